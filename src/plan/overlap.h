@@ -1,0 +1,16 @@
+// The one place that decides whether operands share memory.
+#pragma once
+
+#include "plan/plan.h"
+
+typedef enum { TR_DISJOINT, TR_OVERLAPS, TR_UNDECIDED } tr_overlap;
+
+// Whether two indices of `view` name one element. The search is exact, but gives up on strides
+// that would take it more than a few milliseconds.
+tr_overlap tr_self_overlap(const tr_view *view);
+
+// Whether, with the slots at these addresses, a step could read an element of argument `slot`
+// after it was overwritten. The launch then copies the slot's view to a private storage with the
+// same strides, before any step runs, and reads that instead. For a slot that is read and not
+// written.
+bool tr_needs_snapshot(const tr_plan *p, int slot, void *const slot_data[]);

@@ -1,0 +1,23 @@
+// A step: one unit of work that every back end implements.
+//
+// Each header in plan/steps/ defines one kind: its meaning, its parameters, the function that adds
+// it to a plan and its tiling. The build lists those headers in step_kinds.h, as the enum
+// tr_step_kind (TR_STEP_MAP, ...) and the macro TR_STEP_KINDS(X), which calls X(MAP, map), ...
+#pragma once
+
+#include "core/view.h"
+#include "step_kinds.h"
+
+enum { TR_MAX_OPERANDS = 8 };
+
+typedef struct tr_step {
+    struct tr_step *next;
+    tr_step_kind kind;
+    int outputs, operands;
+    unsigned in_place;  // bit i: operand i may be the very same elements as an output
+    const void *params; // the kind's own struct: plain data, with no pointers
+    size_t params_size;
+    const tr_view *operand; // outputs first; an absent one has slot TR_NO_SLOT
+} tr_step;
+
+const char *tr_step_name(tr_step_kind kind);

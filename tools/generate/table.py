@@ -1,0 +1,147 @@
+"""Reads the operator table, src/ops/table/*.ini. docs/design.md describes a row."""
+
+import configparser
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+INTEGERS = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"]
+FLOATS = ["f16", "bf16", "f32", "f64"]
+COMPLEX = ["c64", "c128"]
+DTYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEX, "i4"]
+DTYPE_SETS = {
+    "ALL": ["bool", *INTEGERS, *FLOATS, *COMPLEX],
+    "NUMBERS": [*INTEGERS, *FLOATS, *COMPLEX],
+    "ORDERED": ["bool", *INTEGERS, *FLOATS],
+    "REALS": [*INTEGERS, *FLOATS],
+    "INEXACT": [*FLOATS, *COMPLEX],
+    "INTEGERS": INTEGERS,
+    "FLOATS": FLOATS,
+    "INDEX": ["i32", "i64"],
+} | {dtype: [dtype] for dtype in DTYPES}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How one kind of parameter is spelled in C."""
+
+    schema: str  # TR_PARAM_<schema>
+    public_type: str
+    value_member: str  # of tr_value
+    planner_type: str
+    arg_member: str  # of tr_arg
+    has_dtypes: bool = False
+
+
+KINDS = {
+    "in": Kind("IN", "const aclTensor *", "tensor", "const tr_view *", "view", True),
+    "out": Kind("OUT", "aclTensor *", "tensor", "tr_view *", "view", True),
+    "inout": Kind("INOUT", "aclTensor *", "tensor", "tr_view *", "view", True),
+    "value": Kind("VALUE", "const aclTensor *", "tensor", "int64_t ", "integer", True),
+    "list": Kind("LIST", "const aclTensorList *", "list", "tr_views ", "list", True),
+    "scalar": Kind("SCALAR", "const aclScalar *", "scalar", "const tr_view *", "view", True),
+    "ints": Kind("INTS", "const aclIntArray *", "ints", "tr_ints ", "ints"),
+    "int": Kind("INT", "int64_t ", "integer", "int64_t ", "integer"),
+    "int32": Kind("INT", "int32_t ", "integer", "int64_t ", "integer"),
+    "int8": Kind("INT", "int8_t ", "integer", "int64_t ", "integer"),
+    "bool": Kind("BOOL", "bool ", "integer", "bool ", "integer"),
+    "double": Kind("REAL", "double ", "real", "double ", "real"),
+    "float": Kind("REAL", "float ", "real", "double ", "real"),
+    "dtype": Kind("DTYPE", "aclDataType ", "integer", "tr_dtype ", "dtype", True),
+    "string": Kind("STRING", "const char *", "string", "const char *", "string"),
+}
+
+PARAM = re.compile(
+    r"(?P<kind>\w+) (?:(?P<least>-?\d+)\.\.(?P<most>-?\d+)? |(?P<dtypes>[\w|]+) )?"
+    r"(?P<name>\w+)(?P<mark>[?!])?(?: = (?P<fallback>\S+))?"
+)
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+    kind: str
+    c_type: str
+    dtypes: list[str]
+    optional: bool
+    unsupported: bool
+    least: int | None
+    most: int | None
+    fallback: str | None
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    family: str
+    doc: str
+    params: list[Param]
+    plan: list[str]
+    headers: list[str]  # none for a graph operator
+    sample: str
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
+def parse_dtypes(text: str) -> list[str]:
+    chosen = {dtype for name in text.split("|") for dtype in DTYPE_SETS[name]}
+    return [dtype for dtype in DTYPES if dtype in chosen]
+
+
+def parse_param(text: str, const_outputs: bool) -> Param:
+    match = PARAM.fullmatch(" ".join(text.split()))
+    if not match:
+        raise ValueError(f"cannot read the parameter {text!r}")
+    kind = KINDS[match["kind"]]
+    is_const = const_outputs and match["kind"] == "out"
+    return Param(
+        name=match["name"],
+        kind=match["kind"],
+        c_type=KINDS["in"].public_type if is_const else kind.public_type,
+        dtypes=parse_dtypes(match["dtypes"] or "ALL") if kind.has_dtypes else [],
+        optional=match["mark"] is not None,
+        unsupported=match["mark"] == "!",
+        least=int(match["least"]) if match["least"] else None,
+        most=int(match["most"]) if match["most"] else None,
+        fallback=match["fallback"],
+    )
+
+
+def parse_headers(row: configparser.SectionProxy) -> list[str]:
+    if not row.name.startswith("aclnn"):
+        return []
+    names = row.get("header", snake_case(row.name.removeprefix("aclnn")))
+    return [f"aclnnop/aclnn_{name.strip()}.h" for name in names.split(",")]
+
+
+def parse_row(family: str, row: configparser.SectionProxy) -> Operator:
+    const_outputs = row.getboolean("const_outputs", False)
+    # A comma inside brackets belongs to a default such as [1,1].
+    params = re.split(r",(?![^\[]*\])", row["args"])
+    return Operator(
+        name=row.name,
+        family=family,
+        doc=" ".join(row["doc"].split()),
+        params=[parse_param(text, const_outputs) for text in params],
+        plan=[" ".join(call.split()) for call in row["plan"].split(";")],
+        headers=parse_headers(row),
+        sample=row["sample"],
+    )
+
+
+def read_table(folder: Path) -> list[Operator]:
+    """Every operator, sorted by name."""
+    operators: dict[str, Operator] = {}
+    for path in sorted(folder.glob("*.ini")):
+        table = configparser.ConfigParser(interpolation=None)
+        table.read(path, encoding="utf-8")
+        for name in table.sections():
+            if name in operators:
+                raise SystemExit(f"{path}: [{name}] is also in {operators[name].family}.ini")
+            try:
+                operators[name] = parse_row(path.stem, table[name])
+            except (KeyError, ValueError) as error:
+                raise SystemExit(f"{path}: [{name}]: {error!r}") from error
+    return [operators[name] for name in sorted(operators)]

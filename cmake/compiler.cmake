@@ -11,7 +11,8 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)
 if(TOPROPE_SANITIZE)
-  add_compile_options(
+  # These come after the build type's flags. Instrumented kernels compile far faster at -O1.
+  add_compile_options(-O1 -g1 -UNDEBUG
     -fsanitize=${TOPROPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TOPROPE_SANITIZE})
 endif()

@@ -30,4 +30,8 @@ if(kernel_sources)
     target_link_libraries(kernels_${isa} PRIVATE product)
     target_link_libraries(toprope PRIVATE kernels_${isa})
   endforeach()
+  # clang-tidy reads a file once for each of its compile commands.
+  if(TARGET kernels_baseline)
+    set_target_properties(kernels_baseline PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
 endif()

@@ -13,5 +13,19 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${copied_files})
 file(REMOVE_RECURSE ${SDK}/include)
 file(COPY include ${GENERATED}/include cmake/sdk/ DESTINATION ${SDK})
 file(COPY LICENSE ${GENERATED}/schema.json DESTINATION ${SDK}/share/toprope)
+file(MAKE_DIRECTORY ${SDK}/opp)
+# Some clients look under the architecture's name.
+set(arch_folder ${SDK}/${CMAKE_SYSTEM_PROCESSOR}-linux)
+file(MAKE_DIRECTORY ${arch_folder})
+file(CREATE_LINK ../include ${arch_folder}/include SYMBOLIC)
+file(CREATE_LINK ../lib64 ${arch_folder}/lib64 SYMBOLIC)
+
+# Under share/, because CMake on Debian does not search lib64/.
+include(CMakePackageConfigHelpers)
+set(package ${SDK}/share/cmake/toprope)
+configure_file(cmake/package/toprope.pc.in ${SDK}/share/pkgconfig/toprope.pc @ONLY)
+configure_file(cmake/package/topropeConfig.cmake.in ${package}/topropeConfig.cmake @ONLY)
+write_basic_package_version_file(${package}/topropeConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion)
 
 install(DIRECTORY ${SDK}/ DESTINATION . USE_SOURCE_PERMISSIONS)

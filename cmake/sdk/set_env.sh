@@ -1,10 +1,12 @@
+# shellcheck shell=sh
 # Source this file to put the toprope SDK in the environment:  . path/to/sdk/set_env.sh
 #
 # bash and zsh tell a sourced file where it is. A plain sh does not, so there name the SDK first:
 #     TOPROPE_SDK=path/to/sdk; . "$TOPROPE_SDK/set_env.sh"
 
 if [ -n "${BASH_VERSION-}" ]; then
-    toprope_root=$(dirname -- "$(readlink -f -- "${BASH_SOURCE:-$0}")")
+    # shellcheck disable=SC3028 # only bash comes here
+    toprope_root=$(dirname -- "$(readlink -f -- "$BASH_SOURCE")")
 elif [ -n "${ZSH_VERSION-}" ]; then
     eval 'toprope_root=${${(%):-%x}:A:h}'
 else
@@ -13,7 +15,7 @@ fi
 
 # Puts folder $2 first in the search path named $1, unless it is first already.
 toprope_prepend() {
-    eval "toprope_old=\${$1-}"
+    toprope_old=$(eval "printf %s \"\${$1-}\"")
     case $toprope_old: in
     "$2":*) export "$1=$toprope_old" ;;
     *) export "$1=$2${toprope_old:+:$toprope_old}" ;;

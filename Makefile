@@ -1,0 +1,55 @@
+# The usual commands, over CMake. Each installs what it lacks, and says so first.
+BUILD ?= build
+TOPROPE_VENV ?= $(BUILD)/venv
+export TOPROPE_BUILD := $(abspath $(BUILD))
+
+PYTHON = $(TOPROPE_VENV)/bin/python
+BUILD_PACKAGES = gcc g++ libc6-dev cmake ninja-build python3 libsleef-dev libcsv-dev libcjson-dev \
+	libcmocka-dev
+C_FILES = git ls-files -z --cached --others --exclude-standard '*.c' '*.cpp'
+
+.PHONY: sdk demo test bench docs lint install clean configure
+.NOTPARALLEL:
+
+sdk: configure
+	cmake --build $(BUILD) --target sdk
+
+demo: sdk
+	cmake --build $(BUILD) --target example_demo
+	$(BUILD)/examples/demo
+
+test: configure
+	@tools/setup/packages.sh pkg-config zsh
+	@tools/setup/venv.sh $(TOPROPE_VENV) tests/requirements.txt
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc)
+	$(PYTHON) -m pytest -q
+
+bench: configure
+	@tools/setup/venv.sh $(TOPROPE_VENV) bench/requirements.txt
+	cmake --build $(BUILD) --target benchmarks
+	$(PYTHON) -m bench $(ARGS)
+
+docs: configure
+	cp $(BUILD)/generated/operators.md docs/
+
+lint: configure
+	@tools/setup/packages.sh git clang-format clang-tidy shellcheck
+	@tools/setup/venv.sh $(TOPROPE_VENV) tools/requirements.txt
+	$(C_FILES) '*.h' | xargs -0 clang-format --dry-run --Werror
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+	shellcheck .ci/run tools/setup/*.sh cmake/sdk/set_env.sh cmake/sdk/bin/npu-smi
+	$(C_FILES) | xargs -0 -n 4 -P $$(nproc) clang-tidy --quiet -p $(BUILD)
+
+PREFIX ?= /usr/local/toprope
+install: sdk
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+clean:
+	rm -rf $(BUILD)
+
+configure:
+	@tools/setup/packages.sh $(BUILD_PACKAGES)
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)

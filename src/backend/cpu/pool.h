@@ -17,3 +17,7 @@ tr_status tr_parallel(int64_t items, int threads, size_t scratch_bytes, tr_task 
 int tr_pool_threads(void);
 // Overrides tr_pool_threads, while no job is running.
 void tr_pool_set_threads(int threads);
+
+enum { TR_MAX_THREADS = 1024 };
+// Refuses a bad TOPROPE_THREADS, which tr_pool_threads cannot do.
+tr_status tr_pool_check_setting(void);

@@ -1,0 +1,52 @@
+"""torch.compile for fixed shapes, both writing the output in place and returning a new one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch._inductor.cpu_vec_isa import pick_vec_isa
+
+from bench.case import Case, Spelling, wanted
+
+from . import Attempt, repeated
+from .eager import tensors, to_numpy
+
+if not pick_vec_isa():
+    raise RuntimeError("torch.compile would emit scalar code here: check the C++ compiler")
+VERSION = f"{torch.__version__} ({pick_vec_isa()})"
+
+
+def compiled(function: Spelling) -> Any:
+    torch.compiler.reset()  # or the guards of earlier cases would be tried on each call
+    return torch.compile(function, dynamic=False, fullgraph=True)
+
+
+def writing(case: Case, spelling: Spelling) -> Attempt:
+    operands = tensors(case)
+    out, args = operands["out"], wanted(spelling, operands)
+    spelling(*args)  # resolves the lazy torch module, which cannot be traced
+
+    def write(target: Any, *inputs: Any) -> None:
+        target.copy_(spelling(*inputs))
+
+    return Attempt(repeated(compiled(write), out, *args), lambda: to_numpy(out))
+
+
+def returning(case: Case, spelling: Spelling) -> Attempt:
+    operands = tensors(case)
+    dtype, args = operands["out"].dtype, wanted(spelling, operands)
+
+    def produce(*inputs: Any) -> Any:
+        # A view of an input is not yet the result. The compiler drops a clone that is not needed.
+        return spelling(*inputs).to(dtype).clone(memory_format=torch.contiguous_format)
+
+    function = compiled(produce)
+    return Attempt(repeated(function, *args), lambda: to_numpy(function(*args)))
+
+
+def attempts(case: Case, threads: int) -> Iterator[Attempt]:
+    torch.set_num_threads(threads)
+    for spelling in case.compiled:
+        yield writing(case, spelling)
+        if case.operands["out"].is_dense and not case.in_place:
+            yield returning(case, spelling)

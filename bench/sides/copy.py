@@ -1,0 +1,26 @@
+"""A plain copy that reads and writes as many bytes as the case does."""
+
+import os
+import platform
+from collections.abc import Iterator
+from ctypes import c_int64, c_size_t, c_void_p
+
+from bench.calls import native
+from bench.case import Case
+from bench.operand import tensor
+
+from . import Attempt
+
+VERSION = " ".join(platform.libc_ver())
+
+
+def attempts(case: Case, threads: int) -> Iterator[Attempt]:
+    buffers = [tensor("u8", case.moved_bytes // 2).make(name) for name in ("target", "source")]
+
+    def repeat(count: int) -> None:
+        target, source = (c_void_p(buffer.ctypes.data) for buffer in buffers)
+        size = c_size_t(buffers[0].size)
+        if error := native("copy").bench_repeat_copy(target, source, size, threads, c_int64(count)):
+            raise OSError(error, os.strerror(error))
+
+    yield Attempt(repeat, None)

@@ -19,6 +19,10 @@ typedef struct {
 tr_status tr_fail_at(tr_source source, tr_status status, const char *who, const char *format, ...)
     TR_PRINTF(4, 5) __attribute__((cold));
 
+// For the arguments of an exported function: returns `status` from it if `pointer` is null.
+#define TR_REQUIRE(status, pointer) \
+    TR_TRY((pointer) ? TR_OK : (tr_fail(status, __func__, "%s is null", #pointer), (status)))
+
 // This thread's first unread error, followed by its latest if there were more; "" if none.
 // Reading clears it. The text lasts until this thread's next error.
 const char *tr_take_error(void);

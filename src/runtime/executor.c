@@ -1,0 +1,115 @@
+#include "runtime/executor.h"
+
+#include "core/recycler.h"
+#include "runtime/launch.h"
+
+// A null descriptor passes: whether one is allowed is for planning to say.
+static tr_status check_descriptor(tr_handle_kind kind, const void *descriptor, const tr_op *op,
+                                  const tr_param *param)
+{
+    return descriptor ? tr_check_handle(kind, descriptor, op->name, param->name) : TR_OK;
+}
+
+static tr_status check_argument(const tr_op *op, const tr_param *param, tr_value value)
+{
+    if (tr_is_tensor(param->kind))
+        return check_descriptor(TR_HANDLE_TENSOR, value.tensor, op, param);
+    if (param->kind == TR_PARAM_SCALAR)
+        return check_descriptor(TR_HANDLE_SCALAR, value.scalar, op, param);
+    if (param->kind == TR_PARAM_INTS)
+        return check_descriptor(TR_HANDLE_INT_ARRAY, value.ints, op, param);
+    if (param->kind == TR_PARAM_LIST && value.list) {
+        TR_TRY(check_descriptor(TR_HANDLE_TENSOR_LIST, value.list, op, param));
+        for (uint64_t i = 0; i < value.list->size; i++)
+            TR_TRY(check_descriptor(TR_HANDLE_TENSOR, value.list->value[i], op, param));
+    }
+    return TR_OK;
+}
+
+tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace_size,
+                     aclOpExecutor **executor)
+{
+    if (!workspace_size || !executor)
+        return tr_fail(TR_NULL_ARGUMENT, op->name, "%s is null",
+                       workspace_size ? "executor" : "workspaceSize");
+    for (int i = 0; i < op->params; i++)
+        TR_TRY(check_argument(op, &op->param[i], value[i]));
+
+    aclOpExecutor *made = tr_new_handle(TR_HANDLE_EXECUTOR, sizeof *made, op->name);
+    if (!made)
+        return TR_NO_MEMORY;
+    tr_status status = tr_plan_op(&made->plan, op, value);
+    if (status != TR_OK) {
+        tr_free_handle(TR_HANDLE_EXECUTOR, made);
+        return status;
+    }
+    made->op = op;
+    made->is_repeatable = false;
+    *workspace_size = 0;
+    *executor = made;
+    return TR_OK;
+}
+
+tr_status tr_execute(const tr_op *op, aclOpExecutor *executor, aclrtStream stream)
+{
+    TR_TRY(tr_check_handle(TR_HANDLE_EXECUTOR, executor, op->name, "executor"));
+    if (executor->op != op)
+        return tr_fail(TR_INVALID, op->name, "executor was made by %sGetWorkspaceSize",
+                       executor->op->name);
+    tr_status status = tr_launch(&executor->plan, NULL, stream);
+    if (!executor->is_repeatable)
+        tr_destroy_executor(executor);
+    return status;
+}
+
+void tr_destroy_executor(aclOpExecutor *executor)
+{
+    tr_plan_release(&executor->plan);
+    tr_free_handle(TR_HANDLE_EXECUTOR, executor);
+}
+
+static bool is_in_group(tr_param_kind kind, tr_tensor_group group)
+{
+    if (group == TR_OUTPUT_TENSORS)
+        return kind == TR_PARAM_OUT || kind == TR_PARAM_INOUT;
+    if (kind == TR_PARAM_OUT)
+        return group == TR_ALL_TENSORS;
+    return tr_is_tensor(kind) || kind == TR_PARAM_LIST;
+}
+
+// The parameter that is the group's tensor `index`, or -1.
+static int find_parameter(const tr_op *op, tr_tensor_group group, size_t index)
+{
+    for (int i = 0; i < op->params; i++)
+        if (is_in_group(op->param[i].kind, group) && index-- == 0)
+            return i;
+    return -1;
+}
+
+tr_status tr_rebind(aclOpExecutor *executor, tr_tensor_group group, size_t index,
+                    const size_t *member, void *data, const char *who)
+{
+    static const char *const group_names[] = {"tensor", "input", "output"};
+    const tr_op *op = executor->op;
+    int parameter = find_parameter(op, group, index);
+    if (parameter < 0)
+        return tr_fail(TR_INVALID, who, "%s has no %s %zu", op->name, group_names[group], index);
+    const char *name = op->param[parameter].name;
+    if ((op->param[parameter].kind == TR_PARAM_LIST) != (member != NULL))
+        return tr_fail(TR_INVALID, who, "%s of %s is %s list", name, op->name,
+                       member ? "not a" : "a");
+
+    for (int i = 0; i < executor->plan.slots; i++) {
+        tr_slot *slot = executor->plan.slot[i];
+        if (slot->kind == TR_SLOT_ARGUMENT && slot->parameter == parameter &&
+            (!member || (size_t)slot->member == *member)) {
+            slot->data = data;
+            return TR_OK;
+        }
+    }
+    if (member)
+        return tr_fail(TR_INVALID, who, "%s of %s has no member %zu", name, op->name, *member);
+    return data ? tr_fail(TR_INVALID, who, "%s of %s was absent, so it takes no address", name,
+                          op->name)
+                : TR_OK;
+}

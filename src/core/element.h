@@ -18,7 +18,7 @@ tr_number tr_complex(double re, double im);
 
 // `address` needs no alignment. Not for TR_I4.
 tr_number tr_read(tr_dtype dtype, const void *address);
-// Converts by the rules of math/convert.h, rounding once.
+// Converts by the rules of core/convert.h, rounding once.
 void tr_write(tr_dtype dtype, void *address, tr_number value);
 // The value that `dtype` holds after tr_write.
 tr_number tr_cast(tr_dtype dtype, tr_number value);

@@ -16,7 +16,7 @@ typedef struct {
 // in the order of the first view's memory. Axes in the bit set `skip` are left out. The rank is at
 // least 1.
 void tr_nest_of(tr_nest *nest, const tr_view *views, int count, unsigned skip);
-// Adds a loop over an axis that was skipped, at `position`. Needs room: see tr_nest_of's rank.
+// Adds a loop over an axis that was skipped, at `position`.
 void tr_nest_insert(tr_nest *nest, int position, const tr_view *views, int axis);
 // Makes loop `from` loop `to`, keeping the order of the others.
 void tr_nest_move(tr_nest *nest, int from, int to);
@@ -33,10 +33,15 @@ typedef struct {
     int64_t unit;    // output elements at each point of the nest
     int threads;     // how many are worth waking
     int64_t scratch; // bytes for each thread
+    unsigned packed; // bit i: operand i passes through a dense buffer in the scratch
 } tr_tiling;
 
 // Calls the kind's own tr_tile_<kind>.
 void tr_tile(const tr_step *step, int cores, tr_tiling *tiling);
+
+#define TR_DECLARE_TILE(KIND, kind) \
+    void tr_tile_##kind(const tr_step *step, int cores, tr_tiling *tiling);
+TR_STEP_KINDS(TR_DECLARE_TILE)
 
 // For the tr_tile_<kind> functions, in this order: fill `nest`; tr_tiling_begin; set `tile` by
 // hand or with tr_grow_tile; tr_tiling_end.

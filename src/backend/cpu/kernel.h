@@ -1,0 +1,43 @@
+// What the files in kernels/ share. Each of them is compiled once for every instruction set, with
+// TR_ISA as its name, so whatever one exports is named through TR_KERNEL.
+#pragma once
+
+#include "backend/cpu/pool.h"
+#include "backend/job.h"
+#include "plan/tiling.h"
+
+#define TR_PASTE(name, isa) tr_##name##_##isa
+#define TR_FOR_ISA(name, isa) TR_PASTE(name, isa)
+#define TR_KERNEL(name) TR_FOR_ISA(name, TR_ISA)
+
+// Each kind of step has the entry point TR_KERNEL(cpu_<kind>).
+typedef tr_status tr_cpu_step(const tr_job *job);
+#ifdef TR_ISA
+#define TR_DECLARE_CPU_STEP(KIND, kind) tr_cpu_step TR_KERNEL(cpu_##kind);
+TR_STEP_KINDS(TR_DECLARE_CPU_STEP)
+#endif
+
+// A job and its blocks: the context of the tasks of tr_run_blocks.
+typedef struct {
+    const tr_job *job;
+    tr_tiling tiling;
+    bool streams; // the data outgrows the cache, so operand 0 is best written around it
+} tr_work;
+
+void tr_work_init(tr_work *work, const tr_job *job);
+
+// Runs `task` over all blocks of the job's tiling, with a tr_work as its context.
+tr_status tr_run_blocks(const tr_job *job, tr_task *task);
+
+// A block's extent and an operand's stride in bytes along a loop, counted from the innermost (0).
+// Loops that the nest lacks have extent 1.
+static inline int64_t tr_block_extent(const tr_tiling *tiling, const tr_block *block, int depth)
+{
+    return depth < tiling->nest.rank ? block->extent[tiling->nest.rank - 1 - depth] : 1;
+}
+
+static inline int64_t tr_loop_stride(const tr_tiling *tiling, int operand, int depth)
+{
+    const tr_nest *nest = &tiling->nest;
+    return depth < nest->rank ? nest->stride[operand][nest->rank - 1 - depth] : 0;
+}

@@ -1,0 +1,189 @@
+// The map step: brings each block's operands into a form that a loop takes, and runs the loop.
+#include "plan/steps/map.h"
+#include "backend/cpu/kernels/loops.h"
+#include "backend/cpu/kernels/move.h"
+
+enum { MAX_OPERANDS = 1 + TR_MAX_INPUTS };
+
+// One thread's place in the work.
+typedef struct {
+    const tr_work *work;
+    char *scratch;
+    tr_block block;
+    int64_t rows, cols;
+    tr_rows operand[MAX_OPERANDS];
+    // Where each input came from, so that one which blocks share is prepared once.
+    const char *origin[MAX_OPERANDS];
+} cursor;
+
+// A row shorter than a vector runs on padded copies.
+static void map_short_row(tr_map_loop *loop, int operands, const tr_rows *operand, int64_t row,
+                          int64_t cols, int64_t lanes)
+{
+    _Alignas(VEC_BYTES) char padded[MAX_OPERANDS][VEC_BYTES] = {{0}};
+    tr_rows copy[MAX_OPERANDS];
+    for (int i = 0; i < operands; i++) {
+        copy[i] = operand[i];
+        copy[i].data = padded[i];
+        if (i > 0)
+            move_run(padded[i], operand[i].data + row * operand[i].stride,
+                     (operand[i].repeats ? 1 : cols) * tr_dtype_size(operand[i].dtype), false);
+    }
+    loop(copy, 1, lanes, false);
+    move_run(operand[0].data + row * operand[0].stride, padded[0],
+             cols * tr_dtype_size(operand[0].dtype), false);
+}
+
+void tr_map_rows(tr_fn fn, tr_dtype compute, const tr_rows *operand, int64_t rows, int64_t cols,
+                 bool streams)
+{
+#define ROW(DTYPE, dtype) [TR_##DTYPE] = &TR_KERNEL(map_loops_##dtype),
+    static const tr_map_loops *const loops[] = {ROW(BOOL, u8) TR_COMPUTE_TYPES(ROW)};
+    tr_map_loop *loop = loops[compute]->map[fn];
+    int64_t size = tr_dtype_size(compute);
+    if (cols * size >= VEC_BYTES) {
+        int64_t bytes = cols * tr_dtype_size(operand[0].dtype);
+        loop(operand, rows, cols, streams && suits_streaming(operand[0].data, bytes));
+        return;
+    }
+    for (int64_t row = 0; row < rows; row++)
+        map_short_row(loop, 1 + tr_fns[fn].inputs, operand, row, cols, VEC_BYTES / size);
+}
+
+static tr_dtype dtype_of(const cursor *c, int i)
+{
+    return c->work->job->step->operand[i].dtype;
+}
+
+static char *address_of(const cursor *c, int i)
+{
+    return c->work->job->data[i] + c->block.offset[i];
+}
+
+static tr_box box_of(const cursor *c, int i)
+{
+    return (tr_box){c->work->tiling.nest.rank, c->block.extent, tr_dtype_size(dtype_of(c, i))};
+}
+
+static bool is_packed(const cursor *c, int i)
+{
+    return c->work->tiling.packed >> i & 1;
+}
+
+typedef enum { FOR_PACKING, FOR_CONVERTING } buffer_use;
+
+static tr_rows buffer_rows(const cursor *c, int i, buffer_use use, tr_dtype dtype)
+{
+    char *data = c->scratch + (2 * (int64_t)i + use) * TR_MAP_BUFFER_BYTES;
+    return (tr_rows){data, c->cols * tr_dtype_size(dtype), dtype, false};
+}
+
+// The operand's block as rows in its own dtype: where it lies, or the buffer that packs it.
+static tr_rows rows_of(const cursor *c, int i)
+{
+    const tr_tiling *tiling = &c->work->tiling;
+    if (is_packed(c, i))
+        return buffer_rows(c, i, FOR_PACKING, dtype_of(c, i));
+    return (tr_rows){address_of(c, i), tr_loop_stride(tiling, i, 1), dtype_of(c, i),
+                     i > 0 && tr_loop_stride(tiling, i, 0) == 0};
+}
+
+static tr_rows convert_input(const cursor *c, int i, tr_rows from, tr_dtype compute)
+{
+    tr_rows to = buffer_rows(c, i, FOR_CONVERTING, compute);
+    to.repeats = from.repeats;
+    to.stride = from.stride == 0 ? 0 : from.repeats ? tr_dtype_size(compute) : to.stride;
+    tr_convert_rows(&to, &from, from.stride == 0 ? 1 : c->rows, from.repeats ? 1 : c->cols, false);
+    return to;
+}
+
+static void prepare_input(cursor *c, int i)
+{
+    const tr_map_params *map = c->work->job->step->params;
+    if (c->origin[i] == address_of(c, i))
+        return;
+    c->origin[i] = address_of(c, i);
+    c->operand[i] = rows_of(c, i);
+    if (is_packed(c, i)) {
+        tr_box box = box_of(c, i);
+        tr_move_box(&box, c->operand[i].data, NULL, c->origin[i], c->work->tiling.nest.stride[i],
+                    false);
+    }
+    if (tr_map_converts(map, dtype_of(c, i)))
+        c->operand[i] = convert_input(c, i, c->operand[i], map->compute);
+}
+
+static void map_block(cursor *c)
+{
+    const tr_step *step = c->work->job->step;
+    const tr_map_params *map = step->params;
+    for (int i = 1; i < step->operands; i++)
+        prepare_input(c, i);
+    tr_rows out = rows_of(c, 0);
+    bool streams = c->work->streams && !is_packed(c, 0);
+    if (map->fn == TR_FN_copy) {
+        tr_convert_rows(&out, &c->operand[1], c->rows, c->cols, streams);
+    } else if (tr_map_converts(map, out.dtype)) {
+        c->operand[0] = buffer_rows(c, 0, FOR_CONVERTING, map->compute);
+        tr_map_rows(map->fn, map->compute, c->operand, c->rows, c->cols, false);
+        tr_convert_rows(&out, &c->operand[0], c->rows, c->cols, streams);
+    } else {
+        c->operand[0] = out;
+        tr_map_rows(map->fn, map->compute, c->operand, c->rows, c->cols, streams);
+    }
+    if (is_packed(c, 0)) {
+        tr_box box = box_of(c, 0);
+        tr_move_box(&box, address_of(c, 0), c->work->tiling.nest.stride[0], out.data, NULL, false);
+    }
+}
+
+// Only dense runs can stream, so for a large output a scattered input is packed first.
+static void copy_block(cursor *c)
+{
+    const tr_nest *nest = &c->work->tiling.nest;
+    tr_box box = box_of(c, 0);
+    bool packs = c->work->streams && is_packed(c, 1) && !is_packed(c, 0);
+    if (packs)
+        prepare_input(c, 1);
+    tr_move_box(&box, address_of(c, 0), nest->stride[0],
+                packs ? c->operand[1].data : address_of(c, 1), packs ? NULL : nest->stride[1],
+                c->work->streams);
+}
+
+static void measure_block(cursor *c)
+{
+    const tr_tiling *tiling = &c->work->tiling;
+    int64_t cols = tr_block_extent(tiling, &c->block, 0);
+    int64_t rows = tr_block_extent(tiling, &c->block, 1);
+    if (tiling->variant == TR_MAP_FLAT) {
+        for (int depth = 1; depth < tiling->nest.rank; depth++)
+            cols *= tr_block_extent(tiling, &c->block, depth);
+        rows = 1;
+    }
+    if (rows != c->rows || cols != c->cols)
+        memset(c->origin, 0, sizeof c->origin);
+    c->rows = rows;
+    c->cols = cols;
+}
+
+static void map_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    cursor c;
+    c.work = context;
+    c.scratch = scratch;
+    c.rows = c.cols = 0;
+    const tr_job *job = c.work->job;
+    const tr_map_params *map = job->step->params;
+    bool moves_bits = map->fn == TR_FN_copy && dtype_of(&c, 0) == dtype_of(&c, 1);
+    tr_block_at(&c.work->tiling, begin, &c.block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&c.work->tiling, &c.block)) {
+        measure_block(&c);
+        (moves_bits ? copy_block : map_block)(&c);
+    }
+    vec_fence(c.work->streams);
+}
+
+tr_status TR_KERNEL(cpu_map)(const tr_job *job)
+{
+    return tr_run_blocks(job, map_blocks);
+}

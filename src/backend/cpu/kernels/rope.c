@@ -1,0 +1,104 @@
+// The rope step: makes each strip's rows dense, and rotates them.
+#include "backend/cpu/kernels/rope.h"
+
+#include "backend/cpu/kernels/move.h"
+
+// One thread's place in the work.
+typedef struct {
+    const tr_work *work;
+    const tr_rope_loops *loops;
+    char *scratch;
+    int64_t buffer_bytes;
+    unsigned packed;
+    const char *origin[TR_ROPE_ROTATE]; // of what each buffer holds, within a block
+    tr_strip strip;
+} cursor;
+
+// Copies a strip of operand `i` into its buffer or, for the output, out of it.
+static void move_strip(const cursor *c, int i, char *data)
+{
+    const tr_view *view = &c->work->job->step->operand[i];
+    tr_box box = {2, (int64_t[]){c->strip.rows, c->strip.width}, tr_dtype_size(view->dtype)};
+    int64_t stride[] = {tr_loop_stride(&c->work->tiling, i, 0),
+                        view->stride[view->rank - 1] * box.size};
+    if (i == TR_ROPE_OUT)
+        tr_move_box(&box, data, stride, c->strip.operand[i].data, NULL, false);
+    else
+        tr_move_box(&box, c->strip.operand[i].data, NULL, data, stride, false);
+}
+
+static void prepare_operand(cursor *c, int i, char *data)
+{
+    tr_rows *rows = &c->strip.operand[i];
+    if (!(c->packed >> i & 1)) {
+        rows->data = data;
+        rows->stride = tr_loop_stride(&c->work->tiling, i, 0);
+        return;
+    }
+    rows->data = c->scratch + i * c->buffer_bytes;
+    rows->stride = c->strip.width * tr_dtype_size(rows->dtype);
+    if (i != TR_ROPE_OUT && c->origin[i] != data)
+        move_strip(c, i, data);
+    c->origin[i] = data;
+}
+
+static void rope_block(cursor *c, const tr_block *block)
+{
+    const tr_tiling *tiling = &c->work->tiling;
+    c->strip.rows = tr_block_extent(tiling, block, 0);
+    memset(c->origin, 0, sizeof c->origin);
+    for (int64_t strip = 0; strip < tr_block_extent(tiling, block, 1); strip++) {
+        char *data[TR_ROPE_ROTATE];
+        for (int i = 0; i < TR_ROPE_ROTATE; i++) {
+            data[i] =
+                c->work->job->data[i] + block->offset[i] + strip * tr_loop_stride(tiling, i, 1);
+            prepare_operand(c, i, data[i]);
+        }
+        c->loops->rotate(&c->strip);
+        if (c->packed >> TR_ROPE_OUT & 1)
+            move_strip(c, TR_ROPE_OUT, data[TR_ROPE_OUT]);
+    }
+}
+
+static cursor start_cursor(const tr_work *work, char *scratch)
+{
+    const tr_job *job = work->job;
+    const tr_rope_params *rope = job->step->params;
+    tr_dtype dtype = job->step->operand[TR_ROPE_OUT].dtype;
+    cursor c = {.work = work,
+                .loops = dtype == TR_F64 ? &TR_KERNEL(rope_loops_f64) : &TR_KERNEL(rope_loops_f32),
+                .scratch = scratch,
+                .buffer_bytes = tr_rope_buffer_bytes(&work->tiling),
+                .packed = work->tiling.packed,
+                .strip = {.width = work->tiling.unit, .mode = rope->mode}};
+    c.strip.streams = work->streams && !(c.packed >> TR_ROPE_OUT & 1);
+    for (int i = 0; i < TR_ROPE_ROTATE; i++)
+        c.strip.operand[i].dtype = dtype;
+    if (rope->mode == TR_ROPE_INTERLEAVE_HALF && job->data[TR_ROPE_OUT] == job->data[TR_ROPE_X])
+        c.packed |= 1U << TR_ROPE_X;
+    if (rope->mode == TR_ROPE_MATRIX) {
+        c.strip.x_buffer = scratch + TR_ROPE_ROTATE * c.buffer_bytes;
+        c.strip.product_buffer = c.strip.x_buffer + c.buffer_bytes;
+        char *matrix = c.strip.product_buffer + c.buffer_bytes;
+        c.loops->pack_matrix(matrix, &job->step->operand[TR_ROPE_ROTATE],
+                             job->data[TR_ROPE_ROTATE]);
+        c.strip.matrix = matrix;
+    }
+    return c;
+}
+
+static void rope_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const tr_work *work = context;
+    cursor c = start_cursor(work, scratch);
+    tr_block block;
+    tr_block_at(&work->tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+        rope_block(&c, &block);
+    vec_fence(work->streams);
+}
+
+tr_status TR_KERNEL(cpu_rope)(const tr_job *job)
+{
+    return tr_run_blocks(job, rope_blocks);
+}

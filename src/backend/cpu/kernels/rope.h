@@ -1,0 +1,24 @@
+// The rotary loops of the two compute types.
+#pragma once
+
+#include "backend/cpu/kernels/loops.h"
+#include "plan/steps/rope.h"
+
+// Dense rows of out, x, cos and sin, all of one dtype. out may be x, unless the mode is
+// TR_ROPE_INTERLEAVE_HALF.
+typedef struct {
+    tr_rows operand[TR_ROPE_ROTATE];
+    int64_t rows, width;
+    tr_rope_mode mode;
+    bool streams;
+    // For TR_ROPE_MATRIX: two buffers of tr_rope_buffer_bytes, and what `pack_matrix` made.
+    char *x_buffer, *product_buffer;
+    const char *matrix;
+} tr_strip;
+
+typedef struct {
+    void (*rotate)(const tr_strip *strip);
+    void (*pack_matrix)(char *packed, const tr_view *matrix, const char *data);
+} tr_rope_loops;
+
+extern const tr_rope_loops TR_KERNEL(rope_loops_f32), TR_KERNEL(rope_loops_f64);

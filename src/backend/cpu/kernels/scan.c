@@ -1,0 +1,235 @@
+// The scan step. A block is some lines; few long lines are also split along their length.
+#include "backend/cpu/kernels/scan.h"
+
+#include "backend/cpu/kernels/loops.h"
+#include "backend/cpu/kernels/move.h"
+
+#include <stdlib.h>
+
+enum {
+    PIECE_BYTES = 16 << 10, // of packed input at a time
+    PIECE_STEPS = 64,       // a multiple of every vector's length, so pieces change no rounding
+    ROUND_BLOCKS = 4,       // for each thread: they stay in its cache between the two passes
+};
+
+static tr_scan_loop *loop_for(tr_dtype dtype)
+{
+    if (tr_dtype_in(dtype, TR_FLOATS))
+        return tr_dtype_in(dtype, TR_HALVES) ? TR_KERNEL(scan_f32) : TR_KERNEL(scan_f64);
+    static tr_scan_loop *const by_size[] = {[1] = TR_KERNEL(scan_u8),
+                                            [2] = TR_KERNEL(scan_u16),
+                                            [4] = TR_KERNEL(scan_u32),
+                                            [8] = TR_KERNEL(scan_u64)};
+    return by_size[tr_dtype_size(dtype)];
+}
+
+// Complex lines are scanned as their real parts and then their imaginary parts, whose sums start
+// `lines` doubles later.
+static void scan_panel(tr_panel panel, int64_t lines)
+{
+    if (!tr_dtype_in(panel.dtype, TR_COMPLEX)) {
+        loop_for(panel.dtype)(&panel);
+        return;
+    }
+    panel.dtype = panel.dtype == TR_C64 ? TR_F32 : TR_F64;
+    TR_KERNEL(scan_f64)(&panel);
+    panel.in += tr_dtype_size(panel.dtype);
+    panel.out = panel.out ? panel.out + tr_dtype_size(panel.dtype) : NULL;
+    panel.sums = (double *)panel.sums + lines;
+    TR_KERNEL(scan_f64)(&panel);
+}
+
+// Moves the panel's input into the scratch, with out's dtype and in out's order.
+static void pack_input(tr_panel *panel, tr_dtype given, char *scratch)
+{
+    bool is_by_line = panel->variant != TR_SCAN_COLUMNS;
+    bool is_reversed = panel->variant == TR_SCAN_ROWS && panel->out_step < 0;
+    int along = is_by_line;
+    int64_t extent[2];
+    int64_t stride[2];
+    extent[along] = panel->steps;
+    extent[!along] = panel->lines;
+    stride[along] = is_reversed ? -panel->in_step : panel->in_step;
+    stride[!along] = panel->in_line;
+    const char *first = panel->in + (is_reversed ? (panel->steps - 1) * panel->in_step : 0);
+
+    tr_rows rows = {(char *)first, stride[0], given, false};
+    if (stride[1] != tr_dtype_size(given) || given == panel->dtype) {
+        tr_box box = {2, extent, tr_dtype_size(given)};
+        rows = (tr_rows){scratch + TR_SCAN_BUFFER_BYTES, extent[1] * box.size, given, false};
+        tr_move_box(&box, rows.data, NULL, first, stride, false);
+    }
+    int64_t size = tr_dtype_size(panel->dtype);
+    if (given != panel->dtype) {
+        tr_rows to = {scratch + (int64_t)2 * TR_SCAN_BUFFER_BYTES, extent[1] * size, panel->dtype,
+                      false};
+        tr_convert_rows(&to, &rows, extent[0], extent[1], false);
+        rows = to;
+    }
+    panel->in = rows.data + (is_reversed ? (panel->steps - 1) * size : 0);
+    panel->in_line = is_by_line ? rows.stride : size;
+    panel->in_step = !is_by_line ? rows.stride : is_reversed ? -size : size;
+}
+
+static tr_panel piece_of(tr_panel whole, int64_t line, int64_t lines, int64_t step, int64_t steps)
+{
+    tr_dtype sum_dtype = tr_scan_dtype(whole.dtype);
+    tr_panel piece = whole;
+    piece.lines = tr_min64(lines, whole.lines - line);
+    piece.steps = tr_min64(steps, whole.steps - step);
+    piece.in += line * whole.in_line + step * whole.in_step;
+    piece.out = whole.out ? whole.out + line * whole.out_line + step * whole.out_step : NULL;
+    piece.sums =
+        (char *)whole.sums + line * tr_dtype_size(sum_dtype == TR_C128 ? TR_F64 : sum_dtype);
+    return piece;
+}
+
+// Pieces are long where the input is, unless it lies across out's order: then they are square.
+static void scan_in_pieces(tr_panel whole, tr_dtype given, char *scratch)
+{
+    int64_t points = PIECE_BYTES / tr_max64(tr_dtype_size(given), tr_dtype_size(whole.dtype));
+    int64_t steps = tr_min64(whole.steps, points);
+    if (whole.lines > 1 && tr_abs64(whole.in_line) < tr_abs64(whole.in_step))
+        steps = whole.variant == TR_SCAN_COLUMNS
+                    ? tr_max64(points / whole.lines, 1)
+                    : tr_max64((points / whole.lines) & -PIECE_STEPS, PIECE_STEPS);
+    else if (whole.variant == TR_SCAN_COLUMNS)
+        steps = PIECE_STEPS;
+    int64_t lines = points / steps;
+    for (int64_t line = 0; line < whole.lines; line += lines) {
+        for (int64_t step = 0; step < whole.steps; step += steps) {
+            tr_panel piece = piece_of(whole, line, lines, step, steps);
+            pack_input(&piece, given, scratch);
+            scan_panel(piece, whole.lines);
+        }
+    }
+}
+
+static void scan_block(const tr_work *work, const tr_block *block, void *sums, bool writes,
+                       char *scratch)
+{
+    const tr_job *job = work->job;
+    const tr_tiling *tiling = &work->tiling;
+    const tr_scan_params *scan = job->step->params;
+    tr_panel panel = {.out = writes ? job->data[0] + block->offset[0] : NULL,
+                      .in = job->data[1] + block->offset[1],
+                      .out_step = tr_loop_stride(tiling, 0, 0),
+                      .in_step = tr_loop_stride(tiling, 1, 0),
+                      .out_line = tr_loop_stride(tiling, 0, 1),
+                      .in_line = tr_loop_stride(tiling, 1, 1),
+                      .steps = tr_block_extent(tiling, block, 0),
+                      .lines = tr_block_extent(tiling, block, 1),
+                      .sums = sums,
+                      .dtype = job->step->operand[0].dtype,
+                      .variant = (tr_scan_variant)tiling->variant,
+                      .is_exclusive = scan->is_exclusive,
+                      .streams = work->streams};
+    if (tiling->packed)
+        scan_in_pieces(panel, job->step->operand[1].dtype, scratch);
+    else
+        scan_panel(panel, panel.lines);
+    vec_fence(work->streams);
+}
+
+static tr_dtype sum_dtype_of(const tr_work *work)
+{
+    return tr_scan_dtype(work->job->step->operand[0].dtype);
+}
+
+static size_t sums_bytes(const tr_work *work)
+{
+    int64_t lines = work->tiling.tile[work->tiling.nest.rank - 2];
+    return (size_t)(lines * tr_dtype_size(sum_dtype_of(work)));
+}
+
+static void scan_whole_lines(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const tr_work *work = context;
+    tr_block block;
+    tr_block_at(&work->tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+        scan_block(work, &block, memset(scratch, 0, sums_bytes(work)), true, scratch);
+}
+
+// Some consecutive blocks of a split scan. The first pass adds each block up; the second scans it
+// from the sum of the blocks before. Each has a slot in `sums`, a cache line apart.
+typedef struct {
+    const tr_work *work;
+    int64_t first;
+    char *sums;
+    int64_t slot_bytes;
+    bool writes;
+} scan_round;
+
+static void run_pass(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const scan_round *round = context;
+    tr_block block;
+    tr_block_at(&round->work->tiling, round->first + begin, &block);
+    for (int64_t i = begin; i < end; i++, tr_block_next(&round->work->tiling, &block)) {
+        char *sums = round->sums + i * round->slot_bytes;
+        if (!round->writes)
+            memset(sums, 0, sums_bytes(round->work));
+        scan_block(round->work, &block, sums, round->writes, scratch);
+    }
+}
+
+// Turns each block's own sums into those of the blocks before it on its lines.
+static void carry_sums(const scan_round *round, int64_t blocks, char *carry, char *spare)
+{
+    const tr_tiling *tiling = &round->work->tiling;
+    int along = tiling->nest.rank - 1;
+    int64_t blocks_per_line = tr_ceil_div(tiling->nest.shape[along], tiling->tile[along]);
+    tr_dtype dtype = sum_dtype_of(round->work);
+    size_t bytes = sums_bytes(round->work);
+    for (int64_t i = 0; i < blocks; i++) {
+        char *sums = round->sums + i * round->slot_bytes;
+        if ((round->first + i) % blocks_per_line == 0)
+            memset(carry, 0, bytes);
+        memcpy(spare, sums, bytes);
+        memcpy(sums, carry, bytes);
+        tr_rows total = {.data = carry, .dtype = dtype};
+        tr_map_rows(TR_FN_add, dtype, (tr_rows[]){total, total, {.data = spare, .dtype = dtype}}, 1,
+                    tiling->tile[along - 1], false);
+    }
+}
+
+static tr_status run_rounds(scan_round *round, int64_t most)
+{
+    const tr_tiling *tiling = &round->work->tiling;
+    char *carry = round->sums + most * round->slot_bytes;
+    for (; round->first < tiling->blocks; round->first += most) {
+        int64_t blocks = tr_min64(most, tiling->blocks - round->first);
+        round->writes = false;
+        TR_TRY(tr_parallel(blocks, tiling->threads, (size_t)tiling->scratch, run_pass, round));
+        carry_sums(round, blocks, carry, carry + round->slot_bytes);
+        round->writes = true;
+        TR_TRY(tr_parallel(blocks, tiling->threads, (size_t)tiling->scratch, run_pass, round));
+    }
+    return TR_OK;
+}
+
+static tr_status scan_split_lines(const tr_work *work)
+{
+    int64_t most = (int64_t)work->tiling.threads * ROUND_BLOCKS;
+    scan_round round = {.work = work,
+                        .slot_bytes = tr_round_up((int64_t)sums_bytes(work), CACHE_LINE)};
+    round.sums = aligned_alloc(CACHE_LINE, (size_t)((most + 2) * round.slot_bytes));
+    if (!round.sums)
+        return tr_fail(TR_NO_MEMORY, "scan", "no host memory for the partial sums");
+    tr_status status = run_rounds(&round, most);
+    free(round.sums);
+    return status;
+}
+
+tr_status TR_KERNEL(cpu_scan)(const tr_job *job)
+{
+    tr_work work;
+    tr_work_init(&work, job);
+    const tr_tiling *tiling = &work.tiling;
+    int along = tiling->nest.rank - 1;
+    if (tiling->tile[along] < tiling->nest.shape[along])
+        return scan_split_lines(&work);
+    return tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, scan_whole_lines,
+                       &work);
+}

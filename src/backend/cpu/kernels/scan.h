@@ -1,0 +1,22 @@
+// The scan loops of each type that sums are kept in. Integers use the unsigned ones.
+#pragma once
+
+#include "backend/cpu/kernel.h"
+#include "plan/steps/scan.h"
+
+// Some lines to scan. Strides are in bytes; out and in have one dtype, and the variant's layout.
+typedef struct {
+    char *out; // NULL to update only the sums
+    const char *in;
+    int64_t out_step, in_step; // along a line
+    int64_t out_line, in_line; // between lines
+    int64_t steps, lines;
+    void *sums; // of what came before, for each line; updated
+    tr_dtype dtype;
+    tr_scan_variant variant;
+    bool is_exclusive, streams;
+} tr_panel;
+
+typedef void tr_scan_loop(const tr_panel *panel);
+tr_scan_loop TR_KERNEL(scan_u8), TR_KERNEL(scan_u16), TR_KERNEL(scan_u32), TR_KERNEL(scan_u64),
+    TR_KERNEL(scan_f32), TR_KERNEL(scan_f64);

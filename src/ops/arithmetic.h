@@ -1,0 +1,13 @@
+// Element-wise operators. Plain, scalar and in-place forms share these functions.
+#pragma once
+
+#include "ops/rules.h"
+#include "plan/steps/map.h"
+
+// out = fn(inputs), with broadcasting and promotion.
+tr_status tr_plan_map(tr_plan *p, tr_fn fn, tr_view *out, const tr_inputs *in);
+
+tr_status tr_plan_add(tr_plan *p, const tr_view *self, const tr_view *other, const tr_view *alpha,
+                      tr_view *out);
+tr_status tr_plan_sub(tr_plan *p, const tr_view *self, const tr_view *other, const tr_view *alpha,
+                      tr_view *out);

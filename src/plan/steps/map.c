@@ -1,0 +1,169 @@
+#include "plan/steps/map.h"
+
+enum {
+    DIRECT_BLOCK_BYTES = 64 << 10,
+    BUFFERED_BLOCK_BYTES = 4 << 10, // several such buffers stay in the first-level cache
+    SHORT_ROW_BYTES = 48,
+    SMALL_PLANE_BYTES = 512,
+    TRANSPOSED_RUN_BYTES = 128, // of a transposed input, read at a time
+    HEAVY_COST = 4,
+};
+
+// A scalar is converted here, once, so that no kernel has to.
+static tr_status prepare_input(tr_plan *p, const tr_view *in, tr_dtype compute, const tr_view *out,
+                               tr_view *prepared)
+{
+    if (in->rank == 0 && in->dtype != compute && p->slot[in->slot]->kind == TR_SLOT_CONSTANT) {
+        TR_TRY(tr_scalar(p, compute, tr_value_of(p, in), prepared));
+        in = prepared;
+    }
+    *prepared = tr_expand(in, out);
+    return TR_OK;
+}
+
+tr_status tr_map(tr_plan *p, tr_fn fn, tr_dtype dtype, const tr_view *out, const tr_inputs *in)
+{
+    tr_map_params map = {fn, fn == TR_FN_copy ? out->dtype : tr_compute_dtype(dtype)};
+    tr_step_spec step = {.kind = TR_STEP_MAP,
+                         .outputs = 1,
+                         .operands = 1 + tr_fns[fn].inputs,
+                         .in_place = ~0U,
+                         .operand = {out},
+                         .params = &map,
+                         .params_size = sizeof map};
+    tr_view prepared[TR_MAX_INPUTS];
+    for (int i = 0; i < tr_fns[fn].inputs; i++) {
+        TR_TRY(prepare_input(p, in->view[i], map.compute, out, &prepared[i]));
+        step.operand[1 + i] = &prepared[i];
+    }
+    return tr_add_step(p, &step);
+}
+
+tr_status tr_assign(tr_plan *p, const tr_view *out, const tr_view *in)
+{
+    return tr_map(p, TR_FN_copy, out->dtype, out, TR_INPUTS(in));
+}
+
+tr_status tr_fill(tr_plan *p, const tr_view *out, tr_number value)
+{
+    tr_view scalar;
+    TR_TRY(tr_scalar(p, out->dtype, value, &scalar));
+    return tr_assign(p, out, &scalar);
+}
+
+// The loop along which some input lies closer in memory than along the innermost, or -1.
+static int find_transposed_loop(const tr_nest *nest)
+{
+    int inner = nest->rank - 1;
+    for (int i = 1; i < nest->operands; i++) {
+        int closest = inner;
+        for (int loop = 0; loop < inner; loop++)
+            if (nest->stride[i][loop] != 0 &&
+                tr_abs64(nest->stride[i][loop]) < tr_abs64(nest->stride[i][closest]))
+                closest = loop;
+        if (closest != inner)
+            return closest;
+    }
+    return -1;
+}
+
+// Whether a kernel can use the operand where it lies: over the loops from `outermost` in, a block
+// of it is one dense run or, if that is allowed, one element.
+static bool is_direct(const tr_tiling *tiling, int i, int64_t size, int outermost, bool may_repeat)
+{
+    bool is_dense = true;
+    bool repeats = may_repeat;
+    for (int loop = tiling->nest.rank - 1; loop >= outermost; loop--) {
+        if (tiling->tile[loop] == 1)
+            continue;
+        is_dense &= tiling->nest.stride[i][loop] == size;
+        repeats &= tiling->nest.stride[i][loop] == 0;
+        size *= tiling->tile[loop];
+    }
+    return is_dense || repeats;
+}
+
+static unsigned packed_operands(const tr_step *step, const tr_tiling *tiling)
+{
+    const tr_map_params *map = step->params;
+    int outermost = tiling->variant == TR_MAP_FLAT ? 0 : tiling->nest.rank - 1;
+    unsigned packed = 0;
+    for (int i = 0; i < step->operands; i++)
+        if (!is_direct(tiling, i, tr_dtype_size(step->operand[i].dtype), outermost,
+                       map->fn != TR_FN_copy))
+            packed |= 1U << i;
+    return packed;
+}
+
+static bool needs_no_buffer(const tr_step *step, const tr_nest *nest)
+{
+    const tr_map_params *map = step->params;
+    for (int i = 0; i < step->operands; i++) {
+        tr_dtype dtype = step->operand[i].dtype;
+        int64_t stride = nest->stride[i][nest->rank - 1];
+        bool may_repeat = map->fn != TR_FN_copy || dtype == map->compute;
+        if (tr_map_converts(map, dtype) ||
+            (stride != tr_dtype_size(dtype) && !(stride == 0 && may_repeat)))
+            return false;
+    }
+    return true;
+}
+
+static bool has_short_rows(const tr_nest *nest, int64_t size)
+{
+    int inner = nest->rank - 1;
+    if (inner == 0)
+        return false;
+    return nest->shape[inner] < SHORT_ROW_BYTES / size ||
+           (inner > 1 && nest->shape[inner] * nest->shape[inner - 1] < SMALL_PLANE_BYTES / size);
+}
+
+static void tile_transposed(tr_tiling *tiling, int loop, int64_t size)
+{
+    int inner = tiling->nest.rank - 1;
+    int64_t points = TR_MAP_BUFFER_BYTES / size;
+    tr_nest_move(&tiling->nest, loop, inner - 1);
+    int64_t run = tr_min64(tiling->nest.shape[inner - 1], TRANSPOSED_RUN_BYTES / size);
+    tr_grow_tile(tiling, inner, inner, points / run);
+    tr_grow_tile(tiling, inner - 1, inner - 1, points / tiling->tile[inner]);
+}
+
+static int64_t widest_element(const tr_step *step)
+{
+    const tr_map_params *map = step->params;
+    int64_t widest = tr_dtype_size(map->compute);
+    for (int i = 0; i < step->operands; i++)
+        widest = tr_max64(widest, tr_dtype_size(step->operand[i].dtype));
+    return widest;
+}
+
+void tr_tile_map(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    const tr_map_params *map = step->params;
+    tr_nest *nest = &tiling->nest;
+    tr_nest_of(nest, step->operand, step->operands, 0);
+    int inner = nest->rank - 1;
+    int64_t size = widest_element(step);
+    int64_t cost = size * (tr_fns[map->fn].cost == TR_HEAVY ? HEAVY_COST : 1) * step->operands;
+    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), cost));
+    bool is_buffered = true;
+    int transposed = find_transposed_loop(nest);
+    if (has_short_rows(nest, size)) {
+        tiling->kernel = "short rows";
+        tiling->variant = TR_MAP_FLAT;
+        tr_grow_tile(tiling, inner, 0, BUFFERED_BLOCK_BYTES / size);
+    } else if (transposed >= 0) {
+        tiling->kernel = "transposed tiles";
+        tile_transposed(tiling, transposed, size);
+    } else {
+        is_buffered = !needs_no_buffer(step, nest);
+        tiling->kernel = is_buffered ? "buffered rows" : "rows";
+        int64_t bytes = is_buffered ? BUFFERED_BLOCK_BYTES : DIRECT_BLOCK_BYTES;
+        tr_grow_tile(tiling, inner, inner - 1, tr_block_points(tiling, bytes / size));
+    }
+    if (is_buffered) {
+        tiling->packed = packed_operands(step, tiling);
+        tiling->scratch = (int64_t)2 * step->operands * TR_MAP_BUFFER_BYTES;
+    }
+    tr_tiling_end(tiling);
+}

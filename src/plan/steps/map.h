@@ -1,0 +1,40 @@
+// Map: out[i] = fn(in0[i], in1[i], ...). Copies and casts are the function `copy`.
+//
+// Operands: out, then the inputs, all with out's shape. Each input is converted to `compute`, and
+// the result, a value of that type, is converted to out's. A copy converts directly, and moves the
+// very bits if the two dtypes are the same.
+#pragma once
+
+#include "math/functions.h"
+#include "plan/plan.h"
+#include "plan/tiling.h"
+
+typedef struct {
+    tr_fn fn;
+    tr_dtype compute;
+} tr_map_params;
+
+typedef struct {
+    const tr_view *view[TR_MAX_INPUTS];
+} tr_inputs;
+#define TR_INPUTS(...) (&(const tr_inputs){{__VA_ARGS__}})
+
+// The inputs must expand to out's shape. Computes in tr_compute_dtype(dtype).
+tr_status tr_map(tr_plan *p, tr_fn fn, tr_dtype dtype, const tr_view *out, const tr_inputs *in);
+tr_status tr_assign(tr_plan *p, const tr_view *out, const tr_view *in);
+tr_status tr_fill(tr_plan *p, const tr_view *out, tr_number value);
+
+typedef enum {
+    TR_MAP_ROWS, // a block is some rows of the last two loops
+    TR_MAP_FLAT, // a block is a box of short rows, which runs as one row
+} tr_map_variant;
+
+// The most bytes of one operand in a block that uses buffers. The scratch holds two buffers of
+// this size for each operand: one to pack it and one to convert it.
+enum { TR_MAP_BUFFER_BYTES = 16 << 10 };
+
+// Whether an operand is converted in a pass of its own, rather than in registers or not at all.
+static inline bool tr_map_converts(const tr_map_params *map, tr_dtype dtype)
+{
+    return map->fn != TR_FN_copy && (tr_compute_dtype(dtype) != map->compute || dtype == TR_BOOL);
+}

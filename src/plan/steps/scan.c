@@ -1,0 +1,86 @@
+#include "plan/steps/scan.h"
+
+enum {
+    NARROWEST_COLUMNS = 8,
+    STRIP_BYTES = 256, // columns are never cut narrower than this
+    FEW_STRIPS = 4,
+    SPLIT_BYTES = 32 << 10, // in one block of a split scan
+    BLOCK_BYTES = 64 << 10,
+    COST_PER_ELEMENT = 16,
+};
+
+tr_status tr_scan(tr_plan *p, const tr_view *out, const tr_view *in, tr_scan_params scan)
+{
+    return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_SCAN,
+                                          .outputs = 1,
+                                          .operands = 2,
+                                          .in_place = ~0U,
+                                          .operand = {out, in},
+                                          .params = &scan,
+                                          .params_size = sizeof scan});
+}
+
+static tr_scan_variant choose_variant(const tr_nest *nest, tr_dtype out)
+{
+    int along = nest->rank - 1;
+    int64_t size = tr_dtype_size(out);
+    if (tr_dtype_in(out, TR_COMPLEX))
+        return TR_SCAN_STRIDED;
+    if (tr_abs64(nest->stride[0][along]) == size)
+        return TR_SCAN_ROWS;
+    bool is_wide = nest->shape[along - 1] >= NARROWEST_COLUMNS;
+    return is_wide && nest->stride[0][along - 1] == size ? TR_SCAN_COLUMNS : TR_SCAN_STRIDED;
+}
+
+// Whether the input must be given out's dtype or layout first.
+static bool packs_input(const tr_step *step, const tr_tiling *tiling)
+{
+    const tr_nest *nest = &tiling->nest;
+    int dense = nest->rank - (tiling->variant == TR_SCAN_ROWS ? 1 : 2);
+    return step->operand[0].dtype != step->operand[1].dtype ||
+           (tiling->variant != TR_SCAN_STRIDED && nest->stride[0][dense] != nest->stride[1][dense]);
+}
+
+// The fewest lines that a block should hold, so that no two threads write one cache line and a
+// transposed input is read in runs.
+static int64_t strip_width(const tr_tiling *tiling, int64_t size)
+{
+    const tr_nest *nest = &tiling->nest;
+    int along = nest->rank - 1;
+    for (int i = 0; i < nest->operands; i++)
+        if (tr_abs64(nest->stride[i][along - 1]) < tr_abs64(nest->stride[i][along]))
+            return tr_min64(nest->shape[along - 1], STRIP_BYTES / size);
+    return 1;
+}
+
+void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    static const char *const names[] = {"rows", "columns", "strided lines"};
+    const tr_scan_params *scan = step->params;
+    tr_dtype out = step->operand[0].dtype;
+    tr_nest *nest = &tiling->nest;
+    tr_nest_of(nest, step->operand, 2, 1U << scan->axis);
+    int64_t lines = tr_nest_count(nest);
+    tr_nest_insert(nest, nest->rank, step->operand, scan->axis);
+    int along = nest->rank - 1;
+    int64_t length = nest->shape[along];
+    tr_tiling_begin(tiling, cores, tr_capped_mul(lines * length, COST_PER_ELEMENT));
+    tiling->variant = (int)choose_variant(nest, out);
+    tiling->kernel = names[tiling->variant];
+    tiling->packed = packs_input(step, tiling) ? 1U << 1 : 0;
+    tiling->scratch = (int64_t)3 * TR_SCAN_BUFFER_BYTES;
+
+    int64_t size = tr_dtype_size(out);
+    int64_t strip = strip_width(tiling, size);
+    int64_t chunk = (SPLIT_BYTES / size / strip) & -64;
+    bool splits = lines / strip < FEW_STRIPS && length / 4 > chunk;
+    int64_t width = tr_block_points(tiling, BLOCK_BYTES / size) / length;
+    // Wide strips of columns are long runs of memory; make only as many as there are threads.
+    if (tiling->variant == TR_SCAN_COLUMNS)
+        width = tr_ceil_div(lines, tiling->threads);
+    width = tr_min64(width, TR_SCAN_BUFFER_BYTES / tr_dtype_size(tr_scan_dtype(out)) / 2);
+    width = splits ? nest->shape[along - 1] : tr_round_up(tr_max64(width, 1), strip);
+    tiling->tile[along - 1] = tr_min64(width, nest->shape[along - 1]);
+    tiling->tile[along] = splits ? chunk : length;
+    tr_tiling_end(tiling);
+}

@@ -1,0 +1,276 @@
+#include "case/case.h"
+
+#include "case/data.h"
+
+#include <string.h>
+#include <strings.h>
+
+const char *const tr_terms_names[] = {"result", "operands", "absolute", "largest", NULL};
+
+tr_status tr_lookup_op(const char *name, const tr_op **op)
+{
+    const size_t prefix = strlen("aclnn");
+    *op = tr_find_op(name);
+    for (int i = 0; !*op && i < tr_op_count; i++)
+        if (strcasecmp(tr_ops[i].name, name) == 0)
+            *op = &tr_ops[i];
+    for (int i = 0; !*op && i < tr_op_count; i++)
+        if (tr_ops[i].header && strcasecmp(tr_ops[i].name + prefix, name) == 0)
+            *op = &tr_ops[i];
+    if (*op)
+        return TR_OK;
+    tr_fail(TR_INVALID, name, "no such operator; toprope ops lists them");
+    return TR_INVALID;
+}
+
+int tr_param_index(const tr_op *op, const char *name)
+{
+    for (int i = 0; i < op->params; i++)
+        if (strcmp(op->param[i].name, name) == 0)
+            return i;
+    for (int i = 0; i < op->params; i++)
+        if (strcasecmp(op->param[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+void tr_case_init(tr_case *c, const tr_op *op)
+{
+    memset(c, 0, offsetof(tr_case, arena));
+    c->op = op;
+    c->name = "";
+    c->threads = 1;
+    tr_arena_init(&c->arena);
+}
+
+void tr_case_release(tr_case *c)
+{
+    tr_arena_release(&c->arena);
+}
+
+tr_tensor_spec *tr_case_add_tensors(tr_case *c, int param, int count)
+{
+    tr_spec *spec = &c->spec[param];
+    spec->state = TR_GIVEN;
+    spec->tensors = count;
+    spec->tensor = tr_take_zeroed(&c->arena, (size_t)count, sizeof *spec->tensor);
+    for (int i = 0; i < count; i++) {
+        spec->tensor[i].dtype = TR_NO_DTYPE;
+        spec->tensor[i].rank = TR_UNKNOWN_RANK;
+    }
+    return spec->tensor;
+}
+
+const tr_tensor_spec *tr_storage_owner(const tr_case *c, const tr_tensor_spec *tensor)
+{
+    return tensor->shares ? c->spec[tr_param_index(c->op, tensor->shares)].tensor : tensor;
+}
+
+static int64_t bytes_needed(const tr_tensor_spec *tensor)
+{
+    tr_view view = tr_spec_view(tensor);
+    int64_t count;
+    tr_span span;
+    return tr_checked_count(&view, &count) && tr_checked_span(&view, &span) ? span.end : 0;
+}
+
+int64_t tr_storage_bytes(const tr_case *c, const tr_tensor_spec *owner)
+{
+    if (owner->storage)
+        return tr_bytes_of(owner->dtype, owner->storage);
+    int64_t bytes = 0;
+    for (int i = 0; i < c->op->params; i++)
+        for (int member = 0; member < c->spec[i].tensors; member++)
+            if (tr_storage_owner(c, &c->spec[i].tensor[member]) == owner)
+                bytes = tr_max64(bytes, bytes_needed(&c->spec[i].tensor[member]));
+    return bytes;
+}
+
+int64_t tr_storage_length(const tr_case *c, const tr_tensor_spec *tensor)
+{
+    int64_t bytes = tr_storage_bytes(c, tr_storage_owner(c, tensor));
+    return tensor->dtype == TR_I4 ? tr_capped_mul(bytes, 2) : bytes / tr_dtype_size(tensor->dtype);
+}
+
+static tr_status complete_param(tr_case *c, int index)
+{
+    const tr_param *param = &c->op->param[index];
+    if (param->fallback)
+        return tr_parse_value(c, index, param->fallback);
+    if (param->kind == TR_PARAM_OUT && !param->is_unsupported)
+        tr_case_add_tensors(c, index, 1);
+    else if (param->is_optional)
+        c->spec[index].state = TR_GIVEN_NULL;
+    else
+        return tr_fail(TR_INVALID, c->op->name, "%s is missing; toprope ops %s lists the arguments",
+                       param->name, c->op->name);
+    return TR_OK;
+}
+
+static tr_status check_sharing(const tr_case *c, const char *name, const tr_tensor_spec *tensor)
+{
+    if (!tensor->shares)
+        return TR_OK;
+    int owner = tr_param_index(c->op, tensor->shares);
+    if (owner < 0 || !tr_is_tensor(c->op->param[owner].kind) || c->spec[owner].state != TR_GIVEN ||
+        c->spec[owner].tensor->shares)
+        return tr_fail(TR_INVALID, name, "shares=%s must name a tensor with a storage of its own",
+                       tensor->shares);
+    return TR_OK;
+}
+
+tr_status tr_case_complete(tr_case *c)
+{
+    for (int i = 0; i < c->op->params; i++)
+        if (c->spec[i].state == TR_LEFT_OUT)
+            TR_TRY(complete_param(c, i));
+    for (int i = 0; i < c->op->params; i++)
+        for (int member = 0; member < c->spec[i].tensors; member++)
+            TR_TRY(check_sharing(c, c->op->param[i].name, &c->spec[i].tensor[member]));
+    return TR_OK;
+}
+
+void tr_spec_strides(const tr_tensor_spec *tensor, int64_t stride[TR_SPEC_RANK])
+{
+    int64_t dense = 1;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+        stride[axis] = tensor->has_strides ? tensor->stride[axis] : dense;
+        dense = tr_capped_mul(dense, tr_max64(tensor->shape[axis], 1));
+    }
+}
+
+int64_t tr_spec_count(const tr_tensor_spec *tensor)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        count = tr_capped_mul(count, tr_max64(tensor->shape[axis], 0));
+    return count;
+}
+
+tr_view tr_spec_view(const tr_tensor_spec *tensor)
+{
+    int64_t stride[TR_SPEC_RANK];
+    tr_spec_strides(tensor, stride);
+    int skipped = tensor->rank > TR_MAX_RANK ? tensor->rank - TR_MAX_RANK : 0;
+    tr_view view = {.dtype = tensor->dtype, .offset = tensor->offset};
+    for (int axis = skipped; axis < tensor->rank; axis++) {
+        view.shape[view.rank] = tensor->shape[axis];
+        view.stride[view.rank++] = stride[axis];
+    }
+    return view;
+}
+
+static aclTensor *describe_tensor(tr_case *c, const tr_tensor_spec *spec, tr_param_kind kind)
+{
+    aclTensor *tensor = tr_take_zeroed(&c->arena, 1, sizeof *tensor);
+    tr_view view = tr_spec_view(spec);
+    *tensor = tr_describe(&view, NULL);
+    tensor->is_inferred = spec->rank == TR_UNKNOWN_RANK;
+    if (!tensor->is_inferred)
+        tensor->rank = (uint64_t)spec->rank;
+    if (kind == TR_PARAM_VALUE) {
+        // Parsing made sure that it is a dense literal.
+        int64_t size = tr_dtype_size(spec->dtype);
+        char *data = tr_take_zeroed(&c->arena, (size_t)spec->data.count, (size_t)size);
+        for (int64_t i = 0; i < spec->data.count; i++)
+            tr_write(spec->dtype, data + i * size, spec->data.value[i]);
+        tensor->data = data;
+        tensor->on_host = true;
+    }
+    return tensor;
+}
+
+static const aclTensorList *describe_list(tr_case *c, const tr_spec *spec)
+{
+    const aclTensor **member = tr_take_zeroed(&c->arena, (size_t)spec->tensors, sizeof(void *));
+    for (int i = 0; i < spec->tensors; i++)
+        member[i] = describe_tensor(c, &spec->tensor[i], TR_PARAM_IN);
+    aclTensorList *list = tr_take_zeroed(&c->arena, 1, sizeof *list);
+    *list = (aclTensorList){.value = member, .size = (uint64_t)spec->tensors};
+    return list;
+}
+
+static tr_value describe(tr_case *c, tr_param_kind kind, const tr_spec *spec)
+{
+    if (spec->state != TR_GIVEN)
+        return (tr_value){.tensor = NULL};
+    switch (kind) {
+    case TR_PARAM_LIST:
+        return (tr_value){.list = describe_list(c, spec)};
+    case TR_PARAM_SCALAR: {
+        aclScalar *scalar = tr_take_zeroed(&c->arena, 1, sizeof *scalar);
+        scalar->data_type = tr_dtype_to_acl(spec->tensor->dtype);
+        tr_write(spec->tensor->dtype, scalar->value, spec->tensor->data.value[0]);
+        return (tr_value){.scalar = scalar};
+    }
+    case TR_PARAM_INTS: {
+        aclIntArray *ints = tr_take_zeroed(&c->arena, 1, sizeof *ints);
+        *ints = (aclIntArray){.value = spec->ints.value, .size = (uint64_t)spec->ints.count};
+        return (tr_value){.ints = ints};
+    }
+    case TR_PARAM_INT:
+    case TR_PARAM_BOOL:
+        return (tr_value){.integer = spec->integer};
+    case TR_PARAM_DTYPE:
+        return (tr_value){.integer = tr_dtype_to_acl((tr_dtype)spec->integer)};
+    case TR_PARAM_REAL:
+        return (tr_value){.real = spec->real};
+    case TR_PARAM_STRING:
+        return (tr_value){.string = spec->string};
+    default:
+        return (tr_value){.tensor = describe_tensor(c, spec->tensor, kind)};
+    }
+}
+
+void tr_case_describe(tr_case *c, tr_value value[])
+{
+    for (int i = 0; i < c->op->params; i++) {
+        value[i] = describe(c, c->op->param[i].kind, &c->spec[i]);
+        // As the C prototype would, so that the reference sees what the library does.
+        if (strcmp(c->op->param[i].c_type, "float") == 0)
+            value[i].real = (float)value[i].real;
+    }
+}
+
+static bool is_unknown_output(const tr_case *c, int param)
+{
+    return c->op->param[param].kind == TR_PARAM_OUT && c->spec[param].state == TR_GIVEN &&
+           c->spec[param].tensor->rank == TR_UNKNOWN_RANK;
+}
+
+static void take_after(tr_tensor_spec *tensor, const tr_view *view)
+{
+    if (tensor->dtype == TR_NO_DTYPE)
+        tensor->dtype = view->dtype;
+    tensor->rank = view->rank;
+    memcpy(tensor->shape, view->shape, (size_t)view->rank * sizeof *view->shape);
+}
+
+tr_status tr_case_plan(tr_case *c, tr_plan *p)
+{
+    tr_value value[TR_MAX_PARAMS];
+    tr_case_describe(c, value);
+    TR_TRY(tr_plan_op(p, c->op, value));
+    for (int i = 0; i < c->op->params; i++)
+        if (is_unknown_output(c, i))
+            take_after(c->spec[i].tensor, &value[i].tensor->view);
+    return TR_OK;
+}
+
+tr_status tr_case_infer(tr_case *c)
+{
+    tr_plan plan;
+    tr_status status = tr_case_plan(c, &plan);
+    if (status == TR_OK) {
+        tr_plan_release(&plan);
+        return TR_OK;
+    }
+    tr_view first = {.dtype = TR_F32};
+    for (int i = c->op->params - 1; i >= 0; i--)
+        if (c->spec[i].tensors && c->spec[i].tensor->rank != TR_UNKNOWN_RANK)
+            first = tr_spec_view(c->spec[i].tensor);
+    for (int i = 0; i < c->op->params; i++)
+        if (is_unknown_output(c, i))
+            take_after(c->spec[i].tensor, &first);
+    return status;
+}

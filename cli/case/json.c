@@ -1,0 +1,128 @@
+#include "case/json.h"
+
+#include "case/data.h"
+
+#include <math.h>
+
+// Raw text, because cJSON holds numbers as doubles.
+static cJSON *integers_json(const int64_t *value, int64_t count)
+{
+    tr_buffer text = {0};
+    tr_print_integers(&text, value, count);
+    cJSON *json = cJSON_CreateRaw(text.text);
+    tr_buffer_release(&text);
+    return json;
+}
+
+// What JSON has no number for is a string: "nan", "-inf", "1+2j".
+static cJSON *number_json(tr_dtype dtype, tr_number value)
+{
+    tr_buffer text = {0};
+    tr_print_number(&text, dtype, value);
+    bool is_plain = isfinite(value.re) && !tr_dtype_in(dtype, TR_COMPLEX);
+    cJSON *json = is_plain ? cJSON_CreateRaw(text.text) : cJSON_CreateString(text.text);
+    tr_buffer_release(&text);
+    return json;
+}
+
+static void add_integer(cJSON *object, const char *name, int64_t value)
+{
+    cJSON_AddItemToObject(object, name, number_json(TR_I64, tr_integer(value)));
+}
+
+static void add_text(cJSON *object, const char *name, const char *text)
+{
+    cJSON_AddItemToObject(object, name, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+static cJSON *data_json(const tr_tensor_spec *tensor, tr_param_kind kind)
+{
+    tr_data data = tensor->data;
+    if (data.kind == TR_DATA_DEFAULT && (kind == TR_PARAM_OUT || tensor->shares))
+        return cJSON_CreateNull();
+    if (data.kind == TR_DATA_DEFAULT)
+        data = tr_default_range(tensor->dtype);
+    cJSON *json = cJSON_CreateObject();
+    if (data.kind == TR_DATA_RANGE) {
+        cJSON_AddNumberToObject(json, "low", data.low);
+        cJSON_AddNumberToObject(json, "high", data.high);
+        cJSON_AddBoolToObject(json, "distinct", data.is_distinct);
+        cJSON_AddBoolToObject(json, "special", data.has_special);
+        return json;
+    }
+    cJSON *values = cJSON_AddArrayToObject(json, "values");
+    for (int64_t i = 0; i < data.count; i++)
+        cJSON_AddItemToArray(values, number_json(tensor->dtype, data.value[i]));
+    return json;
+}
+
+static cJSON *tensor_json(const tr_case *c, const tr_tensor_spec *tensor, tr_param_kind kind)
+{
+    int64_t stride[TR_SPEC_RANK];
+    tr_spec_strides(tensor, stride);
+    cJSON *json = cJSON_CreateObject();
+    add_text(json, "dtype", tr_dtype_name(tensor->dtype));
+    cJSON_AddItemToObject(json, "shape", integers_json(tensor->shape, tensor->rank));
+    cJSON_AddItemToObject(json, "strides", integers_json(stride, tensor->rank));
+    add_integer(json, "offset", tensor->offset);
+    add_integer(json, "storage", tr_storage_length(c, tensor));
+    add_text(json, "shares", tensor->shares);
+    cJSON_AddItemToObject(json, "data", data_json(tensor, kind));
+    return json;
+}
+
+static cJSON *value_json(const tr_case *c, tr_param_kind kind, const tr_spec *spec)
+{
+    if (spec->state != TR_GIVEN)
+        return cJSON_CreateNull();
+    cJSON *json;
+    switch (kind) {
+    case TR_PARAM_LIST:
+        json = cJSON_CreateArray();
+        for (int i = 0; i < spec->tensors; i++)
+            cJSON_AddItemToArray(json, tensor_json(c, &spec->tensor[i], kind));
+        return json;
+    case TR_PARAM_SCALAR:
+        json = cJSON_CreateObject();
+        add_text(json, "dtype", tr_dtype_name(spec->tensor->dtype));
+        cJSON_AddItemToObject(json, "value",
+                              number_json(spec->tensor->dtype, spec->tensor->data.value[0]));
+        return json;
+    case TR_PARAM_INTS:
+        return integers_json(spec->ints.value, spec->ints.count);
+    case TR_PARAM_INT:
+    case TR_PARAM_BOOL:
+        return number_json(kind == TR_PARAM_INT ? TR_I64 : TR_BOOL, tr_integer(spec->integer));
+    case TR_PARAM_REAL:
+        return number_json(TR_F64, tr_real(spec->real));
+    case TR_PARAM_DTYPE:
+        return cJSON_CreateString(tr_dtype_name((tr_dtype)spec->integer));
+    case TR_PARAM_STRING:
+        return cJSON_CreateString(spec->string);
+    default:
+        return tensor_json(c, spec->tensor, kind);
+    }
+}
+
+cJSON *tr_case_json(const tr_case *c)
+{
+    cJSON *json = cJSON_CreateObject();
+    add_text(json, "name", c->name);
+    add_text(json, "op", c->op->name);
+    tr_buffer text = {0};
+    tr_print_arguments(&text, c);
+    add_text(json, "text", text.text);
+    tr_buffer_release(&text);
+    add_integer(json, "seed", (int64_t)c->seed);
+    add_integer(json, "status", c->status);
+    add_text(json, "defect", c->defect);
+    add_integer(json, "threads", c->threads);
+    cJSON_AddBoolToObject(json, "extension", c->is_extension);
+    cJSON_AddNumberToObject(json, "ulps", c->tolerance.ulps);
+    add_text(json, "terms", tr_terms_names[c->tolerance.terms]);
+    cJSON *args = cJSON_AddObjectToObject(json, "args");
+    for (int i = 0; i < c->op->params; i++)
+        cJSON_AddItemToObject(args, c->op->param[i].name,
+                              value_json(c, c->op->param[i].kind, &c->spec[i]));
+    return json;
+}

@@ -1,0 +1,153 @@
+#include "case/case.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// The fewest digits that `dtype` reads back as the same value.
+static void print_real(tr_buffer *to, tr_dtype dtype, double value, bool with_sign)
+{
+    char text[32] = "nan";
+    for (int digits = 1; digits <= 17 && !isnan(value); digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (tr_cast(dtype, tr_real(strtod(text, NULL))).re == value)
+            break;
+    }
+    if (fabs(value) < 1e15 && value == trunc(value))
+        snprintf(text, sizeof text, "%.0f", value);
+    tr_append(to, "%s%s", with_sign && *text != '-' ? "+" : "", text);
+}
+
+void tr_print_number(tr_buffer *to, tr_dtype dtype, tr_number value)
+{
+    value = tr_cast(dtype == TR_I4 ? TR_I8 : dtype, value);
+    if (dtype == TR_BOOL) {
+        tr_append(to, "%s", value.bits ? "true" : "false");
+    } else if (dtype == TR_U64) {
+        tr_append(to, "%" PRIu64, (uint64_t)value.bits);
+    } else if (!tr_dtype_in(dtype, TR_INEXACT)) {
+        tr_append(to, "%" PRId64, value.bits);
+    } else {
+        print_real(to, dtype, value.re, false);
+        if (tr_dtype_in(dtype, TR_COMPLEX)) {
+            print_real(to, dtype, value.im, true);
+            tr_append(to, "j");
+        }
+    }
+}
+
+void tr_print_integers(tr_buffer *to, const int64_t *value, int64_t count)
+{
+    tr_append(to, "[");
+    for (int64_t i = 0; i < count; i++)
+        tr_append(to, "%s%" PRId64, i ? "," : "", value[i]);
+    tr_append(to, "]");
+}
+
+static void print_values(tr_buffer *to, tr_dtype dtype, const tr_number *value, int64_t count)
+{
+    tr_append(to, "[");
+    for (int64_t i = 0; i < count; i++) {
+        tr_append(to, "%s", i ? "," : "");
+        tr_print_number(to, dtype, value[i]);
+    }
+    tr_append(to, "]");
+}
+
+static void print_data(tr_buffer *to, tr_dtype dtype, const tr_data *data)
+{
+    switch (data->kind) {
+    case TR_DATA_DEFAULT:
+        break;
+    case TR_DATA_RANGE:
+        tr_append(to, ":range=");
+        print_values(to, TR_F64, (tr_number[]){tr_real(data->low), tr_real(data->high)}, 2);
+        tr_append(to, "%s%s", data->is_distinct ? ":distinct" : "",
+                  data->has_special ? ":special" : "");
+        break;
+    case TR_DATA_IOTA:
+        tr_append(to, ":iota");
+        break;
+    case TR_DATA_VALUES:
+    case TR_DATA_REPEAT:
+        tr_append(to, "%s", data->kind == TR_DATA_REPEAT ? ":fill=" : ":");
+        print_values(to, dtype, data->value, data->count);
+        break;
+    case TR_DATA_FILE:
+        tr_append(to, ":'%s'", data->path);
+        break;
+    }
+}
+
+static void print_tensor(tr_buffer *to, const tr_tensor_spec *tensor)
+{
+    tr_append(to, "%s", tr_dtype_name(tensor->dtype));
+    if (tensor->rank == 0 && tensor->data.kind == TR_DATA_VALUES) {
+        tr_append(to, ":");
+        tr_print_number(to, tensor->dtype, tensor->data.value[0]);
+    } else if (tensor->rank != TR_UNKNOWN_RANK) {
+        tr_print_integers(to, tensor->shape, tensor->rank);
+        print_data(to, tensor->dtype, &tensor->data);
+    }
+    if (tensor->has_strides) {
+        tr_append(to, ":strides=");
+        tr_print_integers(to, tensor->stride, tensor->rank);
+    }
+    if (tensor->offset)
+        tr_append(to, ":offset=%" PRId64, tensor->offset);
+    if (tensor->storage)
+        tr_append(to, ":storage=[%" PRId64 "]", tensor->storage);
+    if (tensor->shares)
+        tr_append(to, ":shares=%s", tensor->shares);
+}
+
+static void print_value(tr_buffer *to, tr_param_kind kind, const tr_spec *spec)
+{
+    switch (kind) {
+    case TR_PARAM_LIST:
+        tr_append(to, "(");
+        for (int i = 0; i < spec->tensors; i++) {
+            tr_append(to, "%s", i ? "," : "");
+            print_tensor(to, &spec->tensor[i]);
+        }
+        tr_append(to, ")");
+        break;
+    case TR_PARAM_INTS:
+        tr_print_integers(to, spec->ints.value, spec->ints.count);
+        break;
+    case TR_PARAM_INT:
+    case TR_PARAM_BOOL:
+        tr_print_number(to, kind == TR_PARAM_INT ? TR_I64 : TR_BOOL, tr_integer(spec->integer));
+        break;
+    case TR_PARAM_REAL:
+        tr_print_number(to, TR_F64, tr_real(spec->real));
+        break;
+    case TR_PARAM_DTYPE:
+        tr_append(to, "%s", tr_dtype_name((tr_dtype)spec->integer));
+        break;
+    case TR_PARAM_STRING:
+        tr_append(to, "'%s'", spec->string);
+        break;
+    default:
+        print_tensor(to, spec->tensor);
+    }
+}
+
+void tr_print_arguments(tr_buffer *to, const tr_case *c)
+{
+    const char *gap = "";
+    tr_append(to, "%s", "");
+    for (int i = 0; i < c->op->params; i++) {
+        const tr_param *param = &c->op->param[i];
+        const tr_spec *spec = &c->spec[i];
+        bool is_null = spec->state == TR_GIVEN_NULL;
+        if (spec->state == TR_LEFT_OUT || (is_null && param->is_unsupported) ||
+            (spec->tensors && spec->tensor->dtype == TR_NO_DTYPE))
+            continue;
+        tr_append(to, "%s%s=%s", gap, param->name, is_null ? "null" : "");
+        if (!is_null)
+            print_value(to, param->kind, spec);
+        gap = " ";
+    }
+}

@@ -3,8 +3,7 @@
 
 #include "core/host.h"
 #include "plan/overlap.h"
-
-tr_status tr_assign(tr_plan *p, const tr_view *to, const tr_view *from);
+#include "plan/steps/map.h"
 
 #include <stdlib.h>
 

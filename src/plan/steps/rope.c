@@ -42,8 +42,5 @@ void tr_tile_rope(const tr_step *step, int cores, tr_tiling *tiling)
     tr_grow_tile(tiling, inner, inner, tr_min64(rows, strip));
     tr_grow_tile(tiling, inner - 1, inner - 1, rows / tiling->tile[inner]);
     tiling->scratch = (has_matrix ? 6 : 4) * tr_rope_buffer_bytes(tiling);
-    if (has_matrix)
-        tiling->scratch +=
-            2 * (width + 1) * tr_round_up(width, TR_ROPE_MATRIX_COLUMNS) * (int64_t)sizeof(double);
     tr_tiling_end(tiling);
 }

@@ -27,7 +27,7 @@ tr_status tr_rope(tr_plan *p, tr_rope_mode mode, const tr_view *out, const tr_vi
 
 // A point of the nest is one row. A block covers the last two loops, and runs as strips of rows
 // along the last. The scratch holds a strip of each of the four tensors; in TR_ROPE_MATRIX mode,
-// x and R(x) for a strip and the matrix follow.
+// x and R(x) for a strip follow.
 enum { TR_ROPE_MATRIX_ROWS = 6, TR_ROPE_MATRIX_COLUMNS = 16 };
 
 // The bytes of one buffer for a strip, with room to pad both its rows and their number.

@@ -3,10 +3,18 @@
 
 #include "backend/cpu/kernels/move.h"
 
+#include <stdlib.h>
+
+typedef struct {
+    tr_work work;
+    const tr_rope_loops *loops;
+    char *matrix;
+} rope_work;
+
 // One thread's place in the work.
 typedef struct {
     const tr_work *work;
-    const tr_rope_loops *loops;
+    void (*rotate)(const tr_strip *strip);
     char *scratch;
     int64_t buffer_bytes;
     unsigned packed;
@@ -54,19 +62,20 @@ static void rope_block(cursor *c, const tr_block *block)
                 c->work->job->data[i] + block->offset[i] + strip * tr_loop_stride(tiling, i, 1);
             prepare_operand(c, i, data[i]);
         }
-        c->loops->rotate(&c->strip);
+        c->rotate(&c->strip);
         if (c->packed >> TR_ROPE_OUT & 1)
             move_strip(c, TR_ROPE_OUT, data[TR_ROPE_OUT]);
     }
 }
 
-static cursor start_cursor(const tr_work *work, char *scratch)
+static cursor start_cursor(const rope_work *shared, char *scratch)
 {
+    const tr_work *work = &shared->work;
     const tr_job *job = work->job;
     const tr_rope_params *rope = job->step->params;
     tr_dtype dtype = job->step->operand[TR_ROPE_OUT].dtype;
     cursor c = {.work = work,
-                .loops = dtype == TR_F64 ? &TR_KERNEL(rope_loops_f64) : &TR_KERNEL(rope_loops_f32),
+                .rotate = shared->loops->rotate,
                 .scratch = scratch,
                 .buffer_bytes = tr_rope_buffer_bytes(&work->tiling),
                 .packed = work->tiling.packed,
@@ -79,18 +88,15 @@ static cursor start_cursor(const tr_work *work, char *scratch)
     if (rope->mode == TR_ROPE_MATRIX) {
         c.strip.x_buffer = scratch + TR_ROPE_ROTATE * c.buffer_bytes;
         c.strip.product_buffer = c.strip.x_buffer + c.buffer_bytes;
-        char *matrix = c.strip.product_buffer + c.buffer_bytes;
-        c.loops->pack_matrix(matrix, &job->step->operand[TR_ROPE_ROTATE],
-                             job->data[TR_ROPE_ROTATE]);
-        c.strip.matrix = matrix;
+        c.strip.matrix = shared->matrix;
     }
     return c;
 }
 
 static void rope_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    const tr_work *work = context;
-    cursor c = start_cursor(work, scratch);
+    cursor c = start_cursor(context, scratch);
+    const tr_work *work = c.work;
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
@@ -100,5 +106,20 @@ static void rope_blocks(const void *context, int64_t begin, int64_t end, void *s
 
 tr_status TR_KERNEL(cpu_rope)(const tr_job *job)
 {
-    return tr_run_blocks(job, rope_blocks);
+    bool is_double = job->step->operand[TR_ROPE_OUT].dtype == TR_F64;
+    rope_work shared;
+    tr_work_init(&shared.work, job);
+    shared.loops = is_double ? &TR_KERNEL(rope_loops_f64) : &TR_KERNEL(rope_loops_f32);
+    shared.matrix = NULL;
+    if (job->step->operands > TR_ROPE_ROTATE) {
+        shared.matrix = shared.loops->pack_matrix(&job->step->operand[TR_ROPE_ROTATE],
+                                                  job->data[TR_ROPE_ROTATE]);
+        if (!shared.matrix)
+            return tr_fail(TR_NO_MEMORY, "rope", "no host memory for a copy of the matrix");
+    }
+    const tr_tiling *tiling = &shared.work.tiling;
+    tr_status status =
+        tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, rope_blocks, &shared);
+    free(shared.matrix);
+    return status;
 }

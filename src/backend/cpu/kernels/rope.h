@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     void (*rotate)(const tr_strip *strip);
-    void (*pack_matrix)(char *packed, const tr_view *matrix, const char *data);
+    // The caller frees the result; NULL if there is no memory.
+    char *(*pack_matrix)(const tr_view *matrix, const char *data);
 } tr_rope_loops;
 
 extern const tr_rope_loops TR_KERNEL(rope_loops_f32), TR_KERNEL(rope_loops_f64);

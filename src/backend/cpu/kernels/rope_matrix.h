@@ -7,33 +7,43 @@
 #include "backend/cpu/kernels/lane.h"
 #include "backend/cpu/kernels/rope.h"
 
+#include <stdlib.h>
+
 #define PANEL (2 * LANES)
 
 // A panel is `width` pairs of vectors, then its list: a count and that many row numbers.
 TR_INLINE int64_t panel_bytes(int64_t width)
 {
-    return (width + width / 2 + 1) * 2 * VEC_BYTES;
+    return width * 2 * VEC_BYTES + tr_round_up((width + 1) * (int64_t)sizeof(int32_t), VEC_BYTES);
 }
 
-static void pack_matrix(char *packed, const tr_view *matrix, const char *data)
+TR_INLINE void pack_panel(char *packed, const tr_view *matrix, const char *data, int64_t first)
 {
     int64_t width = matrix->shape[0];
     int64_t size = tr_dtype_size(matrix->dtype);
-    for (int64_t first = 0; first < width; first += PANEL, packed += panel_bytes(width)) {
-        scalar *values = (scalar *)packed;
-        int32_t *list = (int32_t *)(values + width * PANEL);
-        list[0] = 0;
-        for (int64_t i = 0; i < width; i++, values += PANEL) {
-            bool is_used = false;
-            for (int64_t j = 0; j < PANEL; j++) {
-                int64_t at = i * matrix->stride[0] + (first + j) * matrix->stride[1];
-                values[j] = first + j < width ? scalar_load(matrix->dtype, data + at * size) : 0;
-                is_used |= values[j] != 0;
-            }
-            if (is_used)
-                list[++list[0]] = (int32_t)i;
+    scalar *values = (scalar *)packed;
+    int32_t *list = (int32_t *)(values + width * PANEL);
+    list[0] = 0;
+    for (int64_t i = 0; i < width; i++, values += PANEL) {
+        bool is_used = false;
+        for (int64_t j = 0; j < PANEL; j++) {
+            int64_t at = i * matrix->stride[0] + (first + j) * matrix->stride[1];
+            values[j] = first + j < width ? scalar_load(matrix->dtype, data + at * size) : 0;
+            is_used |= values[j] != 0;
         }
+        if (is_used)
+            list[++list[0]] = (int32_t)i;
     }
+}
+
+static char *pack_matrix(const tr_view *matrix, const char *data)
+{
+    int64_t width = matrix->shape[0];
+    int64_t panels = tr_ceil_div(width, PANEL);
+    char *packed = aligned_alloc(VEC_BYTES, (size_t)(panels * panel_bytes(width)));
+    for (int64_t panel = 0; packed && panel < panels; panel++)
+        pack_panel(packed + panel * panel_bytes(width), matrix, data, panel * PANEL);
+    return packed;
 }
 
 TR_INLINE void multiply_panel(scalar *product, const scalar *x, int64_t stride, const lane *panel,

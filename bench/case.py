@@ -90,7 +90,7 @@ class Case:
         return " ".join(map(str, self.operands.values()))
 
     def arrays(self) -> dict[str, Array]:
-        arrays = {name: operand.make(name) for name, operand in self.operands.items()}
+        arrays = {name: self.operands[name].make(at) for at, name in enumerate(self.operands)}
         return arrays | {name: make(*wanted(make, arrays)) for name, make in self.extras.items()}
 
 

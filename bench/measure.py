@@ -6,6 +6,7 @@ import math
 import multiprocessing
 import os
 import re
+import resource
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -23,7 +24,7 @@ from .sides import PEERS, Attempt
 
 BATCH_SECONDS = 0.005
 WARM_UP_SHARE = 0.3
-LEAST_BATCHES = 2
+SETTLED_RUNS, MOST_SETTLING_RUNS = 2, 16
 SAMPLE_SIZE = 512
 # Peers' temporaries come from a heap on huge pages that is never handed back to the system.
 PEER_MALLOC = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={2**36}:glibc.malloc.hugetlb=1"
@@ -44,21 +45,37 @@ class Timing:
     version: str
 
 
-def best_time(repeat: Repeat, seconds: float) -> float:
-    """The time of one run in the quickest batch, after a warm-up that also sizes the batches."""
+def page_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
 
-    def batch(count: int) -> float:
-        start = time.perf_counter()
-        repeat(count)
-        return (time.perf_counter() - start) / count
 
+def batch(repeat: Repeat, count: int) -> float:
     start = time.perf_counter()
-    times = [batch(1)]
-    while time.perf_counter() - start < seconds * WARM_UP_SHARE:
-        times = [batch(math.ceil(BATCH_SECONDS / times[0]))]
-    count = math.ceil(BATCH_SECONDS / times[0])
-    while time.perf_counter() - start < seconds * (1 + WARM_UP_SHARE) or len(times) < LEAST_BATCHES:
-        times.append(batch(count))
+    repeat(count)
+    return (time.perf_counter() - start) / count
+
+
+def warm_up(repeat: Repeat, seconds: float) -> float:
+    """Runs for a while, and until the heap has stopped growing. Returns the time of a late run."""
+    end, once, settled = time.perf_counter() + seconds, math.inf, 0
+    for _ in range(MOST_SETTLING_RUNS):
+        before = page_faults()
+        once = batch(repeat, 1)
+        settled = settled + 1 if page_faults() == before else 0
+        if settled == SETTLED_RUNS:
+            break
+    while time.perf_counter() < end:
+        once = batch(repeat, math.ceil(BATCH_SECONDS / once))
+    return once
+
+
+def best_time(repeat: Repeat, seconds: float) -> float:
+    """The time of one run in the quickest batch."""
+    count = math.ceil(BATCH_SECONDS / warm_up(repeat, seconds * WARM_UP_SHARE))
+    end = time.perf_counter() + seconds
+    times = [batch(repeat, count)]
+    while time.perf_counter() < end:
+        times.append(batch(repeat, count))
     return min(times)
 
 

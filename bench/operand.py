@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import mmap
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,13 +13,14 @@ from tools.binding.arrays import DTYPES, Array, DType, is_exact
 Shape = tuple[int, ...]
 Fill = Callable[[np.random.Generator, Shape], Array]
 PATTERN_LENGTH = 65521  # a prime, so that rows differ
+STAGGER = 19 * 64  # operands that start alike in their pages compete for the same cache sets
 
 
-def allocate(shape: Shape, dtype: DType) -> Array:
+def allocate(shape: Shape, dtype: DType, skip: int) -> Array:
     """Aligned memory on huge pages, so that no peer has worse memory than aclrtMalloc gives."""
-    memory = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, mmap.MAP_PRIVATE)
+    memory = mmap.mmap(-1, skip + math.prod(shape) * dtype.itemsize, mmap.MAP_PRIVATE)
     memory.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(memory, dtype).reshape(shape)
+    return np.frombuffer(memory, dtype, offset=skip).reshape(shape)
 
 
 def pattern(rng: np.random.Generator, dtype: DType) -> Array:
@@ -69,10 +69,10 @@ class Operand:
     def is_dense(self) -> bool:
         return not self.slices and not self.order
 
-    def make(self, name: str) -> Array:
-        """The view, on new memory whose values depend only on this operand and its name."""
-        rng = np.random.default_rng(zlib.crc32(name.encode()))
-        storage = allocate(self.storage_shape, DTYPES[self.dtype])
+    def make(self, position: int) -> Array:
+        """The view, on new memory whose values depend only on this operand and its position."""
+        rng = np.random.default_rng(position)
+        storage = allocate(self.storage_shape, DTYPES[self.dtype], position * STAGGER)
         if self.fill:
             storage[...] = self.fill(rng, self.storage_shape)
         else:

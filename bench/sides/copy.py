@@ -1,5 +1,6 @@
 """A plain copy that reads and writes as many bytes as the case does."""
 
+import functools
 import os
 import platform
 from collections.abc import Iterator
@@ -15,12 +16,13 @@ VERSION = " ".join(platform.libc_ver())
 
 
 def attempts(case: Case, threads: int) -> Iterator[Attempt]:
-    buffers = [tensor("u8", case.moved_bytes // 2).make(name) for name in ("target", "source")]
+    buffers = [tensor("u8", case.moved_bytes // 2).make(position) for position in (2, 0)]
 
-    def repeat(count: int) -> None:
+    def repeat(by_loop: bool, count: int) -> None:
         target, source = (c_void_p(buffer.ctypes.data) for buffer in buffers)
-        size = c_size_t(buffers[0].size)
-        if error := native("copy").bench_repeat_copy(target, source, size, threads, c_int64(count)):
+        copy, size = native("copy").bench_repeat_copy, c_size_t(buffers[0].size)
+        if error := copy(target, source, size, by_loop, threads, c_int64(count)):
             raise OSError(error, os.strerror(error))
 
-    yield Attempt(repeat, None)
+    for by_loop in (False, True):
+        yield Attempt(functools.partial(repeat, by_loop), None)

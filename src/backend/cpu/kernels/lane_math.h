@@ -1,0 +1,90 @@
+// Maths on real lanes. Define first what lane.h asks for.
+//
+//   any real lane   lane_min, lane_max, lane_minimum, lane_maximum, lane_abs
+//   float lanes     lane_with_sign, lane_sqrt, lane_sin, lane_cos, lane_pow, and the functions of
+//                   math/elementary.h: lane_exp, lane_exp_bounded, lane_log, lane_tanh, ...
+#pragma once
+
+#include "backend/cpu/kernels/lane.h"
+
+#ifdef TR_LANE_FLOAT
+#include "backend/cpu/kernels/vec_math.h"
+#if LANE_SIZE == 4
+#define LANE_FN VEC_FN_F32
+#define LANE_SLEEF VEC_SLEEF_F32
+#else
+#define LANE_FN VEC_FN_F64
+#define LANE_SLEEF VEC_SLEEF_F64
+#endif
+#endif
+
+// These two give b if either is NaN, or if the two are equal.
+#if defined(TR_LANE_FLOAT) && defined(VEC_HAS_SELECTING_MIN_MAX)
+#define lane_min LANE_FN(min)
+#define lane_max LANE_FN(max)
+#elif !defined(TR_LANE_COMPLEX)
+TR_INLINE lane lane_min(lane a, lane b)
+{
+    return lane_select(a < b, a, b);
+}
+
+TR_INLINE lane lane_max(lane a, lane b)
+{
+    return lane_select(a > b, a, b);
+}
+#endif
+
+#ifdef TR_LANE_FLOAT
+#define LANE_SIGN_BIT ((lane_mask)lane_of(-0.0F))
+
+TR_INLINE lane lane_abs(lane x)
+{
+    return (lane)((lane_mask)x & ~LANE_SIGN_BIT);
+}
+
+// As copysign.
+TR_INLINE lane lane_with_sign(lane magnitude, lane sign)
+{
+    return lane_select(LANE_SIGN_BIT, sign, magnitude);
+}
+
+#define lane_sqrt LANE_FN(sqrt)
+#define lane_sin LANE_SLEEF(sin, u35)
+#define lane_cos LANE_SLEEF(cos, u35)
+#define lane_pow LANE_SLEEF(pow, u10)
+
+#if LANE_SIZE == 4
+typedef vu32 lane_word;
+#define lane_bits(x) ((lane_word)(x))
+#define lane_of_bits(word) ((lane)(word))
+#include "math/elementary.h"
+#else
+#define lane_exp LANE_SLEEF(exp, u10)
+#define lane_exp_bounded lane_exp
+#define lane_expm1_negative LANE_SLEEF(expm1, u10)
+#define lane_log LANE_SLEEF(log, u10)
+#define lane_log1p_unit LANE_SLEEF(log1p, u10)
+#define lane_tanh LANE_SLEEF(tanh, u35)
+#define lane_erf LANE_SLEEF(erf, u10)
+#define lane_erfc LANE_SLEEF(erfc, u15)
+#endif
+#elif defined(TR_LANE_INTEGER)
+// The most negative integer stays as it is.
+TR_INLINE lane lane_abs(lane x)
+{
+    return (scalar)-1 > 0 ? x : lane_max(x, -x);
+}
+#endif
+
+#ifndef TR_LANE_COMPLEX
+// These two give NaN if either is NaN.
+TR_INLINE lane lane_minimum(lane a, lane b)
+{
+    return (lane)((lane_mask)lane_min(a, b) | (a != a));
+}
+
+TR_INLINE lane lane_maximum(lane a, lane b)
+{
+    return (lane)((lane_mask)lane_max(a, b) | (a != a));
+}
+#endif

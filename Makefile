@@ -31,7 +31,7 @@ bench: configure
 	$(PYTHON) -m bench $(ARGS)
 
 docs: configure
-	cp $(BUILD)/generated/operators.md docs/
+	cmake -E copy $(BUILD)/generated/operators.md docs/operators.md
 
 lint: configure
 	@tools/setup/packages.sh git clang-format clang-tidy shellcheck

@@ -10,28 +10,27 @@ function(add_program_test name target)
 endfunction()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/home)
 
-add_library(test_base INTERFACE)
-target_include_directories(test_base INTERFACE tests)
-target_link_libraries(test_base INTERFACE internal toprope ${ACL_LIBRARIES} ${CMOCKA_LIBRARY})
 file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
-if(support_sources)
-  add_library(test_support STATIC ${support_sources})
-  target_link_libraries(test_support PUBLIC test_base)
-  set(support test_support)
-endif()
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC tests)
+target_link_libraries(test_support PUBLIC internal ${CMOCKA_LIBRARY})
 
 # tests/AREA/test_NAME.c is the target AREA_NAME, the test AREA/NAME and the program
-# build/tests/AREA/test_NAME.
+# build/tests/AREA/test_NAME. One that starts threads has the label "threads".
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/test_*.c tests/*/test_*.cpp)
 foreach(source IN LISTS test_sources)
   string(REGEX MATCH "([^/]+)/test_([^/.]+)[^/]*$" matched ${source})
   set(area ${CMAKE_MATCH_1})
   set(name ${CMAKE_MATCH_2})
   add_executable(${area}_${name} ${source})
-  target_link_libraries(${area}_${name} PRIVATE test_base ${support})
+  target_link_libraries(${area}_${name} PRIVATE test_support toprope ${ACL_LIBRARIES})
   set_target_properties(${area}_${name} PROPERTIES
     OUTPUT_NAME test_${name} RUNTIME_OUTPUT_DIRECTORY tests/${area})
   add_program_test(${area}/${name} ${area}_${name})
+  file(STRINGS ${source} uses_threads REGEX "pthread_create|std::thread|tr_pool_set_threads")
+  if(uses_threads)
+    set_tests_properties(${area}/${name} PROPERTIES LABELS threads)
+  endif()
 endforeach()
 
 # An example sees only the SDK, as a user's program does.

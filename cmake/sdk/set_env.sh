@@ -5,7 +5,7 @@
 #     TOPROPE_SDK=path/to/sdk; . "$TOPROPE_SDK/set_env.sh"
 
 if [ -n "${BASH_VERSION-}" ]; then
-    # shellcheck disable=SC3028 # only bash comes here
+    # shellcheck disable=SC3028,SC2128 # only bash comes here
     toprope_root=$(dirname -- "$(readlink -f -- "$BASH_SOURCE")")
 elif [ -n "${ZSH_VERSION-}" ]; then
     eval 'toprope_root=${${(%):-%x}:A:h}'

@@ -1,0 +1,68 @@
+#include "support/call.h"
+
+#include "runtime/executor.h"
+
+#include <string.h>
+
+static void fill_input(const call *c, const tensor *t, const tr_param *param, rng *r, values kind)
+{
+    if (kind == VALUES_ZERO || strcmp(param->name, "index") != 0) {
+        tensor_fill(t, r, kind);
+        return;
+    }
+    int64_t limit = c->spec->tensor[0].shape[c->spec->integer[0]];
+    for (int64_t i = 0, count = tr_count(&t->view); i < count; i++)
+        tensor_set(t, i, tr_integer(one_in(r, 8) ? limit - 1 : random_in(r, 0, limit - 1)));
+}
+
+void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values kind)
+{
+    *c = (call){.spec = spec, .op = tr_find_op(spec->op)};
+    assert_non_null(c->op);
+    c->scalar = aclCreateScalar(&(int64_t){2}, ACL_INT64);
+    rng r = {1};
+    const int64_t *integer = spec->integer;
+    for (int i = 0; i < c->op->params; i++) {
+        const tr_param *param = &c->op->param[i];
+        if (tr_is_tensor(param->kind)) {
+            tensor *t = &c->tensor[c->tensors];
+            *t = make(spec->tensor[c->tensors++]);
+            c->value[i].tensor = t->acl;
+            if (param->kind != TR_PARAM_OUT)
+                fill_input(c, t, param, &r, kind);
+            if (param->kind != TR_PARAM_IN)
+                c->out = t;
+        } else if (param->kind == TR_PARAM_SCALAR) {
+            c->value[i].scalar = c->scalar;
+        } else if (param->kind == TR_PARAM_DTYPE) {
+            c->value[i].integer = tr_dtype_to_acl(spec->tensor[c->tensors].dtype);
+        } else {
+            c->value[i].integer = *integer++;
+        }
+    }
+}
+
+aclError call_run(const call *c)
+{
+    uint64_t workspace;
+    aclOpExecutor *executor;
+    TR_TRY(tr_prepare(c->op, c->value, &workspace, &executor));
+    TR_TRY(tr_execute(c->op, executor, NULL));
+    return aclrtSynchronizeStream(NULL);
+}
+
+void call_close(const call *c)
+{
+    for (int i = 0; i < c->tensors; i++)
+        tensor_free(c->tensor[i]);
+    assert_ok(aclDestroyScalar(c->scalar));
+}
+
+void call_print(const call *c)
+{
+    const int64_t *integer = c->spec->integer;
+    print_error("%s with integers %lld %lld %lld on\n", c->op->name, (long long)integer[0],
+                (long long)integer[1], (long long)integer[2]);
+    for (int i = 0; i < c->tensors; i++)
+        print_error("    %s\n", view_text(&c->tensor[i].view).text);
+}

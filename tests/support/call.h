@@ -1,0 +1,37 @@
+// An operator call written as data, so that one test can sweep many operators.
+#pragma once
+
+#include "ops/schema.h"
+#include "support/tensor.h"
+
+enum { MAX_CALL_TENSORS = 5 };
+
+// Arguments are taken in the order of the signature. A dtype is the output's, a scalar is 2, and
+// a tensor named "index" gets indices into axis integer[0] of the first tensor.
+typedef struct {
+    const char *op;
+    tr_view tensor[MAX_CALL_TENSORS];
+    int64_t integer[3]; // ints and bools
+} call_spec;
+
+typedef struct {
+    const call_spec *spec;
+    const tr_op *op;
+    tr_value value[TR_MAX_PARAMS];
+    tensor tensor[MAX_CALL_TENSORS];
+    int tensors;
+    const tensor *out;
+    aclScalar *scalar;
+} call;
+
+// Makes each tensor with `make`, such as tensor_new, and fills the inputs, the same way each time.
+void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values kind);
+// Runs both phases on the default stream and waits.
+aclError call_run(const call *c);
+void call_close(const call *c);
+// Describes the call, for a failure's message.
+void call_print(const call *c);
+
+// Calls of every operator family in the layouts that take different loops, with outputs of about
+// `bytes`. Gives each to `visit`.
+void for_each_family_call(int64_t bytes, void (*visit)(const call_spec *spec));

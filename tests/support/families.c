@@ -1,0 +1,95 @@
+// Extents are not round numbers, so that every loop has a tail and no split is even.
+#include "support/call.h"
+
+#include <math.h>
+
+typedef void visitor(const call_spec *spec);
+
+#define VISIT(...) visit(&(call_spec){.op = __VA_ARGS__})
+
+// The rows of `columns` that make about `elements`.
+static int64_t rows_of(int64_t elements, int64_t columns)
+{
+    return (elements / columns) | 1;
+}
+
+static void map_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view flat = DENSE(type, n), square = DENSE(type, side, side + 2);
+    tr_view narrow = DENSE(type, rows_of(n, 3), 3);
+    VISIT("aclnnAdd", {flat, flat, flat});
+    VISIT("aclnnAdd", {narrow, DENSE(type, 3), narrow});
+    VISIT("aclnnMul", {narrow, DENSE(type, narrow.shape[0], 1), narrow});
+    VISIT("aclnnMul", {square, DENSE(type, side, 1), square});
+    VISIT("aclnnSub", {square, transposed(square, 0, 1), square});
+    VISIT("aclnnMuls", {strided_by(flat, -1), strided_by(flat, 2)});
+    VISIT("aclnnInplaceAdd", {square, DENSE(TR_U8, side + 2)});
+    if (tr_dtype_in(type, TR_FLOATS))
+        VISIT("aclnnDiv", {flat, flat, flat});
+}
+
+static void copy_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view flat = DENSE(type, n), square = DENSE(type, side, side + 2);
+    tr_view narrow = DENSE(type, rows_of(n, 3), 3), cube = DENSE(type, 7, rows_of(n, 35), 5);
+    VISIT("aclnnCast", {flat, DENSE(TR_F32, n)});
+    VISIT("aclnnCast", {transposed(DENSE(TR_F32, side, side + 2), 0, 1), square});
+    VISIT("aclnnInplaceCopy", {flat, flat});
+    VISIT("aclnnInplaceCopy", {square, transposed(square, 0, 1)});
+    VISIT("aclnnInplaceCopy", {narrow, transposed(narrow, 0, 1)});
+    VISIT("aclnnInplaceCopy", {transposed(narrow, 0, 1), narrow});
+    VISIT("aclnnInplaceCopy", {cube, transposed(cube, 0, 1)});
+}
+
+static void gather_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view table = DENSE(type, side, side + 2), out = DENSE(type, side, side);
+    tr_view index = DENSE(TR_I64, side);
+    VISIT("aclnnGatherV2", {table, index, table}, {0});
+    VISIT("aclnnGatherV2", {transposed(table, 0, 1), index, table}, {0});
+    VISIT("aclnnIndexSelect", {table, DENSE(TR_I32, side), out}, {1});
+    VISIT("aclnnIndexSelect", {DENSE(type, n), DENSE(TR_I32, n), DENSE(type, n)}, {0});
+    VISIT("aclnnGatherV3", {table, DENSE(TR_I64, side, side), out}, {1, 1});
+}
+
+static void scan_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view flat = DENSE(type, n), square = DENSE(type, side, side + 2);
+    tr_view narrow = DENSE(type, rows_of(n, 3), 3), wide = DENSE(type, 3, rows_of(n, 3));
+    VISIT("aclnnCumsum", {flat, flat}, {0});
+    VISIT("aclnnCumsumV2", {flat, flat}, {0, true, true});
+    for (int dim = 0; dim < 2; dim++) {
+        VISIT("aclnnCumsum", {square, square}, {dim});
+        VISIT("aclnnCumsum", {narrow, narrow}, {dim});
+        VISIT("aclnnCumsumV2", {wide, wide}, {dim, true, false});
+        VISIT("aclnnCumsumV2", {transposed(square, 0, 1), square}, {dim, false, true});
+    }
+}
+
+static void rope_calls(int64_t n, tr_dtype type, visitor *visit)
+{
+    const int64_t heads = 3, size = 76, tokens = rows_of(n, heads * size);
+    tr_view x = DENSE(type, 1, tokens, heads, size), table = DENSE(type, 1, tokens, 1, size);
+    const char *rope = "aclnnRotaryPositionEmbedding";
+    for (int mode = 0; mode < 4; mode++)
+        VISIT(rope, {transposed(x, 1, 2), table, table, x}, {mode});
+    VISIT(rope, {strided_by(x, 2), table, table, transposed(x, 2, 3)}, {0});
+
+    tr_view small = DENSE(type, 1, rows_of(n, 4), 1, 4), row = DENSE(type, 1, 1, 1, 4);
+    VISIT("aclnnRotaryPositionEmbeddingV2", {small, row, row, DENSE(type, 4, 4), small});
+}
+
+void for_each_family_call(int64_t bytes, visitor *visit)
+{
+    // Each element size, and each way of computing.
+    static const tr_dtype types[] = {TR_I8, TR_F16, TR_BF16, TR_F32, TR_I64, TR_C128};
+    for (size_t i = 0; i < TR_COUNT_OF(types); i++) {
+        int64_t n = bytes / tr_dtype_size(types[i]) + 1, side = (int64_t)sqrt((double)n) | 1;
+        map_calls(n, side, types[i], visit);
+        copy_calls(n, side, types[i], visit);
+        gather_calls(n, side, types[i], visit);
+        scan_calls(n, side, types[i], visit);
+        if (tr_dtype_in(types[i], TR_FLOATS))
+            rope_calls(n, types[i], visit);
+    }
+}

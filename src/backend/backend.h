@@ -49,7 +49,7 @@ typedef struct {
     tr_status (*create_chunk)(int device, size_t bytes, tr_chunk **chunk);
     void (*destroy_chunk)(tr_chunk *chunk);
     tr_status (*map)(tr_chunk *chunk, void *address);
-    tr_status (*unmap)(tr_chunk *chunk, void *address);
+    void (*unmap)(tr_chunk *chunk, void *address);
 
     tr_status (*create_queue)(int device, tr_queue **queue);
     void (*destroy_queue)(tr_queue *queue); // lets its work finish

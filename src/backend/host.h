@@ -11,4 +11,4 @@ void tr_host_unreserve(void *address, size_t bytes);
 tr_status tr_host_create_chunk(int device, size_t bytes, tr_chunk **chunk);
 void tr_host_destroy_chunk(tr_chunk *chunk);
 tr_status tr_host_map(tr_chunk *chunk, void *address);
-tr_status tr_host_unmap(tr_chunk *chunk, void *address);
+void tr_host_unmap(tr_chunk *chunk, void *address);

@@ -80,12 +80,11 @@ tr_status tr_host_map(tr_chunk *chunk, void *address)
     return TR_OK;
 }
 
-tr_status tr_host_unmap(tr_chunk *chunk, void *address)
+void tr_host_unmap(tr_chunk *chunk, void *address)
 {
     // MREMAP_DONTUNMAP leaves no hole in the reservation for another thread's mmap to land in.
     size_t bytes = chunk->bytes;
     chunk->parked = mremap(address, bytes, bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
-    if (map_nothing(address, bytes, MAP_FIXED) == MAP_FAILED)
-        return system_failure("unmap", bytes);
-    return TR_OK;
+    // If this fails the addresses stay accessible, but the runtime refuses them all the same.
+    map_nothing(address, bytes, MAP_FIXED);
 }

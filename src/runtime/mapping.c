@@ -181,13 +181,13 @@ static tr_status unmap(void *address, const char *who)
     mapping *found = *link;
     *link = found->next;
     tr_remove_mapping(address);
-    tr_status status = home->backend->unmap(found->chunk, address);
+    home->backend->unmap(found->chunk, address);
     if (found->physical)
         found->physical->mapped = NULL;
     else
         home->backend->destroy_chunk(found->chunk);
     free(found);
-    return status;
+    return TR_OK;
 }
 
 tr_status tr_unmap_physical(void *address, const char *who)

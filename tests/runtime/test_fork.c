@@ -20,6 +20,9 @@ static void use_runtime_and_workers(void)
 
 static void *keep_busy(void *unused)
 {
+#ifdef __SANITIZE_ADDRESS__
+    is_over = true; // its malloc deadlocks in a child if another thread was inside it at the fork
+#endif
     for (int round = 0; !is_over; round++)
         use_everything(round % 4 ? 5 : 200000);
     return unused;

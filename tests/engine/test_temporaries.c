@@ -5,7 +5,8 @@
 
 #include <pthread.h>
 
-enum { BYTES = 2 << 20, ELEMENTS = BYTES / sizeof(float) };
+// Well above the scratch that a kernel takes for each thread, whatever the size.
+enum { BYTES = 8 << 20, ELEMENTS = BYTES / sizeof(float) };
 
 static void *run(void *c)
 {
@@ -44,7 +45,7 @@ static void check_call(const call_spec *spec)
 static void separate_operands_need_no_temporary(void **state)
 {
     (void)state;
-    tr_pool_set_threads(2); // each thread has some scratch
+    tr_pool_set_threads(2);
     for_each_family_call(BYTES, check_call);
 }
 

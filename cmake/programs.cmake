@@ -1,16 +1,14 @@
 # The toprope command and the benchmarks.
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
-if(cli_sources)
-  find_library(CSV_LIBRARY csv REQUIRED)
-  find_library(CJSON_LIBRARY cjson REQUIRED)
-  add_executable(cli ${cli_sources})
-  target_include_directories(cli PRIVATE cli .)
-  # Not the four libraries: the command loads whichever implementation it is asked to test.
-  target_link_libraries(cli PRIVATE product toprope ${CSV_LIBRARY} ${CJSON_LIBRARY})
-  set_target_properties(cli PROPERTIES OUTPUT_NAME toprope RUNTIME_OUTPUT_DIRECTORY ${SDK}/bin
-    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib64)
-  add_dependencies(sdk cli)
-endif()
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(CJSON_LIBRARY cjson REQUIRED)
+add_executable(cli ${cli_sources})
+target_include_directories(cli PRIVATE cli .)
+# Not the four libraries: the command loads whichever implementation it is asked to test.
+target_link_libraries(cli PRIVATE product toprope ${CSV_LIBRARY} ${CJSON_LIBRARY})
+set_target_properties(cli PROPERTIES OUTPUT_NAME toprope RUNTIME_OUTPUT_DIRECTORY ${SDK}/bin
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib64)
+add_dependencies(sdk cli)
 
 # bench/NAME.c is the program build/bench/NAME; bench/libNAME.c is build/bench/libNAME.so.
 add_custom_target(benchmarks)

@@ -13,12 +13,25 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${copied_files})
 file(REMOVE_RECURSE ${SDK}/include)
 file(COPY include ${GENERATED}/include cmake/sdk/ DESTINATION ${SDK})
 file(COPY LICENSE ${GENERATED}/schema.json DESTINATION ${SDK}/share/toprope)
-file(MAKE_DIRECTORY ${SDK}/opp)
-# Some clients look under the architecture's name.
-set(arch_folder ${SDK}/${CMAKE_SYSTEM_PROCESSOR}-linux)
-file(MAKE_DIRECTORY ${arch_folder})
-file(CREATE_LINK ../include ${arch_folder}/include SYMBOLIC)
-file(CREATE_LINK ../lib64 ${arch_folder}/lib64 SYMBOLIC)
+
+# Makes `alias` another name for `path`, both within the SDK.
+function(add_sdk_alias alias path)
+  cmake_path(GET alias PARENT_PATH folder)
+  file(RELATIVE_PATH relative ${SDK}/${folder} ${SDK}/${path})
+  file(MAKE_DIRECTORY ${SDK}/${folder})
+  file(CREATE_LINK ${relative} ${SDK}/${alias} SYMBOLIC)
+endfunction()
+
+# The other places where clients' build files look.
+add_sdk_alias(${CMAKE_SYSTEM_PROCESSOR}-linux/include include)
+add_sdk_alias(${CMAKE_SYSTEM_PROCESSOR}-linux/lib64 lib64)
+add_sdk_alias(compiler/include include)
+add_sdk_alias(compiler/lib64/stub lib64)
+foreach(library graph ge_runner toprope)
+  add_sdk_alias(compiler/lib64/lib${library}.so lib64/lib${library}.so)
+endforeach()
+add_sdk_alias(opp/op_proto/built-in/inc include/ge)
+add_sdk_alias(opp/built-in/op_proto/inc include/ge)
 
 # Under share/, because CMake on Debian does not search lib64/.
 include(CMakePackageConfigHelpers)

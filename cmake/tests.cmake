@@ -12,7 +12,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/home)
 
 file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC tests)
+target_include_directories(test_support PUBLIC tests include/ge)
 target_link_libraries(test_support PUBLIC internal ${CMOCKA_LIBRARY})
 
 # tests/AREA/test_NAME.c is the target AREA_NAME, the test AREA/NAME and the program
@@ -38,7 +38,7 @@ file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c examples/*.cpp)
 foreach(source IN LISTS example_sources)
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})
-  target_include_directories(example_${name} PRIVATE ${SDK}/include)
+  target_include_directories(example_${name} PRIVATE ${SDK}/include ${SDK}/include/ge)
   target_link_libraries(example_${name} PRIVATE ${ACL_LIBRARIES} toprope m)
   set_target_properties(example_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY examples)

@@ -8,6 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    SMALLEST_CACHE = 8 << 20,
+    LARGEST_CACHE = 32 << 20,
+    CORE_CACHE_BYTES = 384 << 10, // stays in the second-level cache of any recent core
+    SEGMENTS = 16,                // a power of two
+};
+
 typedef struct {
     const char *name;
     tr_cpu_step *run[TR_STEP_KIND_COUNT];
@@ -50,7 +57,7 @@ __attribute__((constructor)) static void measure_machine(void)
 {
     __atomic_store_n(&chosen, isas[0], __ATOMIC_RELAXED);
     // A virtual machine reports its host's whole cache, and some systems report none.
-    cache_bytes = tr_min64(tr_max64(sysconf(_SC_LEVEL3_CACHE_SIZE), 8 << 20), 32 << 20);
+    cache_bytes = tr_min64(tr_max64(sysconf(_SC_LEVEL3_CACHE_SIZE), SMALLEST_CACHE), LARGEST_CACHE);
 }
 
 const char *tr_cpu_isa_name(int index)
@@ -87,40 +94,83 @@ tr_status tr_cpu_run(const tr_job *job)
     return __atomic_load_n(&chosen, __ATOMIC_RELAXED)->run[job->step->kind](job);
 }
 
-// Streaming saves reading the old output before overwriting it, but leaves the result out of the
-// cache for the next operator. It pays once the step's own data would flush the cache anyway.
-static bool should_stream(const tr_job *job)
+void tr_cpu_assume_cache(int64_t bytes)
+{
+    cache_bytes = bytes;
+}
+
+// About how many bytes of memory the step touches; the output counts once if it is also an input.
+static int64_t footprint(const tr_job *job, bool *is_in_place)
 {
     const tr_step *step = job->step;
-    int64_t count = tr_count(&step->operand[0]);
-    int64_t written = count * tr_dtype_size(step->operand[0].dtype);
-    if (written < cache_bytes / 8)
-        return false;
-    int64_t traffic = written;
-    for (int i = step->outputs; i < step->operands; i++) {
-        if (job->data[i] == job->data[0])
-            return false;
-        tr_span span;
-        if (step->operand[i].slot != TR_NO_SLOT && tr_checked_span(&step->operand[i], &span))
-            traffic += tr_min64(span.end - span.first,
-                                tr_capped_mul(count, tr_dtype_size(step->operand[i].dtype)));
+    int64_t total = 0;
+    for (int i = 0; i < step->operands; i++) {
+        const tr_view *view = &step->operand[i];
+        int64_t bytes = tr_dtype_size(view->dtype);
+        for (int axis = 0; axis < view->rank; axis++)
+            bytes *= view->stride[axis] ? view->shape[axis] : 1;
+        bool is_output = i > 0 && job->data[i] == job->data[0];
+        *is_in_place |= is_output;
+        total += is_output ? 0 : bytes;
     }
-    return traffic > cache_bytes / 2;
+    return total;
 }
 
 void tr_work_init(tr_work *work, const tr_job *job)
 {
     work->job = job;
-    work->streams = should_stream(job);
+    work->streams = work->outgrows_core = false;
     tr_tile(job->step, tr_pool_threads(), &work->tiling);
+    if (work->tiling.blocks == 1 && cache_bytes >= SMALLEST_CACHE)
+        return;
+    bool is_in_place = false;
+    int64_t bytes = footprint(job, &is_in_place);
+    // Streaming saves reading the old output before overwriting it, but leaves the result out of
+    // the cache for the next operator. It pays once the step would flush the cache anyway.
+    work->streams = !is_in_place && bytes > cache_bytes / 4 * 3;
+    work->outgrows_core = bytes / work->tiling.threads > CORE_CACHE_BYTES;
+}
+
+typedef struct {
+    const tr_work *work;
+    tr_task *task;
+    const void *context;
+} backward_run;
+
+// Each thread's share is SEGMENTS items, and it takes them last first.
+static void run_backward(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const backward_run *run = context;
+    int64_t blocks = run->work->tiling.blocks;
+    int64_t segments = (int64_t)run->work->tiling.threads * SEGMENTS;
+    for (int64_t item = begin; item < end; item++) {
+        int64_t segment = item ^ (SEGMENTS - 1);
+        int64_t first = blocks * segment / segments;
+        int64_t past = blocks * (segment + 1) / segments;
+        if (first < past)
+            run->task(run->context, first, past, scratch);
+    }
+}
+
+// A step usually reads what the one before it wrote, and the end of that is still in the cache. So
+// large steps take turns to go forward and backward.
+tr_status tr_run_work(const tr_work *work, tr_task *task, const void *context)
+{
+    static _Thread_local bool goes_backward;
+    const tr_tiling *tiling = &work->tiling;
+    if (work->outgrows_core)
+        goes_backward = !goes_backward;
+    if (!work->outgrows_core || !goes_backward)
+        return tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, task, context);
+    return tr_parallel((int64_t)tiling->threads * SEGMENTS, tiling->threads,
+                       (size_t)tiling->scratch, run_backward, &(backward_run){work, task, context});
 }
 
 tr_status tr_run_blocks(const tr_job *job, tr_task *task)
 {
     tr_work work;
     tr_work_init(&work, job);
-    return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch, task,
-                       &work);
+    return tr_run_work(&work, task, &work);
 }
 
 void tr_cpu_copy_bytes(void *to, const void *from, size_t bytes)

@@ -12,6 +12,10 @@ const char *tr_cpu_isa(void);
 // The instruction sets that can run here, best last; NULL past the end.
 const char *tr_cpu_isa_name(int index);
 
+// Overrides the size of the last-level cache, which decides when outputs are streamed, while no job
+// is running. It lets tests reach that code with small tensors.
+void tr_cpu_assume_cache(int64_t bytes);
+
 // Runs the job to its end. Fails only for lack of memory.
 tr_status tr_cpu_run(const tr_job *job);
 

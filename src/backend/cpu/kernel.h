@@ -21,12 +21,16 @@ TR_STEP_KINDS(TR_DECLARE_CPU_STEP)
 typedef struct {
     const tr_job *job;
     tr_tiling tiling;
-    bool streams; // the data outgrows the cache, so operand 0 is best written around it
+    bool streams;       // the data outgrows the cache, so operand 0 is best written around it
+    bool outgrows_core; // a thread's share does not fit in its own cache
 } tr_work;
 
 void tr_work_init(tr_work *work, const tr_job *job);
 
-// Runs `task` over all blocks of the job's tiling, with a tr_work as its context.
+// Runs `task` over all the blocks, with the tiling's threads and scratch.
+tr_status tr_run_work(const tr_work *work, tr_task *task, const void *context);
+
+// Both of those, with the tr_work as the task's context.
 tr_status tr_run_blocks(const tr_job *job, tr_task *task);
 
 // A block's extent and an operand's stride in bytes along a loop, counted from the innermost (0).

@@ -3,7 +3,6 @@
 enum {
     BLOCK_BYTES = 64 << 10,
     COST_PER_PICK = 16,
-    SHARED_ROWS = 4, // that share one read of the index
 };
 
 tr_status tr_gather(tr_plan *p, const tr_view *out, const tr_view *source, const tr_view *index,
@@ -31,8 +30,5 @@ void tr_tile_gather(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->kernel = has_runs ? "runs" : "elements";
     int picks = has_runs ? inner - 1 : inner;
     tr_grow_tile(tiling, inner, picks - 1, tr_block_points(tiling, BLOCK_BYTES / size));
-    if (!has_runs && picks > 0 && nest->stride[2][picks - 1] == 0)
-        tiling->tile[picks - 1] =
-            tr_min64(tr_round_up(tiling->tile[picks - 1], SHARED_ROWS), nest->shape[picks - 1]);
     tr_tiling_end(tiling);
 }

@@ -1,7 +1,7 @@
 #include "plan/steps/map.h"
 
 enum {
-    DIRECT_BLOCK_BYTES = 64 << 10,
+    DIRECT_BLOCK_BYTES = 32 << 10,
     BUFFERED_BLOCK_BYTES = 4 << 10, // several such buffers stay in the first-level cache
     SHORT_ROW_BYTES = 48,
     SMALL_PLANE_BYTES = 512,

@@ -3,11 +3,10 @@
 #include "backend/cpu/kernels/move.h"
 
 enum {
-    SHARED_ROWS = 4,
     SHORT_LOOP = 8,
-    PREFETCH_ITEMS = 16,
-    PREFETCH_BYTES = 2048, // of runs ahead of the one being copied
-    FAR_TABLE_BYTES = 256 << 10,
+    PREFETCH_ITEMS = 24,
+    PREFETCH_BYTES = 3072, // of runs ahead of the one being copied
+    NEAR_BYTES = 256 << 10,
 };
 
 // One loop, with each operand's stride in bytes.
@@ -24,8 +23,21 @@ typedef struct {
     const tr_job *job;
     loop outer, inner;
     int64_t size, stride, limit; // an item's bytes; the indexed axis
-    bool is_wide, is_far, streams;
+    bool is_wide, streams;
 } picker;
+
+// What is known when a loop is compiled. An item is moved as one piece, as two that may overlap
+// or, if `piece` is 0, as a run of any length.
+typedef struct {
+    int64_t piece;
+    bool is_whole;
+    bool is_wide; // the index is i64
+} pick_form;
+
+// Which later item each pick prefetches, if any: the one so many turns on in each loop.
+typedef struct {
+    int64_t outer, inner;
+} lead;
 
 TR_INLINE int64_t read_index(const char *index, bool is_wide)
 {
@@ -39,19 +51,15 @@ TR_INLINE int64_t read_index(const char *index, bool is_wide)
 }
 
 // An index that is negative or out of range.
-__attribute__((noinline)) static void pick_unusual(const picker *p, place at, int64_t given,
-                                                   int rows)
+__attribute__((noinline, cold)) static void pick_unusual(const picker *p, char *out,
+                                                         const char *source, int64_t given)
 {
     int64_t entry = tr_gather_entry(p->job->step->params, given);
-    bool is_valid = entry >= 0 && entry < p->limit;
-    if (!is_valid)
+    if (entry >= 0 && entry < p->limit) {
+        memcpy(out, source + entry * p->stride, (size_t)p->size);
+    } else {
         tr_raise_bad_index(p->job->fault, given, p->limit);
-    for (int row = 0; row < rows; row++) {
-        char *out = at.out + row * p->outer.out;
-        if (is_valid)
-            memcpy(out, at.source + row * p->outer.source + entry * p->stride, (size_t)p->size);
-        else
-            memset(out, 0, (size_t)p->size);
+        memset(out, 0, (size_t)p->size);
     }
 }
 
@@ -61,79 +69,111 @@ TR_INLINE place advance(place at, loop along, int64_t steps)
                    at.index + steps * along.index};
 }
 
-TR_INLINE void prefetch_item(const picker *p, place at, int64_t ahead, int64_t bytes, bool is_wide)
+// `p` is a copy of `shared` that no store can change.
+TR_INLINE void pick_item(pick_form form, const picker *p, const picker *shared, place at)
 {
-    // The index is not checked yet, so this may be any address.
-    int64_t entry = read_index(at.index + ahead * p->inner.index, is_wide);
-    int64_t offset = ahead * p->inner.source + entry * p->stride;
-    for (int64_t line = 0; line < bytes; line += CACHE_LINE)
-        vec_prefetch(at.source, offset + line);
+    int64_t entry = read_index(at.index, form.is_wide);
+    if ((uint64_t)entry >= (uint64_t)p->limit)
+        pick_unusual(shared, at.out, at.source, entry);
+    else if (form.is_whole)
+        memcpy(at.out, at.source + entry * p->stride, (size_t)form.piece);
+    else if (form.piece)
+        move_ends(at.out, at.source + entry * p->stride, p->size, (size_t)form.piece);
+    else
+        move_run(at.out, at.source + entry * p->stride, p->size, p->streams);
 }
 
-// The inner loop for `rows` neighbouring turns of the outer one, which share their indices. A
-// `size` of 0 stands for runs of any length.
-TR_INLINE void pick_line(const picker *shared, place start, int rows, int64_t size, bool is_wide)
+// The index is not checked yet, so this may be any address.
+TR_INLINE void prefetch_item(pick_form form, const picker *p, place at)
 {
-    const picker p = *shared;
-    int64_t fetched = size ? size : tr_min64(p.size + CACHE_LINE - 1, PREFETCH_BYTES);
-    int64_t ahead = size ? PREFETCH_ITEMS : tr_min64(PREFETCH_BYTES / fetched, PREFETCH_ITEMS);
-    int64_t prefetched = p.is_far && rows == 1 ? p.inner.extent - ahead : 0;
-    for (int64_t i = 0; i < p.inner.extent; i++) {
-        place at = advance(start, p.inner, i);
-        if (i < prefetched)
-            prefetch_item(&p, at, ahead, fetched, is_wide);
-        int64_t entry = read_index(at.index, is_wide);
-        if (__builtin_expect((uint64_t)entry >= (uint64_t)p.limit, 0)) {
-            pick_unusual(shared, at, entry, rows);
-            continue;
+    int64_t offset = read_index(at.index, form.is_wide) * p->stride;
+    int64_t bytes = form.piece ? 1 : tr_min64(p->size, PREFETCH_BYTES);
+    for (int64_t line = 0; line < bytes; line += CACHE_LINE)
+        vec_prefetch(at.source, offset + line);
+    if (!form.is_whole)
+        vec_prefetch(at.source, offset + (form.piece ? p->size : bytes) - 1);
+}
+
+TR_INLINE void pick_line(pick_form form, const picker *p, const picker *shared, place start,
+                         lead ahead)
+{
+    int64_t i = 0;
+    if (ahead.outer || ahead.inner) {
+        place later = advance(advance(start, p->outer, ahead.outer), p->inner, ahead.inner);
+        for (; i < p->inner.extent - ahead.inner; i++) {
+            prefetch_item(form, p, advance(later, p->inner, i));
+            pick_item(form, p, shared, advance(start, p->inner, i));
         }
-        const char *item = at.source + entry * p.stride;
-        if (!size)
-            move_run(at.out, item, p.size, p.streams);
-        for (int row = 0; size && row < rows; row++)
-            memcpy(at.out + row * p.outer.out, item + row * p.outer.source, (size_t)size);
+    }
+    for (; form.is_whole && i + 4 <= p->inner.extent; i += 4)
+        for (int k = 0; k < 4; k++)
+            pick_item(form, p, shared, advance(start, p->inner, i + k));
+    for (; i < p->inner.extent; i++)
+        pick_item(form, p, shared, advance(start, p->inner, i));
+}
+
+// A large table is prefetched along the line. Of small ones, a new one for each line, the next is
+// prefetched, unless the picks are so dense that few of them miss.
+static lead choose_lead(const picker *p)
+{
+    int64_t table_bytes = tr_capped_mul(tr_abs64(p->stride), p->limit);
+    if (table_bytes > NEAR_BYTES)
+        return (lead){0, tr_max64(1, tr_min64(PREFETCH_BYTES / p->size, PREFETCH_ITEMS))};
+    return (lead){p->outer.source != 0 && p->inner.extent < table_bytes / 32, 0};
+}
+
+TR_INLINE void pick_lines(pick_form form, const picker *p, const picker *shared, place start)
+{
+    lead ahead = choose_lead(shared);
+    for (int64_t line = 0; line < p->outer.extent; line++) {
+        if (line + ahead.outer == p->outer.extent)
+            ahead.outer = 0;
+        pick_line(form, p, shared, advance(start, p->outer, line), ahead);
     }
 }
 
-TR_INLINE void pick_lines(const picker *p, place start, int64_t size, bool is_wide)
+// The commonest layout gets a loop with constant strides.
+TR_INLINE void pick_as(pick_form form, const picker *shared, place start)
 {
-    int64_t row = 0;
-    if (size && p->outer.index == 0)
-        for (; row + SHARED_ROWS <= p->outer.extent; row += SHARED_ROWS)
-            pick_line(p, advance(start, p->outer, row), SHARED_ROWS, size, is_wide);
-    for (; row < p->outer.extent; row++)
-        pick_line(p, advance(start, p->outer, row), 1, size, is_wide);
+    picker p = *shared;
+    const loop dense = {p.inner.extent, form.piece, 0, form.is_wide ? 8 : 4};
+    if (form.is_whole && VEC_IS_CURRENT && p.stride == form.piece &&
+        memcmp(&p.inner, &dense, sizeof dense) == 0) {
+        p.inner = dense;
+        p.stride = form.piece;
+        pick_lines(form, &p, shared, start);
+    } else {
+        pick_lines(form, &p, shared, start);
+    }
 }
 
-TR_INLINE void pick_sized(const picker *p, place start, int64_t size)
+TR_INLINE void pick_pieces(const picker *p, place start, int64_t piece)
 {
-    if (p->is_wide)
-        pick_lines(p, start, size, true);
+    bool is_whole = p->size == piece;
+    if (is_whole && p->is_wide)
+        pick_as((pick_form){piece, true, true}, p, start);
+    else if (is_whole)
+        pick_as((pick_form){piece, true, false}, p, start);
+    else if (p->is_wide)
+        pick_as((pick_form){piece, false, true}, p, start);
     else
-        pick_lines(p, start, size, false);
+        pick_as((pick_form){piece, false, false}, p, start);
 }
 
 static void pick(const picker *p, place start)
 {
-    switch (p->size) {
-    case 1:
-        pick_sized(p, start, 1);
-        break;
-    case 2:
-        pick_sized(p, start, 2);
-        break;
-    case 4:
-        pick_sized(p, start, 4);
-        break;
-    case 8:
-        pick_sized(p, start, 8);
-        break;
-    case 16:
-        pick_sized(p, start, 16);
-        break;
-    default:
-        pick_sized(p, start, 0);
-    }
+    if (p->size == 1)
+        pick_pieces(p, start, 1);
+    else if (p->size < 4)
+        pick_pieces(p, start, 2);
+    else if (p->size < 8)
+        pick_pieces(p, start, 4);
+    else if (p->size < 16)
+        pick_pieces(p, start, 8);
+    else if (p->size <= 32)
+        pick_pieces(p, start, 16);
+    else
+        pick_pieces(p, start, 0);
 }
 
 static loop loop_at(const tr_tiling *tiling, const tr_block *block, int depth)
@@ -156,7 +196,6 @@ static void gather_block(const tr_work *work, const tr_block *block)
                 .limit = gather->limit,
                 .is_wide = job->step->operand[2].dtype == TR_I64,
                 .streams = work->streams};
-    p.is_far = tr_capped_mul(tr_abs64(p.stride), p.limit) > FAR_TABLE_BYTES;
     if (p.size < CACHE_LINE && p.inner.extent < SHORT_LOOP && p.outer.extent > p.inner.extent) {
         loop longer = p.outer;
         p.outer = p.inner;

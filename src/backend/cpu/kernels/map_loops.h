@@ -7,13 +7,25 @@
 
 enum { GROUP = 4, ALIGNED_ROW_BYTES = 1024 };
 
+typedef enum {
+    OWN_DTYPE, // every operand has the lane's dtype, so the loop has no branches
+    ANY_FLOAT, // each is f32, f16 or bf16
+    // Each is bf16, or one repeated value. Vectors come in twos: the even and the odd elements.
+    SPLIT_BF16,
+} loop_storage;
+
 // What is known when a loop is compiled.
 typedef struct {
     lane (*formula)(const lane *x);
     int inputs;
-    int group;     // vectors in one turn of the main loop
-    bool is_mixed; // some operand may hold 16-bit floats
+    int group; // vectors in one turn of the main loop
+    loop_storage storage;
 } loop_form;
+
+TR_INLINE int fewest_vectors(loop_form form)
+{
+    return form.storage == SPLIT_BF16 ? 2 : 1;
+}
 
 // One row of an operand. A repeated element is a row with step 0 over some copies of it.
 typedef struct {
@@ -27,9 +39,12 @@ typedef struct {
 TR_INLINE void load_vectors(loop_form form, const map_operand *in, int64_t at, int count, lane *x)
 {
     const char *from = in->data + at * in->step;
-    if (!form.is_mixed || in->dtype == LANE_DTYPE)
+    if (form.storage == OWN_DTYPE || in->dtype == LANE_DTYPE)
         for (int v = 0; v < count; v++)
             x[v] = lane_load(LANE_DTYPE, from + (int64_t)v * VEC_BYTES);
+    else if (form.storage == SPLIT_BF16)
+        for (int v = 0; v < count; v += 2)
+            vf32_split_bf16(vec_load(from + (int64_t)v * VEC_BYTES / 2), (vf32 *)&x[v]);
     else if (in->dtype == TR_F16)
         for (int v = 0; v < count; v++)
             x[v] = lane_load(TR_F16, from + (int64_t)v * VEC_BYTES / 2);
@@ -52,7 +67,11 @@ TR_INLINE void store_vectors(loop_form form, const map_operand *out, int64_t at,
                              const lane *x, bool streams)
 {
     char *to = out->data + at * out->step;
-    if (!form.is_mixed || out->dtype == LANE_DTYPE)
+    if (form.storage == SPLIT_BF16)
+        for (int v = 0; v < count; v += 2)
+            vec_store(to + (int64_t)v * VEC_BYTES / 2, vf32_join_bf16((const vf32 *)&x[v]),
+                      streams);
+    else if (form.storage == OWN_DTYPE || out->dtype == LANE_DTYPE)
         store_as(LANE_DTYPE, to, count, x, streams);
     else if (out->dtype == TR_F16)
         store_as(TR_F16, to, count, x, streams);
@@ -77,12 +96,20 @@ TR_INLINE void compute_vectors(loop_form form, const map_operand *in, int64_t at
 }
 
 // The first element whose address suits a whole vector, or 0 if the row is too short to care.
-TR_INLINE int64_t aligned_start(const map_operand *out, int64_t cols)
+TR_INLINE int64_t aligned_start(const map_operand *out, int64_t cols, int64_t unit)
 {
     if (cols * LANE_SIZE < ALIGNED_ROW_BYTES)
         return 0;
     int64_t size = stored_size(out->dtype);
-    return (int64_t)(-(uintptr_t)out->data % (uintptr_t)(LANES * size)) / size;
+    return (int64_t)(-(uintptr_t)out->data & (uintptr_t)(unit * size - 1)) / size;
+}
+
+// Processors run ahead of loads by themselves, but poorly ahead of stores.
+TR_INLINE void prefetch_group(loop_form form, const map_operand *out, int64_t at)
+{
+    int bytes = form.group * VEC_BYTES / fewest_vectors(form);
+    for (int line = 0; line < bytes; line += CACHE_LINE)
+        vec_prefetch(out->data, at * out->step + line + PREFETCH_DISTANCE);
 }
 
 // Ragged ends are whole vectors that overlap the body. They are computed before anything is stored,
@@ -90,35 +117,43 @@ TR_INLINE int64_t aligned_start(const map_operand *out, int64_t cols)
 TR_INLINE void map_row(loop_form form, const map_operand *out, const map_operand *in, int64_t cols,
                        bool streams)
 {
-    int64_t at = aligned_start(out, cols);
-    int ends = at ? 2 : cols % LANES != 0;
-    lane end[2];
+    const int few = fewest_vectors(form);
+    const int64_t unit = few * LANES;
+    int64_t at = aligned_start(out, cols, unit);
+    int ends = at ? 2 : cols % unit != 0;
+    lane end[2][2];
 #pragma GCC unroll 1
     for (int k = 0; k < ends; k++)
-        compute_vectors(form, in, k ? 0 : cols - LANES, 1, &end[k]);
-    streams &= lane_is_aligned(out->dtype, out->data + at * out->step);
+        compute_vectors(form, in, k ? 0 : cols - unit, few, end[k]);
+    streams &= ((uintptr_t)(out->data + at * out->step) & (uintptr_t)(unit * out->step - 1)) == 0;
     lane result[GROUP];
     for (; at + form.group * LANES <= cols; at += form.group * LANES) {
+        if (!streams)
+            prefetch_group(form, out, at);
         compute_vectors(form, in, at, form.group, result);
         store_vectors(form, out, at, form.group, result, streams);
     }
 #pragma GCC unroll 1
-    for (; at + LANES <= cols; at += LANES) {
-        compute_vectors(form, in, at, 1, result);
-        store_vectors(form, out, at, 1, result, streams);
+    for (; at + unit <= cols; at += unit) {
+        compute_vectors(form, in, at, few, result);
+        store_vectors(form, out, at, few, result, streams);
     }
 #pragma GCC unroll 1
     for (int k = 0; k < ends; k++)
-        store_vectors(form, out, k ? 0 : cols - LANES, 1, &end[k], false);
+        store_vectors(form, out, k ? 0 : cols - unit, few, end[k], false);
 }
 
 TR_INLINE map_operand row_of(loop_form form, const tr_rows *rows, int64_t index, lane copies[GROUP])
 {
     char *data = rows->data + index * rows->stride;
-    tr_dtype dtype = form.is_mixed ? rows->dtype : LANE_DTYPE;
-    if (!copies || !rows->repeats)
+    tr_dtype dtype = form.storage == OWN_DTYPE ? LANE_DTYPE : rows->dtype;
+    if (!copies || !rows->repeats) {
+        dtype = form.storage == SPLIT_BF16 ? TR_BF16 : dtype;
         return (map_operand){data, stored_size(dtype), dtype};
+    }
     lane repeated = lane_repeat(dtype, data);
+    if (form.storage == SPLIT_BF16 && repeated[0] != repeated[0])
+        repeated = (lane)((vf32){0} + NAN); // one that vf32_join_bf16 keeps
     for (int v = 0; v < GROUP; v++)
         copies[v] = repeated;
     return (map_operand){(char *)copies, 0, LANE_DTYPE};
@@ -138,18 +173,35 @@ TR_INLINE void map_rows(loop_form form, const tr_rows *operand, int64_t rows, in
     }
 }
 
-// Light f32 functions get a second loop with no branches, for operands that are all f32.
+// Only light functions, and only on the instruction sets of today's processors, are worth more than
+// the one general loop.
+TR_INLINE loop_storage choose_storage(const tr_rows *operand, int inputs, tr_cost cost,
+                                      int64_t cols)
+{
+    if (LANE_DTYPE != TR_F32)
+        return OWN_DTYPE;
+    if (cost == TR_HEAVY || !VEC_IS_CURRENT)
+        return ANY_FLOAT;
+    bool is_own = true;
+    bool is_bf16 = cols >= 2 * LANES;
+    for (int i = 0; i <= inputs; i++) {
+        is_own &= operand[i].dtype == LANE_DTYPE;
+        is_bf16 &= operand[i].dtype == TR_BF16 || (i > 0 && operand[i].repeats);
+    }
+    return is_own ? OWN_DTYPE : is_bf16 ? SPLIT_BF16 : ANY_FLOAT;
+}
+
 TR_INLINE void map_function(lane (*formula)(const lane *), int inputs, tr_cost cost,
                             const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
 {
-    bool is_mixed = cost == TR_HEAVY;
-    for (int i = 0; i <= inputs; i++)
-        is_mixed |= operand[i].dtype != LANE_DTYPE;
-    int group = cost == TR_LIGHT ? GROUP : GROUP / 2;
-    if (LANE_DTYPE == TR_F32 && is_mixed)
-        map_rows((loop_form){formula, inputs, group, true}, operand, rows, cols, streams);
+    int group = cost == TR_LIGHT && VEC_IS_CURRENT ? GROUP : GROUP / 2;
+    loop_storage storage = choose_storage(operand, inputs, cost, cols);
+    if (storage == OWN_DTYPE)
+        map_rows((loop_form){formula, inputs, group, OWN_DTYPE}, operand, rows, cols, streams);
+    else if (storage == ANY_FLOAT)
+        map_rows((loop_form){formula, inputs, group, ANY_FLOAT}, operand, rows, cols, streams);
     else
-        map_rows((loop_form){formula, inputs, group, false}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, group, SPLIT_BF16}, operand, rows, cols, streams);
 }
 
 #define DEFINE_LOOP(name, operands, parameters, domain, cost)                                      \

@@ -77,10 +77,48 @@ static bool is_transpose(loop outer, loop inner, int64_t size)
            inner.extent * size >= VEC_BYTES && outer.extent * size >= PART_BYTES;
 }
 
+// Between a few rows and one run that interleaves them, such as the channels of an image. With a
+// constant number of rows, the compiler does it with shuffles.
+TR_INLINE void weave(char *restrict to, const char *restrict from, plane p, int64_t rows,
+                     int64_t size)
+{
+    if (p.outer.from == size)
+        for (int64_t i = 0; i < p.inner.extent; i++) {
+#pragma GCC unroll 4
+            for (int64_t row = 0; row < rows; row++)
+                memcpy(to + row * p.outer.to + i * size, from + (i * rows + row) * size,
+                       (size_t)size);
+        }
+    else
+        for (int64_t i = 0; i < p.inner.extent; i++) {
+#pragma GCC unroll 4
+            for (int64_t row = 0; row < rows; row++)
+                memcpy(to + (i * rows + row) * size, from + row * p.outer.from + i * size,
+                       (size_t)size);
+        }
+}
+
+static bool is_weave(plane p)
+{
+    int64_t woven = p.outer.extent * p.size;
+    if (p.outer.from == p.size)
+        return p.inner.from == woven && p.inner.to == p.size;
+    return p.outer.to == p.size && p.inner.to == woven && p.inner.from == p.size;
+}
+
 TR_INLINE void move_elements(char *to, const char *from, plane p, int64_t size)
 {
     if (is_transpose(p.outer, p.inner, size)) {
         transpose(to, from, p, size);
+        return;
+    }
+    if (VEC_IS_CURRENT && size <= 4 && p.outer.extent > 1 && p.outer.extent <= 4 && is_weave(p)) {
+        if (p.outer.extent == 2)
+            weave(to, from, p, 2, size);
+        else if (p.outer.extent == 3)
+            weave(to, from, p, 3, size);
+        else
+            weave(to, from, p, 4, size);
         return;
     }
     for (int64_t i = 0; i < p.outer.extent; i++)

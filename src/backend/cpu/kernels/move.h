@@ -39,9 +39,13 @@ TR_INLINE void move_run(char *to, const char *from, int64_t bytes, bool streams)
             return;
         }
         int64_t at = 0;
-        for (; at + CACHE_LINE < bytes; at += CACHE_LINE)
+        for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+            vec_prefetch(to, at + PREFETCH_DISTANCE);
             for (int v = 0; v < CACHE_LINE; v += VEC_BYTES)
                 vec_store(to + at + v, vec_load(from + at + v), false);
+        }
+        if (at == bytes)
+            return;
         for (; at + VEC_BYTES < bytes; at += VEC_BYTES)
             vec_store(to + at, vec_load(from + at), false);
         vec_store(to + bytes - VEC_BYTES, vec_load(from + bytes - VEC_BYTES), false);

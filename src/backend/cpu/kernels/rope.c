@@ -22,32 +22,40 @@ typedef struct {
     tr_strip strip;
 } cursor;
 
-// Copies a strip of operand `i` into its buffer or, for the output, out of it.
-static void move_strip(const cursor *c, int i, char *data)
+// Copies some rows of operand `i` into a dense buffer or, for the output, out of it.
+static void move_rows(const cursor *c, int i, int64_t rows, char *data, char *buffer)
 {
     const tr_view *view = &c->work->job->step->operand[i];
-    tr_box box = {2, (int64_t[]){c->strip.rows, c->strip.width}, tr_dtype_size(view->dtype)};
+    tr_box box = {2, (int64_t[]){rows, c->strip.width}, tr_dtype_size(view->dtype)};
     int64_t stride[] = {tr_loop_stride(&c->work->tiling, i, 0),
                         view->stride[view->rank - 1] * box.size};
     if (i == TR_ROPE_OUT)
-        tr_move_box(&box, data, stride, c->strip.operand[i].data, NULL, false);
+        tr_move_box(&box, data, stride, buffer, NULL, false);
     else
-        tr_move_box(&box, c->strip.operand[i].data, NULL, data, stride, false);
+        tr_move_box(&box, buffer, NULL, data, stride, false);
 }
 
 static void prepare_operand(cursor *c, int i, char *data)
 {
-    tr_rows *rows = &c->strip.operand[i];
-    if (!(c->packed >> i & 1)) {
-        rows->data = data;
-        rows->stride = tr_loop_stride(&c->work->tiling, i, 0);
+    if (c->origin[i] == data)
         return;
-    }
-    rows->data = c->scratch + i * c->buffer_bytes;
-    rows->stride = c->strip.width * tr_dtype_size(rows->dtype);
-    if (i != TR_ROPE_OUT && c->origin[i] != data)
-        move_strip(c, i, data);
     c->origin[i] = data;
+    tr_dtype dtype = c->work->job->step->operand[i].dtype;
+    tr_rows given = {data, tr_loop_stride(&c->work->tiling, i, 0), dtype, false};
+    int64_t rows = given.stride ? c->strip.rows : 1;
+    int64_t width = given.stride ? c->strip.width : 0;
+    char *buffer = c->scratch + i * c->buffer_bytes;
+    if (c->packed >> i & 1) {
+        if (i != TR_ROPE_OUT)
+            move_rows(c, i, rows, data, buffer);
+        given = (tr_rows){buffer, width * tr_dtype_size(dtype), dtype, false};
+    }
+    c->strip.operand[i] = given;
+    if (dtype == TR_F16 && i >= TR_ROPE_COS) {
+        c->strip.operand[i] =
+            (tr_rows){buffer + c->buffer_bytes / 2, width * tr_dtype_size(TR_F32), TR_F32, false};
+        tr_convert_rows(&c->strip.operand[i], &given, rows, c->strip.width, false);
+    }
 }
 
 static void rope_block(cursor *c, const tr_block *block)
@@ -64,7 +72,8 @@ static void rope_block(cursor *c, const tr_block *block)
         }
         c->rotate(&c->strip);
         if (c->packed >> TR_ROPE_OUT & 1)
-            move_strip(c, TR_ROPE_OUT, data[TR_ROPE_OUT]);
+            move_rows(c, TR_ROPE_OUT, c->strip.rows, data[TR_ROPE_OUT],
+                      c->strip.operand[TR_ROPE_OUT].data);
     }
 }
 
@@ -73,7 +82,6 @@ static cursor start_cursor(const rope_work *shared, char *scratch)
     const tr_work *work = &shared->work;
     const tr_job *job = work->job;
     const tr_rope_params *rope = job->step->params;
-    tr_dtype dtype = job->step->operand[TR_ROPE_OUT].dtype;
     cursor c = {.work = work,
                 .rotate = shared->loops->rotate,
                 .scratch = scratch,
@@ -81,8 +89,7 @@ static cursor start_cursor(const rope_work *shared, char *scratch)
                 .packed = work->tiling.packed,
                 .strip = {.width = work->tiling.unit, .mode = rope->mode}};
     c.strip.streams = work->streams && !(c.packed >> TR_ROPE_OUT & 1);
-    for (int i = 0; i < TR_ROPE_ROTATE; i++)
-        c.strip.operand[i].dtype = dtype;
+    c.strip.prefetches = work->outgrows_core;
     if (rope->mode == TR_ROPE_INTERLEAVE_HALF && job->data[TR_ROPE_OUT] == job->data[TR_ROPE_X])
         c.packed |= 1U << TR_ROPE_X;
     if (rope->mode == TR_ROPE_MATRIX) {
@@ -117,9 +124,7 @@ tr_status TR_KERNEL(cpu_rope)(const tr_job *job)
         if (!shared.matrix)
             return tr_fail(TR_NO_MEMORY, "rope", "no host memory for a copy of the matrix");
     }
-    const tr_tiling *tiling = &shared.work.tiling;
-    tr_status status =
-        tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, rope_blocks, &shared);
+    tr_status status = tr_run_work(&shared.work, rope_blocks, &shared);
     free(shared.matrix);
     return status;
 }

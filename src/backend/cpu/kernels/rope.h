@@ -4,13 +4,14 @@
 #include "backend/cpu/kernels/loops.h"
 #include "plan/steps/rope.h"
 
-// Dense rows of out, x, cos and sin, all of one dtype. out may be x, unless the mode is
+// Dense rows of out, x, cos and sin, all of one dtype, except that the tables of f16 come as f32:
+// heads share them, and converting them is the slow part. out may be x, unless the mode is
 // TR_ROPE_INTERLEAVE_HALF.
 typedef struct {
     tr_rows operand[TR_ROPE_ROTATE];
     int64_t rows, width;
     tr_rope_mode mode;
-    bool streams;
+    bool streams, prefetches;
     // For TR_ROPE_MATRIX: two buffers of tr_rope_buffer_bytes, and what `pack_matrix` made.
     char *x_buffer, *product_buffer;
     const char *matrix;

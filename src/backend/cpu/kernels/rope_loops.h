@@ -6,11 +6,11 @@
 #define EVEN(i) (2 * (i))
 #define ODD(i) (2 * (i) + 1)
 
-// What is known when a loop is compiled. The modes that pair two parts of a row make two vectors of
-// results at a time, `part` elements apart; the others make one.
+// What is known when a loop is compiled.
 typedef struct {
-    tr_dtype dtype;
+    tr_dtype dtype, table_dtype;
     tr_rope_mode mode; // never QUARTER: that is HALF on each half
+    bool splits;       // bf16 comes as two vectors, of its even and its odd elements
 } rope_form;
 
 typedef struct {
@@ -19,62 +19,101 @@ typedef struct {
     int64_t part;
 } rope_row;
 
+// Consecutive elements: one vector, or two if the form splits.
+typedef struct {
+    lane v[2];
+} unit;
+
+// These modes make two units of results at a time, `part` elements apart; the others make one.
 TR_INLINE bool pairs_parts(rope_form form)
 {
     return form.mode == TR_ROPE_HALF || form.mode == TR_ROPE_INTERLEAVE_HALF;
 }
 
-TR_INLINE lane load_at(rope_form form, const char *row, int64_t at)
+TR_INLINE int64_t unit_length(rope_form form)
 {
-    return lane_load(form.dtype, row + at * stored_size(form.dtype));
+    return form.splits ? 2 * LANES : LANES;
 }
 
-TR_INLINE lane blend(rope_form form, const rope_row *r, int64_t at, lane x, lane rotated)
+TR_INLINE unit load_unit(rope_form form, tr_dtype dtype, const char *row, int64_t at)
 {
-    return lane_fma(rotated, load_at(form, r->sin, at), x * load_at(form, r->cos, at));
+    unit x = {{{0}}};
+    if (form.splits)
+        vf32_split_bf16(vec_load(row + at * stored_size(dtype)), (vf32 *)x.v);
+    else
+        x.v[0] = lane_load(dtype, row + at * stored_size(dtype));
+    return x;
 }
 
-TR_INLINE void rotate_vectors(rope_form form, const rope_row *r, int64_t at, lane result[2])
+TR_INLINE unit blend(rope_form form, const rope_row *r, int64_t at, unit x, unit rotated)
 {
+    unit cos = load_unit(form, form.table_dtype, r->cos, at);
+    unit sin = load_unit(form, form.table_dtype, r->sin, at);
+    return (unit){{lane_fma(rotated.v[0], sin.v[0], x.v[0] * cos.v[0]),
+                   lane_fma(rotated.v[1], sin.v[1], x.v[1] * cos.v[1])}};
+}
+
+TR_INLINE unit turned(rope_form form, const rope_row *r, int64_t at, unit x)
+{
+    if (form.mode == TR_ROPE_MATRIX)
+        return load_unit(form, LANE_DTYPE, r->product, at);
+    return form.splits ? (unit){{-x.v[1], x.v[0]}} : (unit){{lane_turn_pairs(x.v[0])}};
+}
+
+// The even elements of two consecutive units, and the odd ones.
+TR_INLINE void deinterleave(rope_form form, unit *a, unit *b)
+{
+    unit first = *a;
+    unit second = *b;
+    a->v[0] = LANE_SHUFFLE(first.v[0], second.v[0], EVEN);
+    a->v[1] = LANE_SHUFFLE(first.v[0], second.v[0], ODD);
+    b->v[0] = form.splits ? LANE_SHUFFLE(first.v[1], second.v[1], EVEN) : a->v[1];
+    b->v[1] = LANE_SHUFFLE(first.v[1], second.v[1], ODD);
+}
+
+TR_INLINE void rotate_units(rope_form form, const rope_row *r, int64_t at, unit result[2])
+{
+    bool is_interleaved = form.mode == TR_ROPE_INTERLEAVE_HALF;
+    unit a = load_unit(form, form.dtype, r->x, is_interleaved ? 2 * at : at);
     if (!pairs_parts(form)) {
-        lane x = load_at(form, r->x, at);
-        result[0] =
-            blend(form, r, at, x,
-                  form.mode == TR_ROPE_MATRIX ? lane_load(LANE_DTYPE, r->product + at * LANE_SIZE)
-                                              : lane_turn_pairs(x));
+        result[0] = blend(form, r, at, a, turned(form, r, at, a));
         return;
     }
-    bool is_interleaved = form.mode == TR_ROPE_INTERLEAVE_HALF;
-    lane first = load_at(form, r->x, is_interleaved ? 2 * at : at);
-    lane second = load_at(form, r->x, is_interleaved ? 2 * at + LANES : at + r->part);
-    lane a = is_interleaved ? LANE_SHUFFLE(first, second, EVEN) : first;
-    lane b = is_interleaved ? LANE_SHUFFLE(first, second, ODD) : second;
-    result[0] = blend(form, r, at, a, -b);
+    unit b = load_unit(form, form.dtype, r->x,
+                       is_interleaved ? 2 * at + unit_length(form) : at + r->part);
+    if (is_interleaved)
+        deinterleave(form, &a, &b);
+    result[0] = blend(form, r, at, a, (unit){{-b.v[0], -b.v[1]}});
     result[1] = blend(form, r, at + r->part, b, a);
 }
 
-TR_INLINE void store_rotated(rope_form form, const rope_row *r, int64_t at, const lane result[2],
-                             bool streams)
+TR_INLINE void store_units(rope_form form, const rope_row *r, int64_t at, const unit result[2],
+                           bool streams)
 {
-    for (int k = 0; k < 1 + pairs_parts(form); k++)
-        lane_store(form.dtype, r->out + (at + k * r->part) * stored_size(form.dtype), result[k],
-                   streams);
+    for (int k = 0; k < 1 + pairs_parts(form); k++) {
+        char *to = r->out + (at + k * r->part) * stored_size(form.dtype);
+        if (form.splits)
+            vec_store(to, vf32_join_bf16((const vf32 *)result[k].v), streams);
+        else
+            lane_store(form.dtype, to, result[k].v[0], streams);
+    }
 }
 
-// A ragged end is a whole vector that overlaps the body, computed first in case out is x.
+// A ragged end is a whole unit that overlaps the body, computed first in case out is x.
 TR_INLINE void rotate_row(rope_form form, const rope_row *r, bool streams)
 {
-    bool is_ragged = r->part % LANES != 0;
-    lane end[2] = {{0}};
+    const int64_t length = unit_length(form);
+    bool is_ragged = r->part % length != 0;
+    unit end[2] = {{{{0}}}};
     if (is_ragged)
-        rotate_vectors(form, r, r->part - LANES, end);
-    for (int64_t at = 0; at + LANES <= r->part; at += LANES) {
-        lane result[2];
-        rotate_vectors(form, r, at, result);
-        store_rotated(form, r, at, result, streams);
+        rotate_units(form, r, r->part - length, end);
+    for (int64_t at = 0; at + length <= r->part; at += length) {
+        unit result[2];
+        rotate_units(form, r, at, result);
+        store_units(form, r, at, result, streams);
     }
     if (is_ragged)
-        store_rotated(form, r, r->part - LANES, end, false);
+        store_units(form, r, r->part - length, end, false);
 }
 
 // Parts shorter than a vector, element by element.
@@ -93,67 +132,87 @@ TR_INLINE void rotate_short_row(rope_form form, const rope_row *r)
             scalar rotated = form.mode == TR_ROPE_MATRIX ? ((const scalar *)r->product)[at]
                              : k                         ? x[0]
                                                          : -x[1];
-            scalar_store(form.dtype, r->out + at * size,
-                         x[k] * scalar_load(form.dtype, r->cos + at * size) +
-                             rotated * scalar_load(form.dtype, r->sin + at * size));
+            scalar_store(
+                form.dtype, r->out + at * size,
+                x[k] * scalar_load(form.table_dtype, r->cos + at * stored_size(form.table_dtype)) +
+                    rotated *
+                        scalar_load(form.table_dtype, r->sin + at * stored_size(form.table_dtype)));
         }
     }
 }
 
-TR_INLINE void rotate_rows(rope_form form, const tr_strip *shared)
+TR_INLINE int64_t part_length(const tr_strip *s)
+{
+    bool is_whole = s->mode == TR_ROPE_INTERLEAVE || s->mode == TR_ROPE_MATRIX;
+    return s->width / (is_whole ? 1 : s->mode == TR_ROPE_QUARTER ? 4 : 2);
+}
+
+// One piece of each row: all of it or, in QUARTER mode, the half that starts at element `first`.
+TR_INLINE void rotate_rows(rope_form form, const tr_strip *shared, int64_t first, bool streams)
 {
     const tr_strip s = *shared; // a copy, which no store can change
     int64_t product_stride = form.mode == TR_ROPE_MATRIX ? multiply_strip(shared) : 0;
-    int64_t pieces = s.mode == TR_ROPE_QUARTER ? 2 : 1;
-    int64_t piece_bytes = s.width / pieces * stored_size(form.dtype);
-    int64_t part = s.width / pieces / (pairs_parts(form) ? 2 : 1);
-    const tr_rows *out = &s.operand[TR_ROPE_OUT];
-    bool streams =
-        s.streams && part % LANES == 0 &&
-        ((uintptr_t)out->data | (uintptr_t)out->stride | (uintptr_t)(pieces * piece_bytes)) %
-                CACHE_LINE ==
-            0;
+    const tr_rows *of = s.operand;
+    int64_t bytes = s.width * stored_size(form.dtype);
+    int64_t ahead = tr_ceil_div(PREFETCH_DISTANCE, bytes);
+    rope_row r = {of[TR_ROPE_OUT].data + first * stored_size(form.dtype),
+                  of[TR_ROPE_X].data + first * stored_size(form.dtype),
+                  of[TR_ROPE_COS].data + first * stored_size(form.table_dtype),
+                  of[TR_ROPE_SIN].data + first * stored_size(form.table_dtype),
+                  s.product_buffer,
+                  part_length(&s)};
     for (int64_t row = 0; row < s.rows; row++) {
-        for (int64_t piece = 0; piece < pieces; piece++) {
-            char *data[TR_ROPE_ROTATE];
-            for (int i = 0; i < TR_ROPE_ROTATE; i++)
-                data[i] = s.operand[i].data + row * s.operand[i].stride + piece * piece_bytes;
-            rope_row r = {data[TR_ROPE_OUT],
-                          data[TR_ROPE_X],
-                          data[TR_ROPE_COS],
-                          data[TR_ROPE_SIN],
-                          form.mode == TR_ROPE_MATRIX ? s.product_buffer + row * product_stride
-                                                      : NULL,
-                          part};
-            if (part < LANES)
-                rotate_short_row(form, &r);
-            else
-                rotate_row(form, &r, streams);
+        for (int64_t line = 0; s.prefetches && !first && line < bytes; line += CACHE_LINE) {
+            vec_prefetch(r.x, ahead * of[TR_ROPE_X].stride + line);
+            if (!streams)
+                vec_prefetch(r.out, ahead * of[TR_ROPE_OUT].stride + line);
         }
+        if (!form.splits && r.part < LANES)
+            rotate_short_row(form, &r);
+        else
+            rotate_row(form, &r, streams);
+        r.out += of[TR_ROPE_OUT].stride;
+        r.x += of[TR_ROPE_X].stride;
+        r.cos += of[TR_ROPE_COS].stride;
+        r.sin += of[TR_ROPE_SIN].stride;
+        if (form.mode == TR_ROPE_MATRIX)
+            r.product += product_stride;
     }
 }
 
-TR_INLINE void rotate_as(tr_dtype dtype, const tr_strip *strip)
+TR_INLINE void rotate_as(rope_form form, const tr_strip *s)
 {
-    if (strip->mode == TR_ROPE_INTERLEAVE)
-        rotate_rows((rope_form){dtype, TR_ROPE_INTERLEAVE}, strip);
-    else if (strip->mode == TR_ROPE_INTERLEAVE_HALF)
-        rotate_rows((rope_form){dtype, TR_ROPE_INTERLEAVE_HALF}, strip);
-    else if (strip->mode == TR_ROPE_MATRIX)
-        rotate_rows((rope_form){dtype, TR_ROPE_MATRIX}, strip);
-    else
-        rotate_rows((rope_form){dtype, TR_ROPE_HALF}, strip);
+    const tr_rows *out = &s->operand[TR_ROPE_OUT];
+    int64_t pieces = s->mode == TR_ROPE_QUARTER ? 2 : 1;
+    uintptr_t piece_bytes = (uintptr_t)(s->width / pieces * stored_size(form.dtype));
+    bool streams = s->streams &&
+                   ((uintptr_t)out->data | (uintptr_t)out->stride | piece_bytes) % CACHE_LINE == 0;
+    if (s->mode == TR_ROPE_INTERLEAVE) {
+        form.mode = TR_ROPE_INTERLEAVE;
+        rotate_rows(form, s, 0, streams);
+    } else if (s->mode == TR_ROPE_INTERLEAVE_HALF) {
+        form.mode = TR_ROPE_INTERLEAVE_HALF;
+        rotate_rows(form, s, 0, streams);
+    } else if (s->mode == TR_ROPE_MATRIX && !form.splits) {
+        form.mode = TR_ROPE_MATRIX;
+        rotate_rows(form, s, 0, streams);
+    } else {
+        for (int64_t piece = 0; piece < pieces; piece++)
+            rotate_rows(form, s, piece * s->width / 2, streams);
+    }
 }
 
-static void rotate_strip(const tr_strip *strip)
+static void rotate_strip(const tr_strip *s)
 {
-    tr_dtype dtype = strip->operand[TR_ROPE_OUT].dtype;
-    if (LANE_DTYPE == TR_F32 && dtype == TR_F16)
-        rotate_as(TR_F16, strip);
-    else if (LANE_DTYPE == TR_F32 && dtype == TR_BF16)
-        rotate_as(TR_BF16, strip);
+    tr_dtype dtype = s->operand[TR_ROPE_OUT].dtype;
+    if (LANE_DTYPE == TR_F64 || dtype == TR_F32)
+        rotate_as((rope_form){LANE_DTYPE, LANE_DTYPE, TR_ROPE_HALF, false}, s);
+    else if (dtype == TR_F16)
+        rotate_as((rope_form){TR_F16, TR_F32, TR_ROPE_HALF, false}, s);
+    else if (s->mode != TR_ROPE_MATRIX && part_length(s) >= 2 * LANES)
+        rotate_as((rope_form){TR_BF16, TR_BF16, TR_ROPE_HALF, true}, s);
     else
-        rotate_as(LANE_DTYPE, strip);
+        rotate_as((rope_form){TR_BF16, TR_BF16, TR_ROPE_HALF, false}, s);
 }
 
 const tr_rope_loops ROPE_LOOPS = {rotate_strip, pack_matrix};

@@ -8,8 +8,9 @@
 
 enum {
     PIECE_BYTES = 16 << 10, // of packed input at a time
-    PIECE_STEPS = 64,       // a multiple of every vector's length, so pieces change no rounding
-    ROUND_BLOCKS = 4,       // for each thread: they stay in its cache between the two passes
+    PREFETCH_STEPS = 256,
+    PIECE_STEPS = 64, // a multiple of every vector's length, so pieces change no rounding
+    ROUND_BLOCKS = 4, // for each thread: they stay in its cache between the two passes
 };
 
 static tr_scan_loop *loop_for(tr_dtype dtype)
@@ -105,8 +106,9 @@ static void scan_in_pieces(tr_panel whole, tr_dtype given, char *scratch)
     }
 }
 
+// Prefetches the input `ahead` steps further on.
 static void scan_block(const tr_work *work, const tr_block *block, void *sums, bool writes,
-                       char *scratch)
+                       int64_t ahead, char *scratch)
 {
     const tr_job *job = work->job;
     const tr_tiling *tiling = &work->tiling;
@@ -119,6 +121,7 @@ static void scan_block(const tr_work *work, const tr_block *block, void *sums, b
                       .in_line = tr_loop_stride(tiling, 1, 1),
                       .steps = tr_block_extent(tiling, block, 0),
                       .lines = tr_block_extent(tiling, block, 1),
+                      .ahead = ahead * tr_loop_stride(tiling, 1, 0),
                       .sums = sums,
                       .dtype = job->step->operand[0].dtype,
                       .variant = (tr_scan_variant)tiling->variant,
@@ -148,7 +151,8 @@ static void scan_whole_lines(const void *context, int64_t begin, int64_t end, vo
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        scan_block(work, &block, memset(scratch, 0, sums_bytes(work)), true, scratch);
+        scan_block(work, &block, memset(scratch, 0, sums_bytes(work)), true, PREFETCH_STEPS,
+                   scratch);
 }
 
 // Some consecutive blocks of a split scan. The first pass adds each block up; the second scans it
@@ -164,13 +168,15 @@ typedef struct {
 static void run_pass(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const scan_round *round = context;
+    const tr_tiling *tiling = &round->work->tiling;
+    int64_t next_round = tiling->tile[tiling->nest.rank - 1] * tiling->threads * ROUND_BLOCKS;
     tr_block block;
-    tr_block_at(&round->work->tiling, round->first + begin, &block);
-    for (int64_t i = begin; i < end; i++, tr_block_next(&round->work->tiling, &block)) {
+    tr_block_at(tiling, round->first + begin, &block);
+    for (int64_t i = begin; i < end; i++, tr_block_next(tiling, &block)) {
         char *sums = round->sums + i * round->slot_bytes;
         if (!round->writes)
             memset(sums, 0, sums_bytes(round->work));
-        scan_block(round->work, &block, sums, round->writes, scratch);
+        scan_block(round->work, &block, sums, round->writes, next_round, scratch);
     }
 }
 
@@ -230,6 +236,5 @@ tr_status TR_KERNEL(cpu_scan)(const tr_job *job)
     int along = tiling->nest.rank - 1;
     if (tiling->tile[along] < tiling->nest.shape[along])
         return scan_split_lines(&work);
-    return tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, scan_whole_lines,
-                       &work);
+    return tr_run_work(&work, scan_whole_lines, &work);
 }

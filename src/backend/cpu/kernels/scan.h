@@ -11,7 +11,8 @@ typedef struct {
     int64_t out_step, in_step; // along a line
     int64_t out_line, in_line; // between lines
     int64_t steps, lines;
-    void *sums; // of what came before, for each line; updated
+    int64_t ahead; // from an element of a row to the input that is worth prefetching
+    void *sums;    // of what came before, for each line; updated
     tr_dtype dtype;
     tr_scan_variant variant;
     bool is_exclusive, streams;

@@ -4,37 +4,23 @@
 #include "backend/cpu/kernels/lane.h"
 #include "backend/cpu/kernels/scan.h"
 
-// Shuffles within a 16-byte part of a vector are the cheap ones. Index SCALARS picks a zero.
-#define PART (16 / LANE_SIZE)
-#define UP_IN_PART(i, by) ((i) % PART >= (by) ? (i) - (by) : SCALARS)
-#define UP_1(i) UP_IN_PART(i, 1)
-#define UP_2(i) UP_IN_PART(i, 2)
-#define UP_4(i) UP_IN_PART(i, 4)
-#define UP_8(i) UP_IN_PART(i, 8)
+#define PART (16 / LANE_SIZE) // shuffles within 16 bytes are the cheap ones
 #define LAST_OF_PART(i) ((i) | (PART - 1))
-#define OTHER_PART(i) (((i) + PART) % SCALARS)
 #define PREVIOUS(i) ((i) ? (i)-1 : SCALARS)
 #define REVERSED(i) (SCALARS - 1 - (i))
 
-enum { STRIDED_LINES = 4 };
+enum { STRIDED_LINES = 4, COLUMN_STEPS = 2 };
 
 // The running sums of x, and in `total` their last in every place.
 TR_INLINE lane running_sums(lane x, lane *total)
 {
-    const lane zero = {0};
-    x += LANE_SHUFFLE(x, zero, UP_1);
-    if (PART > 2)
-        x += LANE_SHUFFLE(x, zero, UP_2);
-    if (PART > 4)
-        x += LANE_SHUFFLE(x, zero, UP_4);
-    if (PART > 8)
-        x += LANE_SHUFFLE(x, zero, UP_8);
+#pragma GCC unroll 4
+    for (int bytes = LANE_SIZE; bytes < 16; bytes *= 2)
+        x += (lane)vec_shift_parts((vu8)x, bytes);
     *total = LANE_SHUFFLE(x, x, LAST_OF_PART);
     if (SCALARS > PART) {
-        lane other = LANE_SHUFFLE(*total, *total, OTHER_PART);
-#define UPPER_PART(i) ((i) >= PART ? (i) : SCALARS + (i))
-        x += LANE_SHUFFLE(other, zero, UPPER_PART);
-        *total += other;
+        x += (lane)vec_raise_parts((vu8)*total, false);
+        *total += (lane)vec_raise_parts((vu8)*total, true);
     }
     return x;
 }
@@ -61,16 +47,16 @@ TR_INLINE void scan_scalars(const tr_panel *p, tr_dtype dtype, int64_t line, int
         sums[k] = sum[k];
 }
 
-TR_INLINE void scan_strided(const tr_panel *p, tr_dtype dtype, int64_t line)
+TR_INLINE void scan_strided(const tr_panel *p, tr_dtype dtype, int64_t line, int64_t first)
 {
     for (; line + STRIDED_LINES <= p->lines; line += STRIDED_LINES)
-        scan_scalars(p, dtype, line, STRIDED_LINES, 0);
+        scan_scalars(p, dtype, line, STRIDED_LINES, first);
     if (p->lines - line == 3)
-        scan_scalars(p, dtype, line, 3, 0);
+        scan_scalars(p, dtype, line, 3, first);
     else if (p->lines - line == 2)
-        scan_scalars(p, dtype, line, 2, 0);
+        scan_scalars(p, dtype, line, 2, first);
     else if (p->lines - line == 1)
-        scan_scalars(p, dtype, line, 1, 0);
+        scan_scalars(p, dtype, line, 1, first);
 }
 
 // The whole vectors of one dense line, which may run backwards.
@@ -86,6 +72,7 @@ TR_INLINE void scan_row(const tr_panel *p, tr_dtype dtype, int64_t line, int64_t
     const lane zero = {0};
     lane carry = lane_of(((scalar *)p->sums)[line]);
     for (int64_t v = 0; v < vectors; v++) {
+        vec_prefetch(in, v * stride + p->ahead);
         lane x = lane_load(dtype, in + v * stride);
         lane total;
         x = running_sums(is_reversed ? LANE_SHUFFLE(x, x, REVERSED) : x, &total);
@@ -117,14 +104,14 @@ TR_INLINE void add_up_row(const tr_panel *p, tr_dtype dtype, int64_t line, int64
 TR_INLINE void scan_rows(const tr_panel *p, tr_dtype dtype)
 {
     int64_t vectors = p->steps / LANES;
+    bool is_plain = p->in_step > 0 && !p->is_exclusive;
     for (int64_t line = 0; line < p->lines; line++) {
         if (!p->out)
             add_up_row(p, dtype, line, vectors);
-        else if (p->in_step > 0 && !p->is_exclusive)
+        else if (is_plain)
             scan_row(p, dtype, line, vectors, true);
         else
             scan_row(p, dtype, line, vectors, false);
-        scan_scalars(p, dtype, line, 1, vectors * LANES);
     }
 }
 
@@ -138,6 +125,7 @@ TR_INLINE void scan_column_steps(const tr_panel *p, tr_dtype dtype, int64_t step
         int64_t offset = line * stored_size(dtype);
         lane sum = lane_load(LANE_DTYPE, sums);
         for (int k = 0; k < count; k++) {
+            vec_prefetch(p->in, (step + k + COLUMN_STEPS) * p->in_step + offset);
             lane before = sum;
             sum += lane_load(dtype, p->in + (step + k) * p->in_step + offset);
             if (p->out)
@@ -154,23 +142,25 @@ TR_INLINE void scan_columns(const tr_panel *p, tr_dtype dtype)
                                   (uintptr_t)(p->lines * stored_size(dtype))) %
                                          CACHE_LINE ==
                                      0;
-    for (int64_t step = 0; step < p->steps; step++)
+    int64_t step = 0;
+    for (; step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
+        scan_column_steps(p, dtype, step, COLUMN_STEPS, streams);
+    for (; step < p->steps; step++)
         scan_column_steps(p, dtype, step, 1, streams);
 }
 
+// Vectors take what they can, and scalars the last steps of rows or the last lines of columns.
 TR_INLINE void scan_as(const tr_panel *shared, tr_dtype dtype)
 {
     const tr_panel p = *shared; // a copy, which no store can change
-    int64_t done = 0;
-    if (p.variant == TR_SCAN_ROWS && p.steps >= LANES) {
+    int64_t steps_done = p.variant == TR_SCAN_ROWS ? p.steps - p.steps % LANES : 0;
+    int64_t lines_done = p.variant == TR_SCAN_COLUMNS ? p.lines - p.lines % LANES : 0;
+    if (steps_done)
         scan_rows(&p, dtype);
-        return;
-    }
-    if (p.variant == TR_SCAN_COLUMNS) {
+    if (lines_done)
         scan_columns(&p, dtype);
-        done = p.lines - p.lines % LANES;
-    }
-    scan_strided(&p, dtype, done);
+    if (steps_done < p.steps)
+        scan_strided(&p, dtype, lines_done, steps_done);
 }
 
 void SCAN_LOOP(const tr_panel *panel)

@@ -16,6 +16,13 @@
 #define VEC_BYTES 16
 #endif
 
+// False for baseline x86-64, which must be right but is not worth code for its speed.
+#if defined(__AVX2__) || defined(__aarch64__)
+#define VEC_IS_CURRENT true
+#else
+#define VEC_IS_CURRENT false
+#endif
+
 #define VEC_OF(type) type __attribute__((vector_size(VEC_BYTES)))
 #define HALF_VEC_OF(type) type __attribute__((vector_size(VEC_BYTES / 2)))
 typedef VEC_OF(uint8_t) vu8;
@@ -29,7 +36,7 @@ typedef VEC_OF(double) vf64;
 typedef HALF_VEC_OF(uint16_t) vhalf;
 typedef HALF_VEC_OF(float) vhalf_f32;
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, PREFETCH_DISTANCE = 1024 };
 
 TR_INLINE vu8 vec_load(const void *from)
 {
@@ -233,4 +240,53 @@ TR_INLINE vu8 vec_zip(vu8 a, vu8 b, int64_t size, bool high)
 #endif
     return size == 1 ? ZIP(8) : size == 2 ? ZIP(16) : size == 4 ? ZIP(32) : ZIP(64);
 #undef ZIP
+}
+
+// Within each 16-byte part, moves the bytes up by 1, 2, 4 or 8 places, and fills with zeros.
+TR_INLINE vu8 vec_shift_parts(vu8 v, int bytes)
+{
+#ifdef __AVX2__
+#define SHIFT(by) (vu8) _mm256_slli_si256((__m256i)v, by)
+#elif defined(__x86_64__)
+#define SHIFT(by) (vu8) _mm_slli_si128((__m128i)v, by)
+#else
+#define SHIFT(by) (vu8) vextq_u8(vdupq_n_u8(0), (uint8x16_t)v, 16 - (by))
+#endif
+    return bytes == 1 ? SHIFT(1) : bytes == 2 ? SHIFT(2) : bytes == 4 ? SHIFT(4) : SHIFT(8);
+#undef SHIFT
+}
+
+// Moves each 16-byte part up one place. The lowest becomes zero or, if it rotates, the highest.
+TR_INLINE vu8 vec_raise_parts(vu8 v, bool rotates)
+{
+#ifdef __AVX2__
+    // The empty statement keeps the compiler from choosing a permute that is slower on AMD.
+    __m256i low = rotates ? (__m256i)v : _mm256_setzero_si256();
+    __asm__("" : "+x"(low));
+    return (vu8)_mm256_permute2x128_si256(low, (__m256i)v, 0x21);
+#else
+    return rotates ? v : (vu8){0};
+#endif
+}
+
+// A whole vector of bf16 as two of f32: its even elements and its odd ones. That takes no shuffle.
+TR_INLINE void vf32_split_bf16(vu8 v, vf32 x[2])
+{
+    x[0] = (vf32)((vu32)v << 16);
+    x[1] = (vf32)((vu32)v & 0xffff0000);
+}
+
+// The reverse, rounding to nearest. The low 16 bits of a NaN must be zero, as they are in the
+// result of arithmetic on bf16 values.
+TR_INLINE vu8 vf32_join_bf16(const vf32 x[2])
+{
+#ifdef __AVX2__
+    __m256i high = _mm256_blend_epi16((__m256i)((vu32)x[0] >> 16), (__m256i)x[1], 0xaa);
+    __m256i low = _mm256_blend_epi16((__m256i)x[0], (__m256i)((vu32)x[1] << 16), 0xaa);
+    // The average's top bit is the carry out of low + 0x7fff + (high & 1).
+    vu16 average = (vu16)_mm256_avg_epu16(low, (__m256i)(((vu16)high & 1) | 0x7ffe));
+    return (vu8)((vu16)high + (average >> 15));
+#else
+    return (vu8)(vf32_round_bf16(x[0]) >> 16 | (vf32_round_bf16(x[1]) & 0xffff0000));
+#endif
 }

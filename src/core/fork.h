@@ -4,7 +4,14 @@
 #include <pthread.h>
 
 // A thread that holds a lock may take only those listed before it.
-enum { TR_LOCK_LOG = 101, TR_LOCK_RECYCLER, TR_LOCK_BACKEND, TR_LOCK_REGIONS, TR_LOCK_RUNTIME };
+enum {
+    TR_LOCK_LOG = 101,
+    TR_LOCK_RECYCLER,
+    TR_LOCK_BACKEND,
+    TR_LOCK_REGIONS,
+    TR_LOCK_RUNTIME,
+    TR_LOCK_GRAPHS
+};
 
 // Defines a static mutex that fork() holds. Handlers run in the reverse order of their
 // registration, which the constructor's priority sets.

@@ -27,7 +27,9 @@ static const char *const kind_names[TR_HANDLE_KINDS] = {
     [TR_HANDLE_SCALAR_LIST] = "aclScalarList",  [TR_HANDLE_EXECUTOR] = "aclOpExecutor",
     [TR_HANDLE_CONTEXT] = "aclrtContext",       [TR_HANDLE_STREAM] = "aclrtStream",
     [TR_HANDLE_EVENT] = "aclrtEvent",           [TR_HANDLE_MODEL] = "aclmdlRI",
-    [TR_HANDLE_PHYSICAL] = "aclrtDrvMemHandle",
+    [TR_HANDLE_PHYSICAL] = "aclrtDrvMemHandle", [TR_HANDLE_TENSOR_DESC] = "aclTensorDesc",
+    [TR_HANDLE_DATA_BUFFER] = "aclDataBuffer",  [TR_HANDLE_OP_ATTR] = "aclopAttr",
+    [TR_HANDLE_GRAPH] = "toprope_graph",
 };
 
 // One of the lists is the shared one.
@@ -86,7 +88,7 @@ tr_cell *tr_find_cell(tr_handle_kind kind, size_t bytes, const char *who)
     }
     tr_cell *cell = own ? malloc(sizeof *cell + bytes) : NULL;
     if (!cell) {
-        tr_fail(TR_NO_MEMORY, who, "no memory for an %s", kind_names[kind]);
+        tr_fail(TR_NO_MEMORY, who, "no memory for a new %s", kind_names[kind]);
         return NULL;
     }
     *cell = (tr_cell){0};

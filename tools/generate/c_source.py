@@ -26,7 +26,7 @@ def prototypes(op: Operator) -> tuple[str, str]:
 def declaration(op: Operator) -> str:
     comment = textwrap.fill(f"/* {op.doc} */", 100, subsequent_indent=" * ")
     lines = [textwrap.fill(f"{line};", 100, subsequent_indent="    ") for line in prototypes(op)]
-    return "\n".join([comment, *lines, ""])
+    return "\n".join([comment, *lines, *op.declares.splitlines(), ""])
 
 
 def public_header(path: str, operators: list[Operator]) -> str:

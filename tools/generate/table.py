@@ -79,6 +79,7 @@ class Operator:
     plan: list[str]
     headers: list[str]  # none for a graph operator
     sample: str
+    declares: str  # C text that follows its prototypes
 
 
 def snake_case(name: str) -> str:
@@ -128,6 +129,7 @@ def parse_row(family: str, row: configparser.SectionProxy) -> Operator:
         plan=[" ".join(call.split()) for call in row["plan"].split(";")],
         headers=parse_headers(row),
         sample=row["sample"],
+        declares=row.get("declares", ""),
     )
 
 

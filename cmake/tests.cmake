@@ -16,7 +16,7 @@ target_include_directories(test_support PUBLIC tests include/ge)
 target_link_libraries(test_support PUBLIC internal ${CMOCKA_LIBRARY})
 
 # tests/AREA/test_NAME.c is the target AREA_NAME, the test AREA/NAME and the program
-# build/tests/AREA/test_NAME. One that starts threads has the label "threads".
+# build/tests/AREA/test_NAME.
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/test_*.c tests/*/test_*.cpp)
 foreach(source IN LISTS test_sources)
   string(REGEX MATCH "([^/]+)/test_([^/.]+)[^/]*$" matched ${source})
@@ -27,10 +27,6 @@ foreach(source IN LISTS test_sources)
   set_target_properties(${area}_${name} PROPERTIES
     OUTPUT_NAME test_${name} RUNTIME_OUTPUT_DIRECTORY tests/${area})
   add_program_test(${area}/${name} ${area}_${name})
-  file(STRINGS ${source} uses_threads REGEX "pthread_create|std::thread|tr_pool_set_threads")
-  if(uses_threads)
-    set_tests_properties(${area}/${name} PROPERTIES LABELS threads)
-  endif()
 endforeach()
 
 # An example sees only the SDK, as a user's program does.

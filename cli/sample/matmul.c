@@ -1,0 +1,119 @@
+// Matrix products.
+#include "sample/sample.h"
+
+#include "plan/steps/matmul.h"
+
+// Of the sum of the products' sizes. Blocked sums of terms of one sign stay well inside this.
+#define PRODUCT_TOLERANCE .ulps = 32, .terms = TR_TERMS_ABSOLUTE
+
+typedef struct {
+    tr_shape batch;
+    int64_t rows, depth, cols;
+} product;
+
+static product draw_product(tr_sample *s, int least_batch_rank, int most_batch_rank)
+{
+    tr_scale_budget(s, 32);
+    tr_shape all = tr_draw_shape(s, least_batch_rank + 3, most_batch_rank + 3);
+    const int64_t *last = &all.extent[all.rank - 3];
+    product x = {tr_shape_part(all, 0, all.rank - 3), last[0], last[1], last[2]};
+    // Beside an empty axis one may be huge, and each tensor here lacks one of the three.
+    if (tr_shape_count(all) == 0) {
+        x.batch = tr_shape_count(x.batch) ? tr_shape_part(TR_SHAPE(1, 1, 2, 1, 1), 0, x.batch.rank)
+                                          : x.batch;
+        x = (product){x.batch, tr_min64(x.rows, 40), tr_min64(x.depth, 40), tr_min64(x.cols, 40)};
+    }
+    if (tr_chance(s, 3))
+        x.rows = tr_min64(x.rows, tr_draw(s, 1, 5));
+    return x;
+}
+
+// Weights usually lie transposed.
+static void set_weight(tr_sample *s, const char *names, tr_shape shape)
+{
+    tr_set_shape(s, names, shape);
+    if (shape.rank < 2 || tr_shape_count(shape) == 0 || !tr_chance(s, 3))
+        return;
+    int64_t stride[TR_SPEC_RANK];
+    for (int axis = 0; axis < shape.rank; axis++)
+        stride[axis] = tr_shape_count(tr_shape_part(shape, axis + 1, shape.rank));
+    stride[shape.rank - 2] = 1;
+    stride[shape.rank - 1] = shape.extent[shape.rank - 2];
+    tr_pin_layout(s, names, stride);
+}
+
+// The operands' ranks must be at least 1; an operand of rank 1 is a vector.
+static void set_operands(tr_sample *s, product x, tr_shape a_batch, bool a_is_vector,
+                         tr_shape b_batch, bool b_is_vector)
+{
+    int64_t b_depth = x.depth + tr_break_rule(s, "the depths differ");
+    tr_set_shape(s, "self",
+                 a_is_vector ? TR_SHAPE(x.depth)
+                             : tr_shape_join(a_batch, TR_SHAPE(x.rows, x.depth)));
+    set_weight(s, "mat2|vec",
+               b_is_vector ? TR_SHAPE(b_depth) : tr_shape_join(b_batch, TR_SHAPE(b_depth, x.cols)));
+    if (tr_compute_dtype(tr_dtype_of(s, "self")) != TR_F32 ||
+        tr_compute_dtype(tr_dtype_of(s, "mat2|vec")) != TR_F32)
+        tr_mark_extension(s);
+}
+
+TR_SAMPLER(matmul, PRODUCT_TOLERANCE)
+{
+    product x = draw_product(s, 0, tr_chance(s, 4) ? TR_MAX_RANK - 3 : 2);
+    tr_shape a_batch = tr_draw_broadcast(s, x.batch);
+    tr_shape b_batch = tr_draw_broadcast(s, x.batch);
+    bool a_is_vector = tr_chance(s, 8);
+    bool b_is_vector = tr_chance(s, 8);
+    set_operands(s, x, a_batch, a_is_vector, b_batch, b_is_vector);
+}
+
+TR_SAMPLER(mm, PRODUCT_TOLERANCE)
+{
+    product x = draw_product(s, 0, 0);
+    set_operands(s, x, x.batch, tr_break_rule(s, "self is a vector"), x.batch, false);
+}
+
+TR_SAMPLER(batch_matmul, PRODUCT_TOLERANCE)
+{
+    product x = draw_product(s, 1, 1);
+    tr_shape a_batch = tr_chance(s, 4) ? TR_SHAPE(1) : x.batch;
+    tr_shape b_batch = tr_chance(s, 4) ? TR_SHAPE(1) : x.batch;
+    set_operands(s, x, a_batch, false, b_batch, false);
+}
+
+TR_SAMPLER(mv, PRODUCT_TOLERANCE)
+{
+    product x = draw_product(s, 0, 0);
+    x.rows *= tr_min64(x.cols, 16);
+    set_operands(s, x, x.batch, false, x.batch, true);
+}
+
+TR_SAMPLER(quantised_matmul, PRODUCT_TOLERANCE)
+{
+    product x = draw_product(s, 0, tr_chance(s, 4));
+    if (tr_chance(s, 2))
+        x.depth = tr_round_up(x.depth, TR_MATMUL_SPAN);
+    int64_t group = tr_draw(s, 0, 3) * TR_MATMUL_SPAN;
+    if (tr_chance(s, 2))
+        group = TR_MATMUL_SPAN;
+    tr_shape weight_batch = tr_draw_broadcast(s, x.batch);
+    tr_shape scale =
+        group ? tr_shape_join(weight_batch, TR_SHAPE(tr_ceil_div(x.depth, group), x.cols))
+              : tr_draw_broadcast(s, TR_SHAPE(1, x.cols));
+    tr_set_int(s, "antiquantGroupSize",
+               group + tr_break_rule(s, "the group size is no multiple of 32"));
+    tr_set_shape(s, "x", tr_shape_join(x.batch, TR_SHAPE(x.rows, x.depth)));
+    set_weight(s, "weight", tr_shape_join(weight_batch, TR_SHAPE(x.depth, x.cols)));
+    set_weight(s, "antiquantScale", scale);
+    tr_set_range(s, "antiquantScale", -1, 1);
+    tr_set_shape(s, "bias", tr_draw_broadcast(s, TR_SHAPE(1, x.cols)));
+    if (x.batch.rank || !tr_dtype_in(tr_dtype_of(s, "x"), TR_HALVES))
+        tr_mark_extension(s);
+}
+
+TR_SAMPLER(matmul_weight, .ulps = 0)
+{
+    bool is_vector = tr_break_rule(s, "the weight is a vector");
+    tr_set_shape(s, "mmWeightRef", is_vector ? tr_draw_shape(s, 1, 1) : tr_draw_shape(s, 2, 3));
+    tr_mark_extension(s); // the vendor's library rearranges the weight
+}

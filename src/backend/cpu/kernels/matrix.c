@@ -1,0 +1,79 @@
+#include "backend/cpu/kernels/matrix.h"
+
+#include "backend/cpu/kernels/move.h"
+
+// Elements that both move and convert pass through a buffer, in pieces.
+enum { PIECE_BYTES = 4 << 10, PIECE_COLUMNS = 64 };
+
+static void unpack_nibbles(const tr_rows *to, const tr_matrix *from, int64_t rows, int64_t cols)
+{
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t col = 0; col < cols; col++) {
+            int64_t nibble = tr_matrix_from(*from, row, col).offset;
+            int8_t at_top = (int8_t)((uint8_t)from->data[nibble >> 1] << (nibble & 1 ? 0 : 4));
+            to->data[row * to->stride + col] = (char)(at_top >> 4);
+        }
+    }
+}
+
+static void move_matrix(const tr_matrix *m, const tr_rows *dense, int64_t rows, int64_t cols,
+                        bool stores)
+{
+    const tr_box box = {2, (int64_t[]){rows, cols}, tr_dtype_size(m->dtype)};
+    const int64_t stride[] = {m->row_stride, m->col_stride};
+    const int64_t dense_stride[] = {dense->stride, box.size};
+    if (m->dtype == TR_I4)
+        unpack_nibbles(dense, m, rows, cols);
+    else if (stores)
+        tr_move_box(&box, tr_matrix_start(m), stride, dense->data, dense_stride, false);
+    else
+        tr_move_box(&box, dense->data, dense_stride, tr_matrix_start(m), stride, false);
+}
+
+static void transfer_piece(const tr_matrix *m, const tr_rows *dense, int64_t rows, int64_t cols,
+                           bool stores)
+{
+    _Alignas(CACHE_LINE) char piece[PIECE_BYTES];
+    const tr_rows between = {piece, cols * tr_dtype_size(m->dtype),
+                             m->dtype == TR_I4 ? TR_I8 : m->dtype, false};
+    if (stores)
+        tr_convert_rows(&between, dense, rows, cols, false);
+    move_matrix(m, &between, rows, cols, stores);
+    if (!stores)
+        tr_convert_rows(dense, &between, rows, cols, false);
+}
+
+static void transfer(const tr_matrix *m, const tr_rows *dense, int64_t rows, int64_t cols,
+                     bool stores)
+{
+    if (m->dtype == dense->dtype) {
+        move_matrix(m, dense, rows, cols, stores);
+        return;
+    }
+    if (m->dtype != TR_I4 && (tr_has_dense_rows(m) || cols == 1)) {
+        const tr_rows own = tr_rows_of(m);
+        tr_convert_rows(stores ? &own : dense, stores ? dense : &own, rows, cols, false);
+        return;
+    }
+    int64_t width = tr_min64(cols, PIECE_COLUMNS);
+    int64_t height = PIECE_BYTES / (width * tr_dtype_size(m->dtype));
+    for (int64_t row = 0; row < rows; row += height) {
+        for (int64_t col = 0; col < cols; col += width) {
+            tr_matrix part = tr_matrix_from(*m, row, col);
+            tr_rows dense_part = tr_rows_from(*dense, row);
+            dense_part.data += col * tr_dtype_size(dense->dtype);
+            transfer_piece(&part, &dense_part, tr_min64(height, rows - row),
+                           tr_min64(width, cols - col), stores);
+        }
+    }
+}
+
+void tr_fetch_matrix(const tr_rows *to, const tr_matrix *from, int64_t rows, int64_t cols)
+{
+    transfer(from, to, rows, cols, false);
+}
+
+void tr_store_matrix(const tr_matrix *to, const tr_rows *from, int64_t rows, int64_t cols)
+{
+    transfer(to, from, rows, cols, true);
+}

@@ -1,0 +1,285 @@
+#include "plan/steps/matmul.h"
+
+#include "plan/steps/map.h"
+
+enum {
+    FEW_COLUMNS = 8,
+    // Up to this many rows, converting b again for each register tile costs less than packing it.
+    FEW_ROWS = 18,
+    FEW_QUANTISED_ROWS = 6,
+    SMALL_MATRIX_BYTES = 16 << 10, // stays in the first-level cache, so packing gains nothing
+
+    PANEL_CHUNK_BYTES = 3 << 10,
+    PANEL_BYTES = 256 << 10, // half of a small second-level cache
+    PANEL_BLOCK_ROWS = 1020,
+    LEAST_PANEL_COLUMNS = 48,
+    MOST_BLOCK_COLUMNS = 2048,
+    STRIP_BYTES = 128 << 10,
+    ROWS_CHUNK = 512,
+    COLUMN_BLOCK_BYTES = 64 << 10,
+    BLOCKS_PER_THREAD = 4,
+    PRODUCTS_PER_BYTE = 3, // multiply-adds in the time that one byte takes to arrive
+    LINE = 64,
+};
+
+// The step's views while it is being shaped. An absent one has all strides 0.
+typedef struct {
+    tr_view view[TR_MATMUL_VIEWS];
+    int m, n; // the last two axes
+} product;
+
+// `view` with the leading axes of `out` and its own last two.
+static tr_view with_batch(const tr_view *view, const tr_view *out)
+{
+    tr_view shape = *out;
+    for (int back = 1; back <= 2; back++)
+        shape.shape[out->rank - back] = view->shape[view->rank - back];
+    return tr_expand(view, &shape);
+}
+
+static const int with_rows[] = {TR_MATMUL_OUT, TR_MATMUL_A, TR_MATMUL_BIAS};
+
+static bool continues_rows(const product *x, int axis)
+{
+    int64_t rows = x->view[TR_MATMUL_OUT].shape[x->m];
+    for (size_t i = 0; i < TR_COUNT_OF(with_rows) && rows > 1; i++) {
+        const tr_view *view = &x->view[with_rows[i]];
+        int64_t length;
+        if (__builtin_mul_overflow(rows, view->stride[x->m], &length) ||
+            length != view->stride[axis])
+            return false;
+    }
+    return true;
+}
+
+// Matrices that share one b become more rows of one matrix, so that b is read once.
+static void fold_batches(product *x)
+{
+    for (int axis = x->m - 1; axis >= 0; axis--) {
+        int64_t count = x->view[TR_MATMUL_OUT].shape[axis];
+        int64_t rows = x->view[TR_MATMUL_OUT].shape[x->m];
+        if (count == 1 || x->view[TR_MATMUL_B].stride[axis] != 0 ||
+            x->view[TR_MATMUL_SCALE].stride[axis] != 0 || !continues_rows(x, axis))
+            continue;
+        for (size_t i = 0; i < TR_COUNT_OF(with_rows); i++) {
+            tr_view *view = &x->view[with_rows[i]];
+            view->shape[x->m] = rows * count;
+            if (rows == 1)
+                view->stride[x->m] = view->stride[axis];
+        }
+        for (int i = 0; i < TR_MATMUL_VIEWS; i++) {
+            x->view[i].shape[axis] = 1;
+            x->view[i].stride[axis] = 0;
+        }
+    }
+}
+
+// Kernels stream b and put vectors along the rows of out.
+static bool prefers_transpose(const product *x)
+{
+    const tr_view *out = &x->view[TR_MATMUL_OUT];
+    const tr_view *a = &x->view[TR_MATMUL_A];
+    int64_t rows = out->shape[x->m];
+    int64_t cols = out->shape[x->n];
+    if (cols <= FEW_COLUMNS)
+        return rows / 2 > cols && (a->shape[x->n] >= TR_MATMUL_SPAN || a->stride[x->m] == 1);
+    return rows > FEW_ROWS && out->stride[x->m] == 1;
+}
+
+static void transpose(product *x)
+{
+    for (int i = 0; i < TR_MATMUL_VIEWS; i++)
+        x->view[i] = tr_swap_axes(&x->view[i], x->m, x->n);
+    tr_view a = x->view[TR_MATMUL_A];
+    x->view[TR_MATMUL_A] = x->view[TR_MATMUL_B];
+    x->view[TR_MATMUL_B] = a;
+}
+
+static tr_dtype compute_dtype(const product *x, bool is_quantised)
+{
+    tr_dtype dtype = tr_promote(x->view[TR_MATMUL_OUT].dtype, x->view[TR_MATMUL_A].dtype);
+    if (!is_quantised)
+        dtype = tr_promote(dtype, x->view[TR_MATMUL_B].dtype);
+    if (tr_dtype_in(dtype, TR_INEXACT))
+        return tr_compute_dtype(dtype);
+    return tr_dtype_size(dtype) == 8 ? TR_U64 : TR_U32;
+}
+
+tr_status tr_matmul(tr_plan *p, const tr_view *out, const tr_view *a, const tr_view *b,
+                    const tr_matmul_extras *extras)
+{
+    const tr_view *scale = extras ? extras->scale : NULL;
+    const tr_view *bias = extras ? extras->bias : NULL;
+    int64_t depth = a->shape[a->rank - 1];
+    if (depth == 0 || tr_count(out) == 0)
+        return bias ? tr_assign(p, out, bias) : tr_fill(p, out, tr_integer(0));
+
+    const tr_view absent = {.rank = out->rank};
+    product x = {{*out, with_batch(a, out), with_batch(b, out),
+                  scale ? with_batch(scale, out) : absent, bias ? tr_expand(bias, out) : absent},
+                 out->rank - 2,
+                 out->rank - 1};
+    fold_batches(&x);
+    if (!scale && prefers_transpose(&x)) {
+        transpose(&x);
+        fold_batches(&x);
+    }
+    tr_matmul_params matmul = {compute_dtype(&x, scale),
+                               scale && extras->group ? tr_min64(extras->group, depth) : depth};
+    const tr_view *view = x.view;
+    return tr_add_step(
+        p, &(tr_step_spec){.kind = TR_STEP_MATMUL,
+                           .outputs = 1,
+                           .operands = TR_MATMUL_VIEWS,
+                           .operand = {&view[TR_MATMUL_OUT], &view[TR_MATMUL_A], &view[TR_MATMUL_B],
+                                       scale ? &view[TR_MATMUL_SCALE] : NULL,
+                                       bias ? &view[TR_MATMUL_BIAS] : NULL},
+                           .params = &matmul,
+                           .params_size = sizeof matmul});
+}
+
+typedef struct {
+    int64_t rows, cols, depth;
+    int64_t size; // of the compute type
+    bool is_quantised;
+} extents;
+
+static extents extents_of(const tr_step *step)
+{
+    const tr_matmul_params *matmul = step->params;
+    const tr_view *out = &step->operand[TR_MATMUL_OUT];
+    int n = out->rank - 1;
+    return (extents){out->shape[n - 1], out->shape[n], step->operand[TR_MATMUL_A].shape[n],
+                     tr_dtype_size(matmul->compute),
+                     step->operand[TR_MATMUL_SCALE].slot != TR_NO_SLOT};
+}
+
+// Whether vectors of the compute type can be loaded from b along `axis`.
+static bool loads_along(const tr_step *step, int axis)
+{
+    const tr_matmul_params *matmul = step->params;
+    const tr_view *b = &step->operand[TR_MATMUL_B];
+    if (b->stride[axis] != 1)
+        return false;
+    if (b->dtype != TR_I4)
+        return tr_compute_dtype(b->dtype) == matmul->compute ||
+               step->operand[TR_MATMUL_SCALE].slot != TR_NO_SLOT ||
+               (tr_dtype_in(b->dtype, TR_INTEGERS) && tr_dtype_in(matmul->compute, TR_INTEGERS) &&
+                tr_dtype_size(b->dtype) == tr_dtype_size(matmul->compute));
+    int64_t odd = b->offset | b->shape[axis];
+    for (int other = 0; other < b->rank; other++)
+        odd |= other == axis ? 0 : b->stride[other];
+    return odd % 2 == 0;
+}
+
+static tr_matmul_variant choose_variant(const tr_step *step, extents e)
+{
+    const tr_matmul_params *matmul = step->params;
+    int n = step->operand[TR_MATMUL_B].rank - 1;
+    bool has_few_rows = e.rows <= (e.is_quantised ? FEW_QUANTISED_ROWS : FEW_ROWS);
+    bool is_small = step->operand[TR_MATMUL_B].dtype == matmul->compute &&
+                    tr_capped_mul(e.depth, e.cols) <= SMALL_MATRIX_BYTES / e.size &&
+                    e.cols % TR_MATMUL_TILE_COLUMNS == 0;
+    if (has_few_rows && e.depth >= TR_MATMUL_SPAN && tr_dtype_in(matmul->compute, TR_FLOATS) &&
+        loads_along(step, n - 1))
+        return TR_MATMUL_COLUMNS;
+    if ((has_few_rows || is_small) && loads_along(step, n))
+        return TR_MATMUL_ROWS;
+    return TR_MATMUL_PANELS;
+}
+
+// The extent of the fewest equal parts of at most about `most`, as a multiple of `unit`.
+static int64_t even_part(int64_t extent, int64_t most, int64_t unit)
+{
+    return tr_round_up(extent <= most ? extent : tr_ceil_div(extent, tr_ceil_div(extent, most)),
+                       unit);
+}
+
+static int64_t chunk_of(int variant, extents e)
+{
+    int64_t most = variant == TR_MATMUL_PANELS ? PANEL_CHUNK_BYTES / e.size
+                   : variant == TR_MATMUL_ROWS ? ROWS_CHUNK
+                                               : STRIP_BYTES / (e.size * e.rows);
+    return even_part(e.depth, most, TR_MATMUL_SPAN);
+}
+
+// `parts` is how many blocks each matrix should give, to occupy the threads.
+static void choose_tile(const tr_step *step, extents e, int64_t parts, tr_tiling *tiling)
+{
+    int64_t chunk = chunk_of(tiling->variant, e);
+    int64_t most = MOST_BLOCK_COLUMNS;
+    int64_t least = LEAST_PANEL_COLUMNS;
+    if (tiling->variant == TR_MATMUL_PANELS) {
+        most = tr_min64(PANEL_BYTES / (chunk * e.size), most);
+    } else if (tiling->variant == TR_MATMUL_COLUMNS) {
+        // If K takes several chunks, each block converts a again.
+        int64_t column_bytes = chunk * tr_dtype_size(step->operand[TR_MATMUL_B].dtype);
+        most = tr_max64(COLUMN_BLOCK_BYTES / column_bytes, chunk < e.depth ? 128 : 16);
+        least = TR_MATMUL_TILE_COLUMNS;
+    } else {
+        parts = tr_ceil_div(parts, BLOCKS_PER_THREAD); // long pieces of rows stream best
+    }
+    int64_t row_parts = tr_ceil_div(e.rows, PANEL_BLOCK_ROWS);
+    most = tr_min64(most, tr_max64(tr_ceil_div(e.cols, tr_ceil_div(parts, row_parts)), least));
+    int64_t cols = even_part(e.cols, most, TR_MATMUL_TILE_COLUMNS);
+    if (e.rows > FEW_ROWS)
+        row_parts = tr_max64(
+            row_parts, tr_min64(parts / tr_ceil_div(e.cols, cols), e.rows / LEAST_PANEL_COLUMNS));
+    int64_t rows = tr_round_up(tr_ceil_div(e.rows, row_parts), TR_MATMUL_TILE_ROWS);
+    tiling->tile[tiling->nest.rank - 2] = tr_min64(rows, e.rows);
+    tiling->tile[tiling->nest.rank - 1] = tr_min64(cols, e.cols);
+}
+
+void tr_matmul_lay_out(const tr_step *step, const tr_tiling *tiling, tr_matmul_layout *layout)
+{
+    extents e = extents_of(step);
+    int64_t rows = tiling->tile[tiling->nest.rank - 2];
+    int64_t cols = tr_round_up(tiling->tile[tiling->nest.rank - 1], TR_MATMUL_TILE_COLUMNS);
+    layout->chunk = chunk_of(tiling->variant, e);
+    layout->strip = rows <= FEW_ROWS ? rows : TR_MATMUL_TILE_ROWS;
+    int64_t depth = layout->chunk + TR_MATMUL_SPAN;
+    int64_t spans = e.is_quantised ? depth / TR_MATMUL_SPAN : 0;
+    layout->a_stride = depth * e.size;
+    layout->sums_stride = cols * e.size;
+    layout->a = 0;
+    layout->sums = layout->strip * layout->a_stride;
+    layout->scales =
+        layout->sums + (layout->chunk < e.depth ? rows : layout->strip) * layout->sums_stride;
+    layout->groups = layout->scales + spans * cols * e.size;
+    layout->panels = layout->groups + tr_round_up(spans * (int64_t)sizeof(int32_t), LINE);
+    layout->bytes =
+        layout->panels + (tiling->variant == TR_MATMUL_PANELS ? depth * cols * e.size : 0);
+}
+
+static void build_nest(const tr_step *step, tr_nest *nest)
+{
+    int n = step->operand[TR_MATMUL_OUT].rank - 1;
+    tr_nest_of(nest, step->operand, TR_MATMUL_VIEWS, 3U << (n - 1));
+    tr_nest_insert(nest, nest->rank, step->operand, n - 1);
+    tr_nest_insert(nest, nest->rank, step->operand, n);
+    nest->stride[TR_MATMUL_A][nest->rank - 1] = 0;
+    nest->stride[TR_MATMUL_B][nest->rank - 2] = nest->stride[TR_MATMUL_SCALE][nest->rank - 2] = 0;
+}
+
+void tr_tile_matmul(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    static const char *const names[] = {"packed panels", "streamed columns", "streamed rows"};
+    extents e = extents_of(step);
+    build_nest(step, &tiling->nest);
+    int64_t points = tr_nest_count(&tiling->nest);
+    int64_t matrices = points / (e.rows * e.cols);
+    int64_t weights = tr_capped_mul(matrices * e.cols, e.depth);
+    tr_tiling_begin(
+        tiling, cores,
+        tr_max64(tr_capped_mul(points, e.depth / PRODUCTS_PER_BYTE + e.size),
+                 tr_capped_mul(weights, tr_dtype_size(step->operand[TR_MATMUL_B].dtype))));
+    tiling->variant = choose_variant(step, e);
+    tiling->kernel = names[tiling->variant];
+    tiling->packed = tiling->variant == TR_MATMUL_PANELS ? 1U << TR_MATMUL_B : 0;
+    int64_t blocks = tiling->threads == 1 ? 1 : (int64_t)tiling->threads * BLOCKS_PER_THREAD;
+    choose_tile(step, e, tr_ceil_div(blocks, matrices), tiling);
+    tr_matmul_layout layout;
+    tr_matmul_lay_out(step, tiling, &layout);
+    tiling->scratch = layout.bytes;
+    tr_tiling_end(tiling);
+}

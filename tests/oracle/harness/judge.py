@@ -4,7 +4,7 @@ import functools
 import importlib
 import pkgutil
 import re
-from collections.abc import Call, Viewable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 

@@ -4,13 +4,14 @@ import argparse
 import importlib
 import os
 import re
+import signal
 import sys
 from pathlib import Path
 
 from tools.binding.sdk import BUILD
 
 from .case import all_cases
-from .measure import Settings, time_side
+from .contest import Contest
 from .report import counted, report
 from .results import Result, load, processor, save
 from .sides import SIDES
@@ -22,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     add("filter", nargs="?", default="", type=re.compile, help="a regex for family/case names")
     add("--seed", type=int, default=0, help="perturb the shapes (default 0: as stated)")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for every side")
-    add("--seconds", type=float, default=0.1, help="of timing for each case and spelling")
+    add("--seconds", type=float, default=0.12, help="of timing for each case and spelling")
     add("--sides", nargs="+", choices=SIDES, default=SIDES, help="time only these")
     add("--reuse", type=Path, metavar="JSON", help="take the peers' times from an earlier run")
     add("--json", type=Path, default=BUILD / "bench/results.json", help="where to save the run")
@@ -38,28 +39,29 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def measure(side: str, results: list[Result], settings: Settings) -> None:
-    """Times the cases that lack a time for this side. toprope is always timed afresh."""
-    missing = [result for result in results if side == "toprope" or side not in result.timings]
-    if missing:
-        print(f"{side}: {len(missing)} cases", file=sys.stderr)
-        timings = time_side(side, [result.name for result in missing], settings)
-        for result, timing in zip(missing, timings, strict=True):
-            result.timings[side] = timing
+def measure(results: list[Result], args: argparse.Namespace) -> None:
+    """Takes the times that are missing. toprope is always timed afresh."""
+    with Contest(args.seed, args.threads) as contest:
+        for result in results:
+            if args.compile_only:
+                contest.prepare("compiled", result.name)
+                continue
+            sides = [side for side in args.sides if side == "toprope" or side not in result.timings]
+            contest.time(result, sides, args.seconds)
 
 
 def main() -> None:
     args = parse_arguments()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))  # leaves no process stopped
     results = [Result(name, *stated, {}) for name, stated in all_cases(args.seed).items()]
     chosen = [result for result in results if args.filter.search(result.name)]
     if args.compile_only:
-        measure("compiled", chosen, Settings(args.seed, args.threads, seconds=0))
+        measure(chosen, args)
         return
     if args.reuse:
         load(args.reuse, results, args.threads)
     try:
-        for side in args.sides:
-            measure(side, chosen, Settings(args.seed, args.threads, args.seconds))
+        measure(chosen, args)
     finally:
         save(args.json, results, args.seed, args.threads)
     caption = f"{processor()}, {args.threads} threads, seed {args.seed}"

@@ -1,18 +1,13 @@
-"""Times one side, in a process of its own: a library's idle threads would slow the next one."""
+"""Times the spellings of one side. All of this runs in that side's own process."""
 
 import base64
 import importlib
 import math
-import multiprocessing
-import os
 import re
 import resource
 import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
@@ -20,24 +15,14 @@ from tools.binding.arrays import DTYPES, Array, epsilon
 
 from .calls import Repeat
 from .case import all_cases
-from .sides import PEERS, Attempt
+from .sides import Attempt
 
 BATCH_SECONDS = 0.005
-WARM_UP_SHARE = 0.3
 SETTLED_RUNS, MOST_SETTLING_RUNS = 2, 16
 SAMPLE_SIZE = 512
-# Peers' temporaries come from a heap on huge pages that is never handed back to the system.
-PEER_MALLOC = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={2**36}:glibc.malloc.hugetlb=1"
 
 
-@dataclass(frozen=True)
-class Settings:
-    seed: int
-    threads: int
-    seconds: float  # of timing for each spelling; 0 runs it once
-
-
-@dataclass(frozen=True)
+@dataclass
 class Timing:
     seconds: float
     sample: str  # the output at fixed places, in base64
@@ -55,28 +40,24 @@ def batch(repeat: Repeat, count: int) -> float:
     return (time.perf_counter() - start) / count
 
 
-def warm_up(repeat: Repeat, seconds: float) -> float:
-    """Runs for a while, and until the heap has stopped growing. Returns the time of a late run."""
-    end, once, settled = time.perf_counter() + seconds, math.inf, 0
+def settle(repeat: Repeat) -> float:
+    """Runs until the heap has stopped growing. Returns the time of the last run."""
+    once, settled = math.inf, 0
     for _ in range(MOST_SETTLING_RUNS):
         before = page_faults()
         once = batch(repeat, 1)
         settled = settled + 1 if page_faults() == before else 0
         if settled == SETTLED_RUNS:
             break
-    while time.perf_counter() < end:
-        once = batch(repeat, math.ceil(BATCH_SECONDS / once))
     return once
 
 
-def best_time(repeat: Repeat, seconds: float) -> float:
-    """The time of one run in the quickest batch."""
-    count = math.ceil(BATCH_SECONDS / warm_up(repeat, seconds * WARM_UP_SHARE))
+def best_time(repeat: Repeat, best: float, seconds: float) -> float:
+    """Improves on `best`, the time of one run. The early batches serve as a warm-up."""
     end = time.perf_counter() + seconds
-    times = [batch(repeat, count)]
     while time.perf_counter() < end:
-        times.append(batch(repeat, count))
-    return min(times)
+        best = min(best, batch(repeat, math.ceil(min(BATCH_SECONDS, seconds) / best)))
+    return best
 
 
 def take_sample(out: Array) -> str:
@@ -102,34 +83,30 @@ def peak_memory() -> int:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
 
 
-def time_attempt(attempt: Attempt, seconds: float, version: str) -> Timing:
+def first_run(attempt: Attempt, version: str) -> Timing:
     Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")  # resets the peak
     before = peak_memory()
     attempt.repeat(1)
     extra_bytes = peak_memory() - before
     sample = take_sample(attempt.result()) if attempt.result else ""
-    best = best_time(attempt.repeat, seconds) if seconds else math.inf
-    return Timing(best, sample, extra_bytes, version)
+    return Timing(settle(attempt.repeat), sample, extra_bytes, version)
 
 
-def time_case(side: str, name: str, settings: Settings) -> Timing | None:
-    """The side's fastest spelling, or None if it sits this case out."""
+_in_hand: list[tuple[Attempt, Timing]] = []  # the spellings of the case that is being timed
+
+
+def prepare(side: str, name: str, seed: int, threads: int) -> None:
+    """Drops the last case, and sets up and warms each spelling of this one."""
+    while _in_hand:
+        _in_hand.pop()[0].release()
     module = importlib.import_module(f"bench.sides.{side}")
-    case, _ = all_cases(settings.seed)[name]
-    attempts = module.attempts(case, settings.threads)
-    timings = [time_attempt(attempt, settings.seconds, module.VERSION) for attempt in attempts]
-    return min(timings, key=lambda timing: timing.seconds, default=None)
+    case, _ = all_cases(seed)[name]
+    attempts = module.attempts(case, threads)
+    _in_hand.extend((attempt, first_run(attempt, module.VERSION)) for attempt in attempts)
 
 
-def time_side(side: str, names: list[str], settings: Settings) -> Iterator[Timing | None]:
-    thread_counts = ("TOPROPE_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-    environment = dict.fromkeys(thread_counts, str(settings.threads))
-    if side in PEERS:
-        environment["GLIBC_TUNABLES"] = PEER_MALLOC
-    spawn = multiprocessing.get_context("spawn")
-    with mock.patch.dict(os.environ, environment), ProcessPoolExecutor(1, spawn) as process:
-        for name in names:
-            try:
-                yield process.submit(time_case, side, name, settings).result()
-            except Exception as error:
-                raise RuntimeError(f"{side} failed on {name}") from error
+def time_round(seconds: float) -> Timing | None:
+    """The fastest spelling in any round so far, or None if this side sits the case out."""
+    for attempt, timing in _in_hand:
+        timing.seconds = best_time(attempt.repeat, timing.seconds, seconds)
+    return min((timing for _, timing in _in_hand), key=lambda each: each.seconds, default=None)

@@ -20,6 +20,7 @@ SIDES = [*PEERS, "copy", "toprope"]
 class Attempt:
     repeat: Repeat
     result: Callable[[], Array] | None  # the output, asked for after the first run
+    release: Callable[[], object] = lambda: None
 
 
 def repeated(function: Callable[..., object], *args: object) -> Repeat:

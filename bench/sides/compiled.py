@@ -17,7 +17,8 @@ VERSION = f"{torch.__version__} ({pick_vec_isa()})"
 
 
 def compiled(function: Spelling) -> Any:
-    torch.compiler.reset()  # or the guards of earlier cases would be tried on each call
+    # Compiled code is kept by code object. With a shared one, each call would try others' guards.
+    function.__code__ = function.__code__.replace()
     return torch.compile(function, dynamic=False, fullgraph=True)
 
 
@@ -45,6 +46,7 @@ def returning(case: Case, spelling: Spelling) -> Attempt:
 
 
 def attempts(case: Case, threads: int) -> Iterator[Attempt]:
+    torch.compiler.reset()
     torch.set_num_threads(threads)
     for spelling in case.compiled:
         yield writing(case, spelling)

@@ -1,4 +1,7 @@
-"""A plain copy that reads and writes as many bytes as the case does."""
+"""A plain copy that reads and writes as many bytes as the case does.
+
+The fastest of three counts: memcpy, a loop, and aclrtMemcpy, which has streaming stores.
+"""
 
 import functools
 import os
@@ -9,10 +12,19 @@ from ctypes import c_int64, c_size_t, c_void_p
 from bench.calls import native
 from bench.case import Case
 from bench.operand import tensor
+from tools.binding.arrays import Array
+from tools.binding.device import DEVICE_TO_DEVICE, Device, invoke
 
-from . import Attempt
+from . import Attempt, repeated
 
 VERSION = " ".join(platform.libc_ver())
+
+
+def on_device(buffers: list[Array]) -> Attempt:
+    device, size = Device(), c_size_t(buffers[0].size)
+    target, source = map(device.upload, buffers)
+    repeat = repeated(invoke, "aclrtMemcpy", target, size, source, size, DEVICE_TO_DEVICE)
+    return Attempt(repeat, None, device.close)
 
 
 def attempts(case: Case, threads: int) -> Iterator[Attempt]:
@@ -26,3 +38,4 @@ def attempts(case: Case, threads: int) -> Iterator[Attempt]:
 
     for by_loop in (False, True):
         yield Attempt(functools.partial(repeat, by_loop), None)
+    yield on_device(buffers)

@@ -13,11 +13,11 @@ VERSION = f"{os.environ.get('TOPROPE_DEVICE', 'cpu')} back end"
 
 
 def attempts(case: Case, _threads: int) -> Iterator[Attempt]:
-    arrays = case.arrays()
-    with Device() as device:
+    arrays, device = case.arrays(), Device()
 
-        def result() -> Array:
-            device.download(arrays["out"])
-            return arrays["out"]
+    def result() -> Array:
+        device.download(arrays["out"])
+        return arrays["out"]
 
-        yield Attempt(case.toprope(*wanted(case.toprope, arrays)).bind(device), result)
+    work = case.toprope(*wanted(case.toprope, arrays))
+    yield Attempt(work.bind(device), result, device.close)

@@ -20,7 +20,7 @@ from .sdk import SDK, operators
 
 FORMAT_ND = 2
 HUGE_FIRST = 0
-HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2
+HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE = 1, 2, 3
 BY_VALUE: dict[str, Any] = {
     "int": c_int64,
     "int32": ctypes.c_int32,

@@ -1,0 +1,247 @@
+// The attention step. Row q * heads + h of a block is its query q under its head h.
+#include "plan/steps/attention.h"
+
+#include "backend/cpu/kernels/attention_softmax.h"
+#include "backend/cpu/kernels/product.h"
+
+enum { TILE_ROW_BYTES = TR_ATTENTION_KEYS * sizeof(float) };
+
+typedef struct {
+    const tr_job *job;
+    tr_tiling tiling;
+    tr_attention_layout layout;
+} attention_work;
+
+// One thread's place in the work.
+typedef struct {
+    const attention_work *work;
+    const tr_view *view;
+    int64_t depth, width; // of a query and of a result
+    tr_rows query, sums, bias, scores;
+    running *softmax;
+    tr_panels keys, values;
+
+    // The block. Its rows have bias_queries * bias_heads different rows of bias.
+    int64_t offset[TR_ATTENTION_VIEWS];
+    int64_t queries, heads, bias_queries, bias_heads;
+    uint8_t bias_row[TR_ATTENTION_ROWS];
+    int16_t visible[TR_ATTENTION_ROWS]; // of each row of bias, in the tile
+} cursor;
+
+static const tr_product_loops *const loops = &TR_KERNEL(product_loops_f32);
+
+static bool has(const cursor *c, int operand)
+{
+    return c->view[operand].slot != TR_NO_SLOT;
+}
+
+static lane *row_of(const tr_rows *rows, int64_t row)
+{
+    return (lane *)tr_rows_from(*rows, row).data;
+}
+
+// An operand's last two axes, under the block's first head.
+static tr_matrix matrix_of(const cursor *c, int operand)
+{
+    return tr_operand_matrix(c->work->job, operand, c->offset[operand], TR_ATTENTION_ROW_AXIS,
+                             TR_ATTENTION_LAST_AXIS);
+}
+
+// Fetches columns [col, col + cols) of queries * heads rows of an operand, or stores the output's.
+static void move_rows(const cursor *c, int operand, tr_rows buffer, int64_t queries, int64_t heads,
+                      int64_t col, int64_t cols)
+{
+    tr_matrix m = tr_matrix_from(matrix_of(c, operand), 0, col);
+    int64_t head_stride = tr_loop_stride(&c->work->tiling, operand, 0);
+    if (queries == 1) {
+        m.row_stride = head_stride;
+        queries = heads;
+        heads = 1;
+    }
+    for (int64_t head = 0; head < heads; head++, m.offset += head_stride) {
+        tr_rows rows = tr_rows_from(buffer, head);
+        rows.stride *= heads;
+        if (operand == TR_ATTENTION_OUT)
+            tr_store_matrix(&m, &rows, queries, cols);
+        else
+            tr_fetch_matrix(&rows, &m, queries, cols);
+    }
+}
+
+// Makes the tile's rows of bias, with the mask in them. Returns how many keys any row sees.
+static int64_t fetch_bias(cursor *c, int64_t key, int64_t keys)
+{
+    int64_t rows = c->bias_queries * c->bias_heads;
+    if (has(c, TR_ATTENTION_BIAS))
+        move_rows(c, TR_ATTENTION_BIAS, c->bias, c->bias_queries, c->bias_heads, key, keys);
+    else
+        memset(c->bias.data, 0, (size_t)(rows * TILE_ROW_BYTES));
+    int64_t most = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        if (has(c, TR_ATTENTION_MASK)) {
+            tr_matrix mask =
+                tr_matrix_from(matrix_of(c, TR_ATTENTION_MASK), row / c->bias_heads, key);
+            mask.offset +=
+                row % c->bias_heads * tr_loop_stride(&c->work->tiling, TR_ATTENTION_MASK, 0);
+            tr_fetch_matrix(&c->scores, &mask, 1, keys);
+            hide_keys(row_of(&c->bias, row), row_of(&c->scores, 0), keys);
+        }
+        c->visible[row] = (int16_t)visible_keys((float *)row_of(&c->bias, row), keys);
+        most = tr_max64(most, c->visible[row]);
+    }
+    return most;
+}
+
+// A tile's keys, as columns, or its values.
+typedef struct {
+    tr_matrix matrix;
+    bool is_packed;
+} factor;
+
+static void weigh_strip(cursor *c, int64_t first, int64_t rows, int64_t keys)
+{
+    const tr_attention_params *attention = c->work->job->step->params;
+    lane top[TR_ATTENTION_ROWS];
+    for (int64_t r = 0; r < rows; r++)
+        top[r] = add_bias(row_of(&c->scores, r), row_of(&c->bias, c->bias_row[first + r]),
+                          lane_of(attention->scale), keys);
+    for (int64_t r = 0; r < rows; r++)
+        weigh(&c->softmax[first + r], top[r], row_of(&c->scores, r), keys,
+              row_of(&c->sums, first + r), c->width);
+}
+
+static void attend_strip(cursor *c, int64_t first, int64_t rows, const factor *k, const factor *v)
+{
+    int64_t keys = 0;
+    for (int64_t row = first; row < first + rows; row++)
+        keys = tr_max64(keys, c->visible[c->bias_row[row]]);
+    if (keys == 0)
+        return;
+    tr_product dots = {c->scores, tr_rows_from(c->query, first), rows, keys, c->depth, false};
+    if (k->is_packed) {
+        dots.cols = tr_round_up(keys, TR_PANEL_ROW_BYTES / sizeof(float));
+        loops->by_panels(&dots, &c->keys);
+    } else {
+        loops->by_columns(&dots, &k->matrix, NULL);
+    }
+    weigh_strip(c, first, rows, keys);
+    const tr_product mix = {tr_rows_from(c->sums, first), c->scores, rows, c->width, keys, true};
+    if (v->is_packed)
+        loops->by_panels(&mix, &c->values);
+    else
+        loops->by_rows(&mix, &v->matrix, NULL);
+}
+
+static void attend_tile(cursor *c, int64_t key, int64_t keys)
+{
+    keys = fetch_bias(c, key, keys);
+    if (keys == 0)
+        return;
+    const tr_matrix key_rows = tr_matrix_from(matrix_of(c, TR_ATTENTION_KEY), key, 0);
+    const tr_matrix value_rows = tr_matrix_from(matrix_of(c, TR_ATTENTION_VALUE), key, 0);
+    bool packs = c->work->tiling.variant == TR_ATTENTION_PACKED;
+    const factor k = {tr_transposed(key_rows),
+                      packs || !tr_has_dense_rows(&key_rows) || c->depth < TR_MATMUL_SPAN};
+    const factor v = {value_rows, packs || !tr_has_dense_rows(&value_rows)};
+    if (k.is_packed)
+        loops->pack(&c->keys, &k.matrix, NULL, c->depth, keys);
+    if (v.is_packed)
+        loops->pack(&c->values, &v.matrix, NULL, keys, c->width);
+    const int64_t rows = c->queries * c->heads;
+    const int64_t strip = c->work->layout.strip;
+    for (int64_t first = 0; first < rows; first += strip)
+        attend_strip(c, first, tr_min64(strip, rows - first), &k, &v);
+}
+
+// Whether the bias or the mask changes along a loop, counted as tr_loop_stride does.
+static bool bias_varies(const cursor *c, int depth)
+{
+    return tr_loop_stride(&c->work->tiling, TR_ATTENTION_BIAS, depth) != 0 ||
+           tr_loop_stride(&c->work->tiling, TR_ATTENTION_MASK, depth) != 0;
+}
+
+static void start_rows(cursor *c, int64_t queries, int64_t heads)
+{
+    c->queries = queries;
+    c->heads = heads;
+    c->bias_queries = bias_varies(c, 1) ? queries : 1;
+    c->bias_heads = bias_varies(c, 0) ? heads : 1;
+    for (int64_t q = 0, row = 0; q < queries; q++) {
+        for (int64_t h = 0; h < heads; h++, row++) {
+            c->bias_row[row] = (uint8_t)(tr_min64(q, c->bias_queries - 1) * c->bias_heads +
+                                         tr_min64(h, c->bias_heads - 1));
+            c->softmax[row] = (running){HIDDEN, lane_of(0)};
+        }
+    }
+    memset(c->sums.data, 0, (size_t)(queries * heads * c->sums.stride));
+    move_rows(c, TR_ATTENTION_QUERY, c->query, queries, heads, 0, c->depth);
+}
+
+// Computes and stores the rows at c->offset, and notes which came out finite.
+static void attend(cursor *c, int64_t queries, int64_t heads, int64_t tile, bool *is_finite)
+{
+    start_rows(c, queries, heads);
+    int64_t keys = c->view[TR_ATTENTION_KEY].shape[TR_ATTENTION_ROW_AXIS];
+    for (int64_t left = keys; left > 0; left -= tile)
+        attend_tile(c, keys - left, tr_min64(tile, left));
+    for (int64_t row = 0; row < queries * heads; row++)
+        is_finite[row] = normalise(&c->softmax[row], row_of(&c->sums, row), c->width);
+    move_rows(c, TR_ATTENTION_OUT, c->sums, queries, heads, 0, c->width);
+}
+
+static void attend_block(cursor *c, const tr_block *block)
+{
+    const tr_tiling *tiling = &c->work->tiling;
+    const int64_t queries = tr_block_extent(tiling, block, 1);
+    const int64_t heads = tr_block_extent(tiling, block, 0);
+    bool is_finite[TR_ATTENTION_ROWS];
+    memcpy(c->offset, block->offset, sizeof c->offset);
+    attend(c, queries, heads, TR_ATTENTION_KEYS, is_finite);
+    if (!has(c, TR_ATTENTION_BIAS) && !has(c, TR_ATTENTION_MASK))
+        return;
+    // A hidden key in a visible tile has the weight 0, and 0 times a value that is not finite is
+    // NaN. With tiles of one key, each hidden one is skipped.
+    for (int64_t row = 0; row < queries * heads; row++) {
+        if (is_finite[row])
+            continue;
+        for (int i = 0; i < TR_ATTENTION_VIEWS; i++)
+            c->offset[i] = block->offset[i] + row / heads * tr_loop_stride(tiling, i, 1) +
+                           row % heads * tr_loop_stride(tiling, i, 0);
+        attend(c, 1, 1, 1, &is_finite[row]);
+    }
+}
+
+static void attend_blocks(const void *context, int64_t begin, int64_t end, void *memory)
+{
+    const attention_work *work = context;
+    const tr_attention_layout *layout = &work->layout;
+    const tr_view *view = work->job->step->operand;
+    const int64_t depth = view[TR_ATTENTION_QUERY].shape[TR_ATTENTION_LAST_AXIS];
+    char *scratch = memory;
+    cursor c = {
+        .work = work,
+        .view = view,
+        .depth = depth,
+        .width = work->tiling.unit,
+        .query = {scratch + layout->query, layout->query_stride, TR_F32, false},
+        .sums = {scratch + layout->sums, layout->sums_stride, TR_F32, false},
+        .bias = {scratch + layout->bias, TILE_ROW_BYTES, TR_F32, false},
+        .scores = {scratch + layout->scores, TILE_ROW_BYTES, TR_F32, false},
+        .softmax = (running *)(scratch + layout->totals),
+        .keys = {scratch + layout->keys, depth * TR_PANEL_ROW_BYTES},
+        .values = {scratch + layout->values, (int64_t)TR_ATTENTION_KEYS * TR_PANEL_ROW_BYTES}};
+    tr_block block;
+    tr_block_at(&work->tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+        attend_block(&c, &block);
+}
+
+tr_status TR_KERNEL(cpu_attention)(const tr_job *job)
+{
+    attention_work work;
+    work.job = job;
+    tr_tile(job->step, tr_pool_threads(), &work.tiling);
+    tr_attention_lay_out(job->step, &work.tiling, &work.layout);
+    return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch,
+                       attend_blocks, &work);
+}

@@ -1,0 +1,93 @@
+// The running softmax of one row of attention. Rows of floats here are aligned and padded to whole
+// vectors.
+#pragma once
+
+#define LANE_DTYPE TR_F32
+#define LANE_SCALAR float
+#define LANE_SIZE 4
+#define TR_LANE_FLOAT
+#include "backend/cpu/kernels/lane_math.h"
+#include "backend/cpu/kernels/vec_dot.h"
+
+// The keys so far have the weights exp(score - top).
+typedef struct {
+    lane top;   // in every place
+    lane total; // of the weights, spread over the places
+} running;
+
+#define HIDDEN lane_of(-INFINITY)
+
+// How many of the keys need a score: past that, every bias is -inf. Pads the row with -inf.
+static int64_t visible_keys(float *bias, int64_t keys)
+{
+    int64_t end = keys;
+    for (; end % LANES != 0; end++)
+        bias[end] = -INFINITY;
+    while (end > 0 && !vec_any(*(lane *)(bias + end - LANES) != HIDDEN))
+        end -= LANES;
+    return tr_min64(end, keys);
+}
+
+static void hide_keys(lane *bias, const lane *mask, int64_t keys)
+{
+    for (int64_t v = 0; v * LANES < keys; v++)
+        bias[v] = lane_select(mask[v] != 0, HIDDEN, bias[v]);
+}
+
+#define PLACE_XOR_2(i) ((i) ^ 2)
+#define OTHER_HALF(i) ((i) ^ (SCALARS / 2))
+
+TR_INLINE lane largest_everywhere(lane x)
+{
+    x = lane_max(x, LANE_SHUFFLE(x, x, PAIR_SWAPPED));
+    x = lane_max(x, LANE_SHUFFLE(x, x, PLACE_XOR_2));
+    return lane_max(x, LANE_SHUFFLE(x, x, OTHER_HALF));
+}
+
+TR_INLINE void scale_row(lane *row, lane factor, int64_t width)
+{
+    for (int64_t v = 0; v * LANES < width; v++)
+        row[v] *= factor;
+}
+
+// Turns dot products into scores, and returns the largest. A NaN is passed over; it stays in the
+// scores, and so reaches the total.
+TR_INLINE lane add_bias(lane *scores, const lane *bias, lane scale, int64_t keys)
+{
+    lane top = HIDDEN;
+    for (int64_t v = 0; v * LANES < keys; v++) {
+        scores[v] = lane_select(bias[v] == HIDDEN, HIDDEN, lane_fma(scores[v], scale, bias[v]));
+        top = lane_max(scores[v], top);
+    }
+    return largest_everywhere(top);
+}
+
+// Turns scores into weights. If `top` is a new largest, the row's sums so far shrink to match.
+TR_INLINE void weigh(running *row, lane top, lane *scores, int64_t keys, lane *sums, int64_t width)
+{
+    if (top[0] > row->top[0]) {
+        lane factor = lane_exp_bounded(row->top - top);
+        scale_row(sums, factor, width);
+        *row = (running){top, row->total * factor};
+    }
+    lane base = lane_select(row->top == HIDDEN, lane_of(0), row->top);
+    lane total = lane_of(0);
+    for (int64_t v = 0; v * LANES < keys; v++) {
+        scores[v] = lane_exp_bounded(scores[v] - base);
+        total += scores[v];
+    }
+    row->total += total;
+}
+
+// Divides the sums by the total. Returns whether all are finite.
+static bool normalise(const running *row, lane *sums, int64_t width)
+{
+    float total = vf32_four_sums(row->total, row->total, row->total, row->total)[0];
+    lane inverse = lane_of(1 / total);
+    lane_mask is_special = {0};
+    for (int64_t v = 0; v * LANES < width; v++) {
+        sums[v] = total == 0 ? lane_of(0) : sums[v] * inverse;
+        is_special |= sums[v] - sums[v] != 0;
+    }
+    return !vec_any(is_special);
+}

@@ -57,12 +57,11 @@ static void check_against_reference(const call_spec *spec)
     char *expected = saved_output(&c);
 
     assert_ok(tr_use_backend("cpu"));
-    for (int isa = 0; tr_cpu_isa_name(isa); isa++) {
-        assert_ok(tr_cpu_use_isa(tr_cpu_isa_name(isa)));
+    for (int variant = 0; use_cpu_variant(variant); variant++) {
         run_from(&c, initial);
         if (!same_bits(&c, expected) && !same_values(&c, expected)) {
             call_print(&c);
-            fail_msg("%s differs from the reference", tr_cpu_isa());
+            fail_msg("variant %d (%s) differs from the reference", variant, tr_cpu_isa());
         }
     }
     free(initial);
@@ -83,8 +82,7 @@ static void check_thread_counts(const call_spec *spec)
     call c;
     call_open(&c, spec, tensor_new, VALUES_ROUGH);
     char *initial = saved_output(&c);
-    for (int isa = 0; tr_cpu_isa_name(isa); isa++) {
-        assert_ok(tr_cpu_use_isa(tr_cpu_isa_name(isa)));
+    for (int variant = 0; use_cpu_variant(variant); variant += 2) {
         tr_pool_set_threads(1);
         run_from(&c, initial);
         char *expected = saved_output(&c);

@@ -48,8 +48,7 @@ static void check_kernels(const tensor *in, tr_dtype to)
 {
     int64_t count = tr_count(&in->view);
     tensor out = tensor_new(DENSE(to, count));
-    for (int isa = 0; tr_cpu_isa_name(isa); isa++) {
-        assert_ok(tr_cpu_use_isa(tr_cpu_isa_name(isa)));
+    for (int variant = 0; use_cpu_variant(variant); variant++) {
         assert_ok(RUN_OP(NULL, aclnnCast, in->acl, tr_dtype_to_acl(to), out.acl));
         for (int64_t i = 0; i < count; i++) {
             tr_number given = tensor_get(in, i), got = tensor_get(&out, i);
@@ -69,7 +68,7 @@ static void check_kernels(const tensor *in, tr_dtype to)
 // Each finite value, the tie between it and the next, and the tie's neighbours in `from`.
 static void check_rounding(const half_format *f, tr_dtype from)
 {
-    tensor in = tensor_new(DENSE(from, 2 * 4 * (int64_t)f->infinity));
+    tensor in = tensor_new(DENSE(from, (int64_t)f->infinity * 2 * 4));
     int64_t count = 0;
     for (unsigned low = 0; low < PATTERNS; low++) {
         if ((low & ~SIGN) >= f->infinity)

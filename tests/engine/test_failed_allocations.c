@@ -90,7 +90,7 @@ static aclError capture_memset(aclrtStream stream, void *data, aclmdlRI *model)
 
 static void clear_by_replay(aclrtStream stream, void *data)
 {
-    aclmdlRI model;
+    aclmdlRI model = NULL;
     aclrtEvent event;
     TWICE_IF_NEEDED(capture_memset(stream, data, &model));
     TWICE_IF_NEEDED(aclmdlRIExecuteAsync(model, stream));

@@ -1,5 +1,4 @@
 // No kernel touches a byte outside its views: here each view lies against a page that traps.
-#include "backend/cpu/cpu.h"
 #include "support/call.h"
 
 #include <sys/mman.h>
@@ -38,10 +37,8 @@ static void run_guarded(const call_spec *spec)
         zones_taken = 0;
         call c;
         call_open(&c, spec, guarded_tensor, VALUES_EXACT);
-        for (int isa = 0; tr_cpu_isa_name(isa); isa++) {
-            assert_ok(tr_cpu_use_isa(tr_cpu_isa_name(isa)));
+        for (int variant = 0; use_cpu_variant(variant); variant++)
             assert_ok(call_run(&c)); // cmocka reports a trap as a failure
-        }
         call_close(&c);
     }
 }

@@ -25,17 +25,12 @@ static int64_t bytes_requested_by(call *c)
     return usage_so_far().requested_bytes - before;
 }
 
-static int64_t output_bytes(const call *c)
-{
-    return tr_count(&c->out->view) * tr_dtype_size(c->out->view.dtype);
-}
-
 static void check_call(const call_spec *spec)
 {
     call c;
     call_open(&c, spec, tensor_new, VALUES_ZERO);
     int64_t requested = bytes_requested_by(&c);
-    if (requested > output_bytes(&c) / 4) {
+    if (requested > BYTES / 4) {
         call_print(&c);
         fail_msg("asked for %lld bytes", (long long)requested);
     }

@@ -32,6 +32,6 @@ void call_close(const call *c);
 // Describes the call, for a failure's message.
 void call_print(const call *c);
 
-// Calls of every operator family in the layouts that take different loops, with outputs of about
-// `bytes`. Gives each to `visit`.
+// Calls of every operator family in the layouts that take different loops, each with an operand of
+// about `bytes`. Gives each to `visit`.
 void for_each_family_call(int64_t bytes, void (*visit)(const call_spec *spec));

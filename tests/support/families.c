@@ -79,6 +79,17 @@ static void rope_calls(int64_t n, tr_dtype type, visitor *visit)
     VISIT("aclnnRotaryPositionEmbeddingV2", {small, row, row, DENSE(type, 4, 4), small});
 }
 
+static void matmul_calls(int64_t side, tr_dtype type, visitor *visit)
+{
+    const int64_t few = 11;
+    tr_view square = DENSE(type, side, side + 2), right = DENSE(type, few, side + 2);
+    tr_view left = DENSE(type, few, side);
+    VISIT("aclnnMm", {transposed(DENSE(type, side, few), 0, 1), right, square});
+    VISIT("aclnnMm", {left, transposed(square, 0, 1), right});
+    VISIT("aclnnMatmul", {DENSE(type, side), square, DENSE(type, side + 2)});
+    VISIT("aclnnMv", {square, DENSE(type, side + 2), DENSE(type, side)});
+}
+
 void for_each_family_call(int64_t bytes, visitor *visit)
 {
     // Each element size, and each way of computing.
@@ -89,6 +100,7 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         copy_calls(n, side, types[i], visit);
         gather_calls(n, side, types[i], visit);
         scan_calls(n, side, types[i], visit);
+        matmul_calls(side, types[i], visit);
         if (tr_dtype_in(types[i], TR_FLOATS))
             rope_calls(n, types[i], visit);
     }

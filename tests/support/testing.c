@@ -1,5 +1,7 @@
 #include "support/testing.h"
 
+#include "backend/cpu/cpu.h"
+
 void assert_ok_at(aclError status, const char *call, const char *file, int line)
 {
     if (status != ACL_SUCCESS)
@@ -24,4 +26,14 @@ int close_device(void **state)
     (void)state;
     TR_TRY(aclrtResetDevice(0));
     return aclFinalize();
+}
+
+bool use_cpu_variant(int variant)
+{
+    const char *isa = tr_cpu_isa_name(variant / 2);
+    if (!isa)
+        return false;
+    assert_ok(tr_cpu_use_isa(isa));
+    tr_cpu_assume_cache(variant % 2 ? 0 : INT64_MAX);
+    return true;
 }

@@ -29,3 +29,7 @@ aclError finish_op(second_phase *op, aclOpExecutor *executor, aclrtStream stream
 // A group's set-up and tear-down: the runtime is initialised, on device 0.
 int open_device(void **state);
 int close_device(void **state);
+
+// Selects a form of the CPU kernels, counting from 0: each instruction set, with plain stores and
+// with the streaming ones that only large outputs get otherwise. False past the last.
+bool use_cpu_variant(int variant);

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 const char *const tr_terms_names[] = {"result", "operands", "absolute", "largest", NULL};
+const char *const tr_route_names[] = {"aclnn", "direct", "graph", NULL};
 
 tr_status tr_lookup_op(const char *name, const tr_op **op)
 {
@@ -40,6 +41,7 @@ void tr_case_init(tr_case *c, const tr_op *op)
     c->op = op;
     c->name = "";
     c->threads = 1;
+    c->route = op->header ? TR_ROUTE_ACLNN : TR_ROUTE_DIRECT;
     tr_arena_init(&c->arena);
 }
 
@@ -68,10 +70,8 @@ const tr_tensor_spec *tr_storage_owner(const tr_case *c, const tr_tensor_spec *t
 
 static int64_t bytes_needed(const tr_tensor_spec *tensor)
 {
-    tr_view view = tr_spec_view(tensor);
-    int64_t count;
     tr_span span;
-    return tr_checked_count(&view, &count) && tr_checked_span(&view, &span) ? span.end : 0;
+    return tr_spec_span(tensor, &span) ? span.end : 0;
 }
 
 int64_t tr_storage_bytes(const tr_case *c, const tr_tensor_spec *owner)
@@ -90,6 +90,16 @@ int64_t tr_storage_length(const tr_case *c, const tr_tensor_spec *tensor)
 {
     int64_t bytes = tr_storage_bytes(c, tr_storage_owner(c, tensor));
     return tensor->dtype == TR_I4 ? tr_capped_mul(bytes, 2) : bytes / tr_dtype_size(tensor->dtype);
+}
+
+int tr_storage_shape(const tr_case *c, const tr_tensor_spec *tensor, int64_t shape[TR_SPEC_RANK])
+{
+    if (tensor->has_strides || tensor->offset || tensor->storage || tensor->shares) {
+        shape[0] = tr_storage_length(c, tensor);
+        return 1;
+    }
+    memcpy(shape, tensor->shape, sizeof tensor->shape);
+    return tensor->rank;
 }
 
 static tr_status complete_param(tr_case *c, int index)
@@ -158,6 +168,28 @@ tr_view tr_spec_view(const tr_tensor_spec *tensor)
         view.stride[view.rank++] = stride[axis];
     }
     return view;
+}
+
+// Not tr_checked_span, which judges the library and stops at TR_MAX_RANK.
+bool tr_spec_span(const tr_tensor_spec *tensor, tr_span *span)
+{
+    int64_t stride[TR_SPEC_RANK], count = tr_spec_count(tensor);
+    tr_spec_strides(tensor, stride);
+    *span = (tr_span){0, 0};
+    if (count == 0 || count == INT64_MAX)
+        return count == 0;
+    int64_t edge[2] = {tensor->offset, tensor->offset}; // the last element and the first
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        int64_t reach;
+        if (__builtin_mul_overflow(stride[axis], tensor->shape[axis] - 1, &reach) ||
+            __builtin_add_overflow(edge[reach < 0], reach, &edge[reach < 0]))
+            return false;
+    }
+    if (edge[1] < 0 || edge[0] == INT64_MAX)
+        return false;
+    span->first = tensor->dtype == TR_I4 ? edge[1] / 2 : tr_bytes_of(tensor->dtype, edge[1]);
+    span->end = tr_bytes_of(tensor->dtype, edge[0] + 1);
+    return span->end != INT64_MAX;
 }
 
 static aclTensor *describe_tensor(tr_case *c, const tr_tensor_spec *spec, tr_param_kind kind)

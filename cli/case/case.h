@@ -80,7 +80,10 @@ typedef struct {
     double rtol, atol;
 } tr_tolerance;
 
-enum { TR_ANY_REFUSAL = -1 };
+enum { TR_ANY_REFUSAL = -1, TR_MAX_CALLERS = 64 };
+
+// The usual route is aclnn for an aclnn name, and direct for a graph name.
+typedef enum { TR_ROUTE_ACLNN, TR_ROUTE_DIRECT, TR_ROUTE_GRAPH } tr_route;
 
 // Must not be moved between tr_case_init and tr_case_release.
 typedef struct {
@@ -91,6 +94,7 @@ typedef struct {
     uint64_t seed;      // of random data
     tr_status status;   // expected: TR_OK, a code, or TR_ANY_REFUSAL
     tr_tolerance tolerance;
+    tr_route route;
     int threads;        // how many threads make the call at once
     const char *defect; // why a drawn call is illegal, or NULL
     bool is_extension;  // another toolkit need not agree with toprope about this drawn call
@@ -115,6 +119,9 @@ const tr_tensor_spec *tr_storage_owner(const tr_case *c, const tr_tensor_spec *t
 // The size of that storage: as stated, or else enough for every view in it. Capped at INT64_MAX.
 int64_t tr_storage_bytes(const tr_case *c, const tr_tensor_spec *owner);
 int64_t tr_storage_length(const tr_case *c, const tr_tensor_spec *tensor); // in its elements
+// What a descriptor says of the storage: the tensor's own shape if it is plain, else one length.
+// Returns the rank.
+int tr_storage_shape(const tr_case *c, const tr_tensor_spec *tensor, int64_t shape[TR_SPEC_RANK]);
 
 // Gives parameters that were left out their defaults, null if they are optional, or for outputs a
 // tensor to infer. Fails if one is required, or if arguments do not fit together.
@@ -132,6 +139,8 @@ void tr_case_describe(tr_case *c, tr_value value[]);
 tr_view tr_spec_view(const tr_tensor_spec *tensor);
 void tr_spec_strides(const tr_tensor_spec *tensor, int64_t stride[TR_SPEC_RANK]);
 int64_t tr_spec_count(const tr_tensor_spec *tensor); // capped at INT64_MAX; 0 if an extent is < 0
+// The bytes of its storage that a tensor uses. False if they overflow or lie before its start.
+bool tr_spec_span(const tr_tensor_spec *tensor, tr_span *span);
 
 // parse.c
 
@@ -147,10 +156,15 @@ tr_status tr_parse_expected(tr_case *c, const char *text);
 // after a failure there is nothing to release.
 tr_status tr_parse_call(tr_case *c, int argc, char **argv);
 
+// Refuses a literal value that the tensor's dtype cannot hold, rounding aside.
+tr_status tr_check_values(const char *who, const tr_tensor_spec *tensor);
+
 // print.c: the text that parses back to the same thing.
 
 void tr_print_number(tr_buffer *to, tr_dtype dtype, tr_number value);
 void tr_print_integers(tr_buffer *to, const int64_t *value, int64_t count); // "[2,3]"
 void tr_print_arguments(tr_buffer *to, const tr_case *c);
+void tr_print_expected(tr_buffer *to, const tr_case *c);
 
 extern const char *const tr_terms_names[]; // by tr_terms, then NULL
+extern const char *const tr_route_names[]; // likewise

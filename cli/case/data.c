@@ -96,14 +96,14 @@ static tr_data data_of(const tr_tensor_spec *tensor)
     return tensor->data.kind == TR_DATA_DEFAULT ? tr_default_range(tensor->dtype) : tensor->data;
 }
 
-void tr_fill_places(const tr_tensor_spec *tensor, uint64_t seed, void *storage, int64_t first,
-                    int64_t end)
+bool tr_fill_storage(const tr_tensor_spec *tensor, uint64_t seed, void *storage, int64_t length)
 {
     tr_data data = data_of(tensor);
     if ((data.kind != TR_DATA_RANGE && data.kind != TR_DATA_IOTA) || data.is_distinct)
-        return;
-    for (int64_t place = first; place < end; place++)
+        return false;
+    for (int64_t place = 0; place < length; place++)
         tr_put(tensor->dtype, storage, place, value_at(tensor->dtype, &data, seed, place));
+    return true;
 }
 
 // Where `index` goes in a random permutation of [0, count): a permutation of the next power of

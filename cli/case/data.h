@@ -53,9 +53,8 @@ tr_data tr_default_range(tr_dtype dtype);
 // Writes the tensor's data to the elements of its view in `storage`. A random value depends on
 // the seed and its place in the storage alone, so views that overlap agree.
 tr_status tr_fill_view(const tr_tensor_spec *tensor, uint64_t seed, void *storage);
-// For a range or iota, also fills the places from `first` up to `end`; else does nothing.
-void tr_fill_places(const tr_tensor_spec *tensor, uint64_t seed, void *storage, int64_t first,
-                    int64_t end);
+// For a range or iota, fills all `length` elements of the storage instead. Else returns false.
+bool tr_fill_storage(const tr_tensor_spec *tensor, uint64_t seed, void *storage, int64_t length);
 
 // Copies between a view in its storage and a dense array.
 void tr_pack(const tr_tensor_spec *tensor, const void *storage, void *dense);

@@ -151,3 +151,21 @@ void tr_print_arguments(tr_buffer *to, const tr_case *c)
         gap = " ";
     }
 }
+
+void tr_print_expected(tr_buffer *to, const tr_case *c)
+{
+    const char *gap = "";
+    tr_append(to, "%s", "");
+    for (int i = 0; i < c->op->params; i++) {
+        if (!c->spec[i].expected || !c->spec[i].tensor)
+            continue;
+        tr_tensor_spec expected = *c->spec[i].expected;
+        if (expected.dtype == TR_NO_DTYPE)
+            expected.dtype = c->spec[i].tensor->dtype;
+        tr_append(to, "%s%s=", gap, c->op->param[i].name);
+        print_tensor(to, &expected);
+        if (expected.rank == TR_UNKNOWN_RANK)
+            print_data(to, expected.dtype, &expected.data);
+        gap = " ";
+    }
+}

@@ -164,11 +164,11 @@ static bool holds(tr_dtype dtype, tr_number value)
     return tr_cast(dtype, value).re == value.re;
 }
 
-static tr_status check_values(const tr_scanner *s, const tr_tensor_spec *tensor)
+tr_status tr_check_values(const char *who, const tr_tensor_spec *tensor)
 {
     for (int64_t i = 0; i < tensor->data.count; i++)
         if (!holds(tensor->dtype, tensor->data.value[i]))
-            return tr_fail(TR_INVALID, s->who, "value %" PRId64 " (%g) does not fit %s", i + 1,
+            return tr_fail(TR_INVALID, who, "value %" PRId64 " (%g) does not fit %s", i + 1,
                            tensor->data.value[i].re, tr_dtype_name(tensor->dtype));
     return TR_OK;
 }
@@ -258,6 +258,6 @@ tr_status tr_scan_tensor(tr_scanner *s, const tr_param *param, bool is_expected,
         return TR_OK;
     }
     TR_TRY(check_kind(s, param->kind, tensor));
-    TR_TRY(check_values(s, tensor));
+    TR_TRY(tr_check_values(s->who, tensor));
     return check_range(s, tensor);
 }

@@ -101,10 +101,23 @@ static bool overlap_output(const victim *v)
     return true;
 }
 
+static bool has_work(tr_case *c)
+{
+    tr_plan plan;
+    if (tr_case_plan(c, &plan) != TR_OK)
+        return false;
+    bool has_steps = plan.first != NULL;
+    tr_plan_release(&plan);
+    return has_steps;
+}
+
+// Bounds are judged only where memory is touched.
 static bool leave_allocation(const victim *v)
 {
     if (!tr_is_output(v->param->kind) || !v->tensor || !tr_spec_count(v->tensor) ||
         !v->s->c->op->header)
+        return false;
+    if (!has_work(v->s->c))
         return false;
     v->tensor->storage = tr_spec_count(v->tensor);
     v->tensor->offset = (int64_t)1 << 48;

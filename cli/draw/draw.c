@@ -34,6 +34,12 @@ tr_status tr_find_sampler(const tr_op *op, const tr_sampler **sampler)
     return TR_INVALID;
 }
 
+tr_tolerance tr_tolerance_of(const tr_op *op)
+{
+    const tr_sampler *sampler;
+    return tr_find_sampler(op, &sampler) == TR_OK ? sampler->tolerance : (tr_tolerance){0};
+}
+
 static void draw_attribute(tr_sample *s, int index)
 {
     const tr_param *param = &s->c->op->param[index];
@@ -170,13 +176,14 @@ static outcome apply_scenario(tr_sample *s)
     return survey_tensors(c) ? DRAWN : UNSUITABLE;
 }
 
-static outcome attempt_case(tr_sample *s, int attempt, int64_t number)
+static outcome attempt_case(tr_sample *s, int attempt, int64_t combination)
 {
     const tr_sampler *sampler;
     s->c->seed = s->recipe->seed;
+    s->c->route = s->recipe->route;
     if (tr_find_sampler(s->c->op, &sampler) != TR_OK)
         return BROKEN;
-    tr_draw_dtypes(s, attempt, number);
+    tr_draw_dtypes(s, attempt, combination);
     outcome result = draw_call(s, sampler);
     if (result == DRAWN)
         result = apply_scenario(s);
@@ -192,13 +199,13 @@ static uint64_t hash_of(const char *text)
     return hash;
 }
 
-tr_status tr_draw_case(tr_case *c, tr_recipe *recipe, const tr_op *op, tr_scenario scenario,
-                       uint64_t seed, int64_t number)
+tr_status tr_draw_case(tr_case *c, tr_recipe *recipe, uint64_t seed, int64_t number)
 {
+    const tr_op *op = recipe->op;
+    tr_scenario scenario = recipe->scenario;
+    int64_t combination = number + (int64_t)(tr_mix(seed, 0) >> 40);
     // Not the operator's place in the table, so that a new row leaves the others' cases alone.
     seed = tr_mix(tr_mix(tr_mix(seed, hash_of(op->name)), scenario), (uint64_t)number);
-    recipe->op = op;
-    recipe->scenario = scenario;
     recipe->seed = seed % 1000000;
     uint64_t shapes = 0;
     for (int attempt = 0, refusals = 0;; attempt++) {
@@ -207,7 +214,7 @@ tr_status tr_draw_case(tr_case *c, tr_recipe *recipe, const tr_op *op, tr_scenar
         s.random[TR_TAPE_LAYOUTS] = tr_mix(seed, 3 * (uint64_t)attempt + 1);
         s.random[TR_TAPE_SHAPES] = tr_mix(seed, 3 * shapes + 2);
         tr_case_init(c, op);
-        outcome result = attempt_case(&s, refusals, number);
+        outcome result = attempt_case(&s, refusals, combination);
         // Shapes that planning refuses with every dtype are kept: they will be a finding.
         if (result == DRAWN || (result == REFUSED && ++refusals == DTYPE_ATTEMPTS))
             return TR_OK;

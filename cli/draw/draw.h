@@ -22,6 +22,7 @@ enum { TR_TAPE_LENGTH = 512 };
 typedef struct {
     const tr_op *op;
     tr_scenario scenario;
+    tr_route route;
     uint64_t seed; // of the data
     int length[TR_TAPE_COUNT];
     int64_t choice[TR_TAPE_COUNT][TR_TAPE_LENGTH];
@@ -29,12 +30,14 @@ typedef struct {
 
 // Fails if the operator's row names a sampler that does not exist.
 tr_status tr_find_sampler(const tr_op *op, const tr_sampler **sampler);
+// Its sampler's, or the strictest if it has none.
+tr_tolerance tr_tolerance_of(const tr_op *op);
 // How many cases of the dtypes scenario try every combination once. Capped at INT64_MAX.
 int64_t tr_dtype_combinations(const tr_op *op);
 
-// Draws case `number` of an operator and scenario, and records its recipe. Initialises the case,
-// which the caller releases even after a failure. Failure means a fault in the sampler.
-tr_status tr_draw_case(tr_case *c, tr_recipe *recipe, const tr_op *op, tr_scenario scenario,
-                       uint64_t seed, int64_t number);
+// Draws case `number` of the recipe's operator, scenario and route, and fills in the rest of the
+// recipe. Initialises the case, which the caller releases even after a failure. Failure means a
+// fault in the sampler.
+tr_status tr_draw_case(tr_case *c, tr_recipe *recipe, uint64_t seed, int64_t number);
 // The same from a recipe, which may have been edited. Fails if it no longer makes a sound case.
 tr_status tr_replay_case(tr_case *c, tr_recipe *recipe);

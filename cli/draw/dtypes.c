@@ -41,19 +41,18 @@ int64_t tr_dtype_combinations(const tr_op *op)
     return count;
 }
 
-// Counts in mixed radix. Each digit is shifted by the one before, which keeps the count a
-// bijection and brings the combinations of equal dtypes first.
-static void enumerate(tr_sample *s, int64_t combination)
+// Counts in mixed radix, in steps of a prime: that reaches every combination once, and changes
+// all the dtypes from the start.
+static void enumerate(tr_sample *s, int64_t number)
 {
-    int64_t shift = 0;
+    int64_t combination = number * 1000003;
     for (int i = 0; i < s->c->op->params; i++) {
         if (!has_dtype(&s->c->op->param[i]))
             continue;
         tr_dtype_set set = enumerated_set(&s->c->op->param[i]);
-        shift += combination % size_of(set);
-        combination /= size_of(set);
-        int64_t choice = tr_choose(s, TR_TAPE_DTYPES, size_of(set) - 1, shift % size_of(set));
+        int64_t choice = tr_choose(s, TR_TAPE_DTYPES, size_of(set) - 1, combination % size_of(set));
         s->param[i].dtype = tr_nth_dtype(set, choice);
+        combination /= size_of(set);
     }
 }
 

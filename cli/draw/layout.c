@@ -73,9 +73,9 @@ static void draw_view(tr_sample *s, tr_tensor_spec *tensor, int64_t layout, bool
     if (layout != TRANSPOSED)
         tensor->offset += any(s, 17);
     tr_span span;
-    tr_view view = tr_spec_view(tensor);
-    view.dtype = TR_U8;
-    if (layout == PADDED && tr_checked_span(&view, &span))
+    tr_tensor_spec bytes = *tensor;
+    bytes.dtype = TR_U8;
+    if (layout == PADDED && tr_spec_span(&bytes, &span))
         tensor->storage = span.end + any(s, 9);
 }
 

@@ -1,0 +1,138 @@
+// Expected values: from the reference back end, or as the case states them.
+#include "judge/scene.h"
+
+#include "case/data.h"
+#include "runtime/launch.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static tr_status run_reference(const tr_op *op, const tr_value *value)
+{
+    const tr_backend *reference;
+    int devices;
+    TR_TRY(tr_open_backend("reference", op->name, &reference, &devices));
+    tr_plan plan;
+    TR_TRY(tr_plan_op(&plan, op, value));
+    tr_status status = tr_run_plan(reference, &plan, NULL);
+    tr_plan_release(&plan);
+    return status;
+}
+
+// `data` has a dense array for each operand.
+static tr_status run_on(const tr_scene *scene, tr_value *value, char *const *data)
+{
+    for (int i = 0; i < scene->operands; i++) {
+        const tr_operand *operand = &scene->operand[i];
+        if (!operand->fits)
+            return tr_fail(TR_INVALID, scene->c->op->param[operand->param].name,
+                           "its view leaves its storage");
+        const tr_value *given = &value[operand->param];
+        aclTensor *tensor =
+            (aclTensor *)(operand->kind == TR_PARAM_LIST ? given->list->value[operand->member]
+                                                         : given->tensor);
+        int64_t count;
+        if (tr_checked_count(&tensor->view, &count))
+            tr_make_dense(&tensor->view);
+        tensor->data = data[i];
+    }
+    return run_reference(scene->c->op, value);
+}
+
+static char *copy_of(const tr_operand *operand)
+{
+    char *copy = tr_zeroed((size_t)operand->bytes, 1);
+    return operand->input ? memcpy(copy, operand->input, (size_t)operand->bytes) : copy;
+}
+
+tr_status tr_expect_reference(tr_scene *scene)
+{
+    char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
+    for (int i = 0; i < scene->operands; i++) {
+        tr_operand *operand = &scene->operand[i];
+        if (tr_is_output(operand->kind))
+            operand->want = copy_of(operand);
+        data[i] = operand->want ? operand->want : operand->input;
+    }
+    tr_value value[TR_MAX_PARAMS];
+    tr_case_describe(scene->c, value);
+    tr_status status = run_on(scene, value, data);
+    for (int i = 0; status != TR_OK && i < scene->operands; i++) {
+        free(scene->operand[i].want);
+        scene->operand[i].want = NULL;
+    }
+    return status;
+}
+
+static void make_absolute(tr_dtype dtype, void *data, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        tr_number number = tr_get(dtype, data, i);
+        // i4 has no 8.
+        double size = fmin(hypot(number.re, number.im), dtype == TR_I4 ? 7 : INFINITY);
+        tr_put(dtype, data, i, tr_real(size));
+    }
+}
+
+void tr_expect_terms(tr_scene *scene)
+{
+    const tr_op *op = scene->c->op;
+    const tr_dtype_set index_types = TR_SET(TR_I32) | TR_SET(TR_I64) | TR_SET(TR_BOOL);
+    char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
+    for (int i = 0; i < scene->operands; i++) {
+        const tr_operand *operand = &scene->operand[i];
+        data[i] = copy_of(operand);
+        if (operand->input && op->param[operand->param].dtypes & ~index_types)
+            make_absolute(operand->spec->dtype, data[i], tr_spec_count(operand->spec));
+    }
+    tr_value value[TR_MAX_PARAMS];
+    tr_case_describe(scene->c, value);
+    for (int i = 0; i < op->params; i++)
+        if (op->param[i].kind == TR_PARAM_SCALAR && value[i].scalar)
+            make_absolute(scene->c->spec[i].tensor->dtype, (void *)value[i].scalar->value, 1);
+    // If that call is refused the terms stay 0, which only makes the comparison stricter.
+    run_on(scene, value, data);
+    for (int i = 0; i < scene->operands; i++)
+        if (tr_is_output(scene->operand[i].kind))
+            scene->operand[i].terms = data[i];
+        else
+            free(data[i]);
+}
+
+static tr_status check_stated(const char *name, const tr_tensor_spec *stated,
+                              const tr_tensor_spec *output)
+{
+    tr_view has = tr_spec_view(output), said = tr_spec_view(stated);
+    if (stated->dtype != TR_NO_DTYPE && stated->dtype != output->dtype)
+        return tr_fail(TR_INVALID, name, "it is %s, but %s is expected",
+                       tr_dtype_name(output->dtype), tr_dtype_name(stated->dtype));
+    if (stated->rank != TR_UNKNOWN_RANK && !tr_same_shape(&has, &said))
+        return tr_fail(TR_INVALID, name, "its shape is %s, but %s is expected",
+                       tr_shape_text(&has).text, tr_shape_text(&said).text);
+    if (stated->data.kind == TR_DATA_VALUES && stated->data.count != tr_spec_count(output))
+        return tr_fail(TR_INVALID, name, "its shape is %s, but %" PRId64 " values are expected",
+                       tr_shape_text(&has).text, stated->data.count);
+    return TR_OK;
+}
+
+tr_status tr_expect_stated(tr_scene *scene)
+{
+    for (tr_operand *out = scene->operand; out < scene->operand + scene->operands; out++) {
+        const tr_tensor_spec *stated = scene->c->spec[out->param].expected;
+        if (!stated || !out->fits)
+            continue;
+        const char *name = scene->c->op->param[out->param].name;
+        TR_TRY(check_stated(name, stated, out->spec));
+        if (stated->data.kind == TR_DATA_DEFAULT)
+            continue;
+        tr_tensor_spec dense = {.dtype = out->spec->dtype, .rank = 1, .data = stated->data};
+        dense.shape[0] = tr_spec_count(out->spec);
+        TR_TRY(tr_check_values(name, &dense));
+        if (!out->want)
+            out->want = tr_zeroed((size_t)out->bytes, 1);
+        TR_TRY(tr_fill_view(&dense, 0, out->want));
+    }
+    return TR_OK;
+}

@@ -1,0 +1,105 @@
+#include "judge/library.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ASCENDCL, NNOPBASE, OPAPI, OP_COMPILER, LIBRARY_COUNT };
+enum { ANY_CALL = 1, TENSORS = 2, SCALARS = 4, INT_ARRAYS = 8, LISTS = 16, DIRECT_CALLS = 32 };
+enum { REPEATED_INIT = 100002 };
+
+tr_library tr_acl;
+static const char *root;
+
+static tr_status open_file(int library, void **handle)
+{
+    static const char *const files[] = {"ascendcl", "nnopbase", "opapi", "acl_op_compiler"};
+    static void *handles[LIBRARY_COUNT];
+    if (!handles[library]) {
+        char *path = tr_format("%s/lib64/lib%s.so", root, files[library]);
+        handles[library] = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+        free(path);
+    }
+    *handle = handles[library];
+    return *handle ? TR_OK : tr_fail(TR_INVALID, "cannot load the toolkit", "%s", dlerror());
+}
+
+// `pointer` is the address of a function pointer.
+static tr_status find(int library, const char *name, void *pointer)
+{
+    void *handle;
+    TR_TRY(open_file(library, &handle));
+    void *address = dlsym(handle, name);
+    memcpy(pointer, &address, sizeof address);
+    return address ? TR_OK : tr_fail(TR_INVALID, name, "the toolkit lacks it");
+}
+
+static tr_status find_needed(unsigned needs)
+{
+    static const struct {
+        int library;
+        unsigned need;
+        const char *name;
+        void *pointer;
+    } names[] = {
+#define ROW(library, need, name) {library, need, #name, &tr_acl.name},
+        TR_ACL_NAMES(ROW)
+#undef ROW
+    };
+    static unsigned found;
+    for (size_t i = 0; (needs & ~found) && i < TR_COUNT_OF(names); i++)
+        if (names[i].need & needs & ~found)
+            TR_TRY(find(names[i].library, names[i].name, names[i].pointer));
+    found |= needs;
+    return TR_OK;
+}
+
+void tr_library_message(char *to, size_t room)
+{
+    const char *message = tr_acl.aclGetRecentErrMsg();
+    const char *start = message && *message == '[' ? strstr(message, "): ") : NULL;
+    snprintf(to, room, "%s", start ? start + 3 : message ? message : "");
+    for (char *at = to; *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = ' ';
+    for (size_t length = strlen(to); length && to[length - 1] == ' ';)
+        to[--length] = '\0';
+}
+
+tr_status tr_open_library(const char *sdk, const char *device)
+{
+    root = sdk;
+    setenv("ASCEND_GLOBAL_LOG_LEVEL", "4", 0);
+    if (device)
+        setenv("TOPROPE_DEVICE", device, 1);
+    TR_TRY(find_needed(ANY_CALL));
+    aclError status = tr_acl.aclInit(NULL);
+    if (status == ACL_SUCCESS || status == REPEATED_INIT)
+        status = tr_acl.aclrtSetDevice(0);
+    if (status == ACL_SUCCESS)
+        return TR_OK;
+    char message[256];
+    tr_library_message(message, sizeof message);
+    return tr_fail(TR_INVALID, "cannot open the device", "status %d: %s", status, message);
+}
+
+tr_status tr_load_names(const tr_case *c)
+{
+    if (c->route != TR_ROUTE_ACLNN)
+        return find_needed(c->route == TR_ROUTE_DIRECT ? DIRECT_CALLS : 0);
+    unsigned needs = TENSORS;
+    for (int i = 0; i < c->op->params; i++) {
+        tr_param_kind kind = c->op->param[i].kind;
+        if (c->spec[i].state == TR_GIVEN)
+            needs |= kind == TR_PARAM_SCALAR ? SCALARS
+                     : kind == TR_PARAM_INTS ? INT_ARRAYS
+                     : kind == TR_PARAM_LIST ? LISTS
+                                             : 0;
+    }
+    TR_TRY(find_needed(needs));
+    char name[128];
+    snprintf(name, sizeof name, "%sGetWorkspaceSize", c->op->name);
+    TR_TRY(find(OPAPI, c->op->name, &tr_acl.second_phase));
+    return find(OPAPI, name, &tr_acl.first_phase);
+}

@@ -1,0 +1,79 @@
+// The two phases of an aclnn operator.
+#include "judge/execute.h"
+
+static aclTensor *create_tensor(const tr_call *call, const tr_operand *operand)
+{
+    const tr_tensor_spec *spec = operand->spec;
+    int64_t stride[TR_SPEC_RANK], storage[TR_SPEC_RANK];
+    tr_spec_strides(spec, stride);
+    int storage_rank = tr_storage_shape(call->scene->c, spec, storage);
+    return tr_acl.aclCreateTensor(spec->shape, (uint64_t)spec->rank, tr_dtype_to_acl(spec->dtype),
+                                  stride, spec->offset, ACL_FORMAT_ND, storage,
+                                  (uint64_t)storage_rank, call->device[operand->storage]);
+}
+
+static tr_value create(const tr_call *call, int param)
+{
+    const tr_spec *spec = &call->scene->c->spec[param];
+    const tr_operand *operand = &call->scene->operand[call->scene->first_operand[param]];
+    tr_param_kind kind = call->scene->c->op->param[param].kind;
+    tr_value value = call->value[param];
+    if (spec->state != TR_GIVEN)
+        return value;
+    if (tr_is_tensor(kind)) {
+        value.tensor = create_tensor(call, operand);
+    } else if (kind == TR_PARAM_LIST) {
+        const aclTensor *member[TR_MAX_LIST];
+        for (int i = 0; i < spec->tensors; i++)
+            member[i] = create_tensor(call, operand + i);
+        value.list = tr_acl.aclCreateTensorList(member, (uint64_t)spec->tensors);
+    } else if (kind == TR_PARAM_SCALAR) {
+        value.scalar = tr_acl.aclCreateScalar((void *)value.scalar->value, value.scalar->data_type);
+    } else if (kind == TR_PARAM_INTS) {
+        value.ints = tr_acl.aclCreateIntArray(value.ints->value, value.ints->size);
+    }
+    return value;
+}
+
+static void destroy(tr_param_kind kind, tr_value value)
+{
+    if (tr_is_tensor(kind) && value.tensor)
+        tr_acl.aclDestroyTensor(value.tensor);
+    else if (kind == TR_PARAM_LIST && value.list)
+        tr_acl.aclDestroyTensorList(value.list);
+    else if (kind == TR_PARAM_SCALAR && value.scalar)
+        tr_acl.aclDestroyScalar(value.scalar);
+    else if (kind == TR_PARAM_INTS && value.ints)
+        tr_acl.aclDestroyIntArray(value.ints);
+}
+
+static void launch(const tr_call *call, uint64_t workspace_bytes, aclOpExecutor *executor)
+{
+    void *workspace = NULL;
+    if (workspace_bytes &&
+        !tr_note_status(call, "aclrtMalloc of the workspace",
+                        tr_acl.aclrtMalloc(&workspace, workspace_bytes, ACL_MEM_MALLOC_HUGE_FIRST)))
+        return;
+    tr_enter_stage(TR_STAGE_EXECUTION);
+    tr_note_status(call, "the second phase",
+                   tr_acl.second_phase(workspace, workspace_bytes, executor, call->stream));
+    tr_finish_call(call);
+    if (workspace)
+        tr_acl.aclrtFree(workspace);
+}
+
+void tr_call_aclnn(const tr_call *call)
+{
+    const tr_op *op = call->scene->c->op;
+    tr_value value[TR_MAX_PARAMS];
+    for (int i = 0; i < op->params; i++)
+        value[i] = create(call, i);
+    uint64_t workspace_bytes = 0;
+    aclOpExecutor *executor = NULL;
+    tr_enter_stage(TR_STAGE_FIRST_PHASE);
+    if (tr_note_status(call, "the first phase",
+                       op->call(tr_acl.first_phase, value, &workspace_bytes, &executor)))
+        launch(call, workspace_bytes, executor);
+    for (int i = 0; i < op->params; i++)
+        destroy(op->param[i].kind, value[i]);
+}

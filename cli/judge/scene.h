@@ -1,0 +1,50 @@
+// A case's memory on the host: each storage as it is before the call, between guard bytes.
+#pragma once
+
+#include "case/case.h"
+
+enum { TR_GUARD_BYTES = 128, TR_FILLER = 0xcd };
+
+typedef struct {
+    const tr_tensor_spec *owner;
+    const char *name;
+    int64_t bytes; // of the whole allocation
+    int64_t guard; // at each end; 0 if a view is meant to leave the allocation
+    char *before;
+    // The parts that are copied and checked: all of it, or of a vast storage the elements alone.
+    tr_span *window;
+    int64_t windows;
+} tr_storage;
+
+typedef struct {
+    const tr_tensor_spec *spec;
+    int param, member;
+    tr_param_kind kind;
+    int storage;
+    bool fits;      // its view lies inside its storage, so that it has data
+    int64_t bytes;  // of a dense copy
+    char *input;    // dense copy, unless it is only an output
+    char *want;     // dense expected values, once they are known
+    char *terms;    // dense results for the inputs' absolute values, once they are needed
+    double largest; // of its values and the inputs, once that is needed
+} tr_operand;
+
+typedef struct {
+    tr_case *c;
+    tr_storage *storage;
+    tr_operand *operand; // every tensor and list member, in the order of the signature
+    int storages, operands;
+    int first_operand[TR_MAX_PARAMS];
+} tr_scene;
+
+// Of a case whose outputs are known. Refuses one too large for memory before it allocates. The
+// caller releases the scene even after a failure.
+tr_status tr_scene_init(tr_scene *scene, tr_case *c);
+void tr_scene_release(tr_scene *scene);
+
+// Fills each output's `want` from the reference back end. It plans on dense copies, so that it
+// shares no handling of views or overlap with what it judges.
+tr_status tr_expect_reference(tr_scene *scene);
+// Replaces `want` where the case states values.
+tr_status tr_expect_stated(tr_scene *scene);
+void tr_expect_terms(tr_scene *scene);

@@ -34,7 +34,7 @@ def draw(path: Path, results: list[Result], caption: str) -> None:
     axes.set_ylim(len(families) - 0.5, -0.5)
     axes.grid(axis="x", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.set_title("Speed-up over the fastest of PyTorch, torch.compile, ONNX Runtime and NumPy")
+    axes.set_title("Speed-up over the fastest of the four peers")
     axes.set_xlabel(f"Cases of {size_text(LEAST_COUNTED_BYTES)} and up; {caption}")
     figure.legend(loc="outside lower center", ncols=3, frameon=False, markerscale=0.6)
     # Text stays text, and nothing varies between runs but the figures.

@@ -53,7 +53,7 @@ class Operand:
         return dataclasses.replace(self, order=order)
 
     def view(self, storage: Array) -> Array:
-        sliced: Array = storage[(*self.slices, ...)]
+        sliced: Array = storage[self.slices] if self.slices else storage
         return sliced.transpose(self.order) if self.order else sliced
 
     @property

@@ -39,7 +39,7 @@ def is_exact(dtype: DType) -> bool:
 
 def epsilon(dtype: DType) -> float:
     """The gap between 1 and the next value; 0 for an exact dtype."""
-    return 0.0 if is_exact(dtype) else float(ml_dtypes.finfo(dtype).eps)
+    return 0.0 if is_exact(dtype) else float(np.spacing(np.ones((), dtype).real))
 
 
 def storage_of(view: Array) -> Array:

@@ -1,0 +1,65 @@
+#include "plan/steps/scatter.h"
+
+enum {
+    BLOCK_POINTS = 16 << 10,
+    COST_PER_ELEMENT = 16,
+    NARROWEST_ACROSS = 8,
+    STRIP_BYTES = 256, // neighbours in memory are never cut narrower than this
+};
+
+tr_status tr_scatter(tr_plan *p, const tr_view *whole, const tr_view *source, const tr_view *index,
+                     int axis, tr_scatter_mode mode)
+{
+    tr_scatter_params scatter = {whole->stride[axis], whole->shape[axis], axis, mode};
+    tr_view target = *whole;
+    for (int k = 0; k < target.rank; k++)
+        target.shape[k] = index->shape[k];
+    target.stride[axis] = 0;
+    return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_SCATTER,
+                                          .outputs = 1,
+                                          .operands = 3,
+                                          .operand = {&target, source, index},
+                                          .params = &scatter,
+                                          .params_size = sizeof scatter});
+}
+
+static tr_scatter_variant choose_variant(const tr_nest *nest, const tr_scatter_params *scatter,
+                                         int64_t size)
+{
+    int inner = nest->rank - 1;
+    if (scatter->mode == TR_SCATTER_REPLACE && nest->stride[0][inner] == size &&
+        nest->stride[1][inner] == size && nest->stride[2][inner] == 0)
+        return TR_SCATTER_RUNS;
+    bool is_closer = nest->stride[0][inner] / size < tr_abs64(scatter->stride);
+    return is_closer && nest->shape[inner] >= NARROWEST_ACROSS ? TR_SCATTER_ACROSS
+                                                               : TR_SCATTER_ALONG;
+}
+
+void tr_tile_scatter(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    static const char *const names[] = {"runs", "elements across", "elements along"};
+    const tr_scatter_params *scatter = step->params;
+    int64_t size = tr_dtype_size(step->operand[0].dtype);
+    tr_nest *nest = &tiling->nest;
+    tr_nest_of(nest, step->operand, 3, 1U << scatter->axis);
+    int64_t lines = tr_nest_count(nest);
+    int64_t length = step->operand[0].shape[scatter->axis];
+    tr_scatter_variant variant = choose_variant(nest, scatter, size);
+    bool is_along = variant == TR_SCATTER_ALONG;
+    int along = nest->rank - !is_along;
+    int across = nest->rank - is_along;
+    tr_nest_insert(nest, along, step->operand, scatter->axis);
+    int64_t cost = variant == TR_SCATTER_RUNS ? 2 * size : COST_PER_ELEMENT;
+    tr_tiling_begin(tiling, cores, tr_capped_mul(lines * length, cost));
+    tiling->variant = (int)variant;
+    tiling->kernel = names[variant];
+    int64_t width = is_along ? tr_block_points(tiling, BLOCK_POINTS) / length
+                             : tr_ceil_div(lines, tiling->threads);
+    int64_t strip = nest->stride[0][across] < STRIP_BYTES / 4 ? STRIP_BYTES / size : 1;
+    tiling->tile[across] = tr_max64(tr_min64(width, nest->shape[across]), 1);
+    if (tiling->tile[across] < nest->shape[across])
+        tiling->tile[across] =
+            tr_min64(tr_round_up(tiling->tile[across], strip), nest->shape[across]);
+    tiling->tile[along] = length;
+    tr_tiling_end(tiling);
+}

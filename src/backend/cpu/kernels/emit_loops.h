@@ -1,0 +1,143 @@
+// The last pass of the row step: a piece of the output from a piece of the input and two
+// statistics of each line, on one float lane type.
+#pragma once
+
+#include "backend/cpu/kernels/lane.h"
+#include "backend/cpu/kernels/loops.h"
+
+typedef enum {
+    EMIT_SCALED,   // x * b, where x has the lane's dtype
+    EMIT_GRADIENT, // x * b - weight, likewise
+    EMIT_SHIFTED,  // x - a - b
+    EMIT_WEIGHTED, // x * b * weight
+    EMIT_AFFINE,   // (x - a) * b * weight + bias
+} emission;
+
+// x has out's dtype unless said otherwise. weight and bias share out's or the lane's; an absent one
+// has no data. Rows narrower than a vector have room for one, and so has each array.
+typedef struct {
+    tr_rows out, x, weight, bias;
+    int64_t rows, cols;
+    bool is_across, streams;
+    const scalar *a, *b;
+    int64_t ahead; // bytes from x to what is worth prefetching meanwhile
+} emit_piece;
+
+// Constants, so that each use is compiled on its own.
+typedef struct {
+    emission emission;
+    tr_dtype out, x, weight;
+    bool is_across;
+} emit_form;
+
+// One row of a factor. If it repeats, it is a vector with a size of 0.
+typedef struct {
+    const char *data;
+    int64_t size;
+} factor_row;
+
+typedef struct {
+    const char *x;
+    factor_row weight, bias;
+    lane a, b;
+} emit_inputs;
+
+TR_INLINE factor_row factor_at(tr_dtype dtype, const tr_rows *rows, int64_t row, scalar if_absent,
+                               lane *copies)
+{
+    const char *data = rows->data ? rows->data + row * rows->stride : NULL;
+    if (data && !rows->repeats)
+        return (factor_row){data, stored_size(dtype)};
+    lane_store(dtype, (char *)copies, data ? lane_repeat(dtype, data) : lane_of(if_absent), false);
+    return (factor_row){(const char *)copies, 0};
+}
+
+TR_INLINE lane emitted(emit_form form, const emit_piece *p, const emit_inputs *in, int64_t col)
+{
+    lane x = lane_load(form.x, in->x + col * stored_size(form.x));
+    lane a = form.is_across ? lane_load(LANE_DTYPE, (const char *)(p->a + col)) : in->a;
+    lane b = form.is_across ? lane_load(LANE_DTYPE, (const char *)(p->b + col)) : in->b;
+    if (form.emission == EMIT_SCALED)
+        return x * b;
+    if (form.emission == EMIT_SHIFTED)
+        return x - a - b;
+    lane weight = lane_load(form.weight, in->weight.data + col * in->weight.size);
+    if (form.emission == EMIT_GRADIENT)
+        return lane_fma(x, b, -weight);
+    if (form.emission == EMIT_WEIGHTED)
+        return x * b * weight;
+    return lane_fma((x - a) * b, weight,
+                    lane_load(form.weight, in->bias.data + col * in->bias.size));
+}
+
+// The last vector may overlap the one before. It is computed first, since out may be x.
+TR_INLINE void emit_row(emit_form form, const emit_piece *p, int64_t row)
+{
+    lane copies[2];
+    emit_inputs in = {.x = p->x.data + row * p->x.stride,
+                      .a = lane_of(form.is_across ? 0 : p->a[row]),
+                      .b = lane_of(form.is_across ? 0 : p->b[row])};
+    if (form.emission != EMIT_SCALED && form.emission != EMIT_SHIFTED)
+        in.weight = factor_at(form.weight, &p->weight, row, 1, &copies[0]);
+    if (form.emission == EMIT_AFFINE)
+        in.bias = factor_at(form.weight, &p->bias, row, -0.0F, &copies[1]);
+    char *out = p->out.data + row * p->out.stride;
+    int64_t size = stored_size(form.out);
+    int64_t last_col = tr_max64(p->cols - LANES, 0);
+    lane last = emitted(form, p, &in, last_col);
+    for (int64_t col = 0; col < last_col; col += LANES) {
+        vec_prefetch(in.x + col * stored_size(form.x), p->ahead);
+        lane_store(form.out, out + col * size, emitted(form, p, &in, col), p->streams);
+    }
+    lane_store(form.out, out + last_col * size, last, p->streams);
+}
+
+TR_INLINE void emit_as(emission e, const emit_piece *shared, tr_dtype out, tr_dtype weight)
+{
+    const emit_piece p = *shared; // a copy, which no store can change
+    tr_dtype x = e == EMIT_SCALED || e == EMIT_GRADIENT ? LANE_DTYPE : out;
+    if (p.is_across)
+        for (int64_t row = 0; row < p.rows; row++)
+            emit_row((emit_form){e, out, x, weight, true}, &p, row);
+    else
+        for (int64_t row = 0; row < p.rows; row++)
+            emit_row((emit_form){e, out, x, weight, false}, &p, row);
+}
+
+TR_INLINE void emit_narrow(emission e, const emit_piece *p, tr_dtype out)
+{
+    if ((e == EMIT_WEIGHTED || e == EMIT_AFFINE) && p->weight.dtype == LANE_DTYPE)
+        emit_as(e, p, out, LANE_DTYPE);
+    else
+        emit_as(e, p, out, out);
+}
+
+TR_INLINE void emit_any(emission e, const emit_piece *p)
+{
+    if (LANE_DTYPE == TR_F32 && p->out.dtype == TR_F16)
+        emit_narrow(e, p, TR_F16);
+    else if (LANE_DTYPE == TR_F32 && p->out.dtype == TR_BF16)
+        emit_narrow(e, p, TR_BF16);
+    else
+        emit_as(e, p, LANE_DTYPE, LANE_DTYPE);
+}
+
+static void emit(emission e, const emit_piece *p)
+{
+    switch (e) {
+    case EMIT_SCALED:
+        emit_any(EMIT_SCALED, p);
+        break;
+    case EMIT_GRADIENT:
+        emit_any(EMIT_GRADIENT, p);
+        break;
+    case EMIT_SHIFTED:
+        emit_any(EMIT_SHIFTED, p);
+        break;
+    case EMIT_WEIGHTED:
+        emit_any(EMIT_WEIGHTED, p);
+        break;
+    case EMIT_AFFINE:
+        emit_any(EMIT_AFFINE, p);
+    }
+}

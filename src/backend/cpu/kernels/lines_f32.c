@@ -1,0 +1,9 @@
+#define LANE_DTYPE TR_F32
+#define LANE_SCALAR float
+#define LANE_SIZE 4
+#define TR_LANE_FLOAT
+#define REDUCE_LOOPS TR_KERNEL(reduce_f32)
+#define ROW_TASK TR_KERNEL(row_f32)
+
+#include "backend/cpu/kernels/reduce_loops.h"
+#include "backend/cpu/kernels/row_loops.h"

@@ -1,0 +1,46 @@
+// Walking a group of lines piece by piece, and seeing each piece as dense rows (plan/lines.h).
+#pragma once
+
+#include "backend/cpu/kernels/loops.h"
+#include "plan/lines.h"
+
+typedef struct {
+    const tr_job *job;
+    const tr_lines *lines;
+    char *staging; // tr_piece_bytes, in use only during the calls below
+    // The group: each operand's first line, the bytes to its next, and the number of lines.
+    int64_t offset[TR_MAX_OPERANDS], between[TR_MAX_OPERANDS];
+    int64_t count;
+    // The piece. A row is a line's part of it or, across lines, one element of each.
+    tr_block piece;
+    int64_t rows, cols;
+} tr_cursor;
+
+// Goes to piece `first` of the lines that `block` holds along the loop at `depth`.
+#define tr_begin_group TR_KERNEL(begin_group)
+void tr_begin_group(tr_cursor *cursor, const tr_tiling *tiling, const tr_block *block, int depth,
+                    int64_t first);
+// After the last piece comes the first.
+#define tr_next_piece TR_KERNEL(next_piece)
+void tr_next_piece(tr_cursor *cursor);
+
+// The rows that a piece has in a buffer. They have room for TR_NARROWEST_ROW elements at least.
+static inline tr_rows tr_buffered_piece(const tr_cursor *cursor, tr_dtype dtype, char *buffer)
+{
+    int64_t pitch = tr_max64(cursor->cols, TR_NARROWEST_ROW);
+    return (tr_rows){buffer, pitch * tr_dtype_size(dtype), dtype, false};
+}
+
+// An input's piece as `dtype`: where it lies if a vector loop can read it there, else in `buffer`.
+#define tr_fetch_piece TR_KERNEL(fetch_piece)
+tr_rows tr_fetch_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, bool may_repeat,
+                       char *buffer);
+// Where to compute an output's piece as `dtype`. If that is `buffer`, tr_deliver_piece must follow.
+#define tr_place_piece TR_KERNEL(place_piece)
+tr_rows tr_place_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, char *buffer);
+#define tr_deliver_piece TR_KERNEL(deliver_piece)
+void tr_deliver_piece(const tr_cursor *cursor, int operand, tr_rows from);
+
+// Stores one value for each line, unless the operand is absent.
+#define tr_deliver_values TR_KERNEL(deliver_values)
+void tr_deliver_values(const tr_cursor *cursor, int operand, tr_dtype dtype, void *values);

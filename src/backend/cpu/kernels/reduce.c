@@ -1,0 +1,104 @@
+// The reduce step. A block is a group of lines, or a part of one whose totals are merged in order.
+#include "backend/cpu/kernels/reduce.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    tr_work work;
+    tr_lines lines;
+    const tr_reduce_loops *loops;
+    int64_t array_bytes;
+    char *parts; // the totals of each block, if lines are split
+} reducer;
+
+static const tr_reduce_loops *loops_for(const tr_step *step)
+{
+    const tr_reduce_params *reduce = step->params;
+    tr_dtype dtype = reduce->dtype;
+    if (reduce->reduction == TR_REDUCE_ARGMAX) {
+        // The narrowest lane that holds every value exactly.
+        if (dtype == TR_I64 || dtype == TR_U64)
+            return dtype == TR_I64 ? &TR_KERNEL(reduce_i64) : &TR_KERNEL(reduce_u64);
+        bool fits_f32 = dtype == TR_F32 || tr_dtype_size(dtype) < 4;
+        return fits_f32 ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
+    }
+    if (!tr_dtype_in(dtype, TR_FLOATS))
+        return &TR_KERNEL(reduce_i64);
+    bool is_power = reduce->reduction == TR_REDUCE_NORM && reduce->order != 1 && reduce->order != 2;
+    bool is_narrow = tr_dtype_in(dtype, TR_HALVES) && step->operand[0].dtype != TR_F64;
+    return is_narrow && !is_power ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
+}
+
+static tr_totals totals_at(const reducer *r, char *memory, int64_t index)
+{
+    char *values = memory + 2 * index * r->array_bytes;
+    return (tr_totals){values, (int64_t *)(values + r->array_bytes)};
+}
+
+static void reduce_blocks(const void *context, int64_t begin, int64_t end, void *memory)
+{
+    const reducer *r = context;
+    const tr_tiling *tiling = &r->work.tiling;
+    char *scratch = memory;
+    tr_cursor cursor;
+    cursor.job = r->work.job;
+    cursor.lines = &r->lines;
+    cursor.staging = scratch + tiling->scratch - tr_piece_bytes(&r->lines);
+    int last = tiling->nest.rank - 1;
+    tr_block block;
+    tr_block_at(tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &block)) {
+        tr_totals totals = r->parts ? totals_at(r, r->parts, index) : totals_at(r, scratch, 0);
+        tr_begin_group(&cursor, tiling, &block, r->parts != NULL,
+                       r->parts ? block.origin[last] : 0);
+        r->loops->reduce(&cursor, r->parts ? block.extent[last] : r->lines.pieces.blocks, totals,
+                         scratch + 2 * r->array_bytes);
+        if (!r->parts)
+            r->loops->finish(&cursor, totals);
+    }
+}
+
+static void merge_groups(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const reducer *r = context;
+    const tr_tiling *tiling = &r->work.tiling;
+    tr_cursor cursor = {.job = r->work.job, .lines = &r->lines, .staging = scratch};
+    int64_t parts = tr_ceil_div(r->lines.pieces.blocks, tiling->tile[tiling->nest.rank - 1]);
+    for (int64_t group = begin; group < end; group++) {
+        tr_block block;
+        tr_block_at(tiling, group * parts, &block);
+        tr_begin_group(&cursor, tiling, &block, 1, 0);
+        tr_totals totals = totals_at(r, r->parts, group * parts);
+        for (int64_t part = 1; part < parts; part++)
+            r->loops->merge(&cursor, totals, totals_at(r, r->parts, group * parts + part));
+        r->loops->finish(&cursor, totals);
+    }
+}
+
+static tr_status run_blocks(const reducer *r)
+{
+    const tr_tiling *tiling = &r->work.tiling;
+    TR_TRY(tr_run_work(&r->work, reduce_blocks, r));
+    if (!r->parts)
+        return TR_OK;
+    int64_t parts = tr_ceil_div(r->lines.pieces.blocks, tiling->tile[tiling->nest.rank - 1]);
+    return tr_parallel(tiling->blocks / parts, 1, (size_t)tiling->scratch, merge_groups, r);
+}
+
+tr_status TR_KERNEL(cpu_reduce)(const tr_job *job)
+{
+    reducer r;
+    tr_work_init(&r.work, job);
+    tr_reduce_lines(&r.lines, job->step, &r.work.tiling);
+    r.loops = loops_for(job->step);
+    r.array_bytes = tr_line_values_bytes(&r.lines);
+    r.parts = NULL;
+    if (r.work.tiling.variant == TR_REDUCE_WHOLE_LINES)
+        return run_blocks(&r);
+    r.parts = malloc((size_t)(r.work.tiling.blocks * 2 * r.array_bytes));
+    if (!r.parts)
+        return tr_fail(TR_NO_MEMORY, "reduce", "no host memory for the partial results");
+    tr_status status = run_blocks(&r);
+    free(r.parts);
+    return status;
+}

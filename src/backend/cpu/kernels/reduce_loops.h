@@ -1,0 +1,113 @@
+// The reduce loops of one lane type, exported as REDUCE_LOOPS. For lines_<dtype>.c.
+#pragma once
+
+#include "backend/cpu/kernels/fold_loops.h"
+#include "backend/cpu/kernels/reduce.h"
+
+static term term_of(const tr_reduce_params *reduce)
+{
+    if (reduce->reduction != TR_REDUCE_NORM)
+        return reduce->reduction == TR_REDUCE_ARGMAX ? TERM_LARGEST : TERM_VALUE;
+    if (isinf(reduce->order))
+        return reduce->order > 0 ? TERM_LARGEST_MAGNITUDE : TERM_NEGATED_MAGNITUDE;
+    if (reduce->order == 0)
+        return TERM_NONZERO;
+    return reduce->order == 1 ? TERM_MAGNITUDE : reduce->order == 2 ? TERM_SQUARE : TERM_POWER;
+}
+
+// The piece as the reduction's dtype, and then as one that the lane can load.
+static tr_rows fetch_terms(const tr_cursor *cursor, tr_dtype dtype, char *buffers)
+{
+    if (dtype == cursor->job->step->operand[1].dtype || dtype == loadable(dtype))
+        return tr_fetch_piece(cursor, 1, loadable(dtype), false, buffers);
+    tr_rows cast = tr_fetch_piece(cursor, 1, dtype, false, buffers);
+    tr_rows terms = tr_buffered_piece(cursor, LANE_DTYPE, buffers + tr_piece_bytes(cursor->lines));
+    tr_convert_rows(&terms, &cast, cursor->rows, cursor->cols, false);
+    return terms;
+}
+
+// Given the largest values of a piece, looks for their places if any is the largest so far.
+static void find_places(const tr_cursor *cursor, fold_piece piece, tr_totals totals, scalar *left,
+                        bool is_first)
+{
+    const wide *best = totals.values;
+    const scalar *largest = piece.result;
+    int64_t count = cursor->count;
+    int64_t is_needed = is_first;
+    for (int64_t i = 0; !is_first && i < count; i++)
+        is_needed |= exceeds(largest[i], best[i]);
+    if (!is_needed)
+        return;
+    piece.a = largest;
+    piece.result = left;
+    fold(TERM_MATCH, &piece);
+    int64_t end = cursor->piece.origin[0] + cursor->piece.extent[0];
+    for (int64_t i = 0; i < count; i++) {
+        int64_t place = end - (int32_t)left[i];
+        totals.places[i] = is_first || exceeds(largest[i], best[i]) ? place : totals.places[i];
+    }
+}
+
+static void reduce_pieces(tr_cursor *cursor, int64_t pieces, tr_totals totals, char *scratch)
+{
+    const tr_reduce_params *reduce = cursor->job->step->params;
+    int64_t array = tr_line_values_bytes(cursor->lines);
+    term t = term_of(reduce);
+    fold_piece piece = {.is_across = cursor->lines->is_across,
+                        .order = t == TERM_POWER ? (scalar)reduce->order : 0,
+                        .result = (scalar *)scratch};
+    for (int64_t i = 0; i < pieces; i++, tr_next_piece(cursor)) {
+        piece.x = fetch_terms(cursor, reduce->dtype, scratch + 2 * array);
+        piece.rows = cursor->rows;
+        piece.cols = cursor->cols;
+        fold(t, &piece);
+        if (reduce->reduction == TR_REDUCE_ARGMAX)
+            find_places(cursor, piece, totals, (scalar *)(scratch + array), i == 0);
+        accumulate(t, totals.values, piece.result, cursor->count, i == 0);
+    }
+}
+
+static void merge_totals(const tr_cursor *cursor, tr_totals totals, tr_totals later)
+{
+    const tr_reduce_params *reduce = cursor->job->step->params;
+    bool adds = is_added(term_of(reduce));
+    wide *values = totals.values;
+    const wide *more = later.values;
+    int64_t count = cursor->count;
+    for (int64_t i = 0; reduce->reduction == TR_REDUCE_ARGMAX && i < count; i++)
+        totals.places[i] = exceeds(more[i], values[i]) ? later.places[i] : totals.places[i];
+    for (int64_t i = 0; i < count; i++)
+        values[i] = combine_wide(adds, values[i], more[i]);
+}
+
+#ifdef TR_LANE_FLOAT
+static void take_roots(double *values, int64_t count, const tr_reduce_params *reduce)
+{
+    term t = term_of(reduce);
+    for (int64_t i = 0; t == TERM_SQUARE && i < count; i++)
+        values[i] = sqrt(values[i]);
+    for (int64_t i = 0; t == TERM_POWER && i < count; i++)
+        values[i] = pow(values[i], 1 / reduce->order);
+    for (int64_t i = 0; t == TERM_NEGATED_MAGNITUDE && i < count; i++)
+        values[i] = -values[i];
+}
+#endif
+
+static void finish_lines(const tr_cursor *cursor, tr_totals totals)
+{
+    const tr_reduce_params *reduce = cursor->job->step->params;
+    if (reduce->reduction == TR_REDUCE_ARGMAX) {
+        tr_deliver_values(cursor, 0, TR_I64, totals.places);
+        return;
+    }
+#ifdef TR_LANE_FLOAT
+    double *values = totals.values;
+    double length = (double)cursor->lines->length;
+    for (int64_t i = 0; reduce->reduction == TR_REDUCE_MEAN && i < cursor->count; i++)
+        values[i] /= length;
+    take_roots(values, cursor->count, reduce);
+#endif
+    tr_deliver_values(cursor, 0, WIDE_DTYPE, totals.values);
+}
+
+const tr_reduce_loops REDUCE_LOOPS = {reduce_pieces, merge_totals, finish_lines};

@@ -1,0 +1,11 @@
+// The row step. The passes themselves are in row_loops.h.
+#include "backend/cpu/kernels/row.h"
+
+tr_status TR_KERNEL(cpu_row)(const tr_job *job)
+{
+    tr_row_work row;
+    tr_work_init(&row.work, job);
+    tr_row_lines(&row.lines, job->step, &row.work.tiling);
+    tr_task *task = tr_row_dtype(job->step) == TR_F64 ? TR_KERNEL(row_f64) : TR_KERNEL(row_f32);
+    return tr_run_work(&row.work, task, &row);
+}

@@ -1,0 +1,207 @@
+#include "ops/normalise.h"
+
+#include <inttypes.h>
+
+tr_status tr_plan_softmax(tr_plan *p, tr_row_function function, const tr_view *self, int64_t dim,
+                          tr_view *out)
+{
+    int axis;
+    TR_TRY(tr_axis_of(p, self, dim, &axis));
+    TR_TRY(tr_output(p, out, self, TR_OUT_ANY_DTYPE));
+    tr_view from = tr_at_least_1d(self);
+    tr_view to = tr_at_least_1d(out);
+    return tr_row(p, &(tr_row_operands){.out = &to, .in = &from},
+                  (tr_row_params){function, 1U << axis, 0});
+}
+
+static tr_status check_has_axes(tr_plan *p, const tr_view *view, int least)
+{
+    if (view->rank >= least)
+        return TR_OK;
+    return tr_refuse(p, "%s has rank %d; it must be at least %d", tr_name(p, view), view->rank,
+                     least);
+}
+
+tr_status tr_plan_cross_entropy(tr_plan *p, const tr_view *features, const tr_view *labels,
+                                tr_view *loss, tr_view *backprop)
+{
+    TR_TRY(check_has_axes(p, features, 1));
+    if (!tr_expands_to(labels, features))
+        return tr_refuse(p, "labels of shape %s does not broadcast to features of shape %s",
+                         tr_shape_text(labels).text, tr_shape_text(features).text);
+    int axis = features->rank - 1;
+    tr_view lines = tr_drop_axis(features, axis);
+    TR_TRY(tr_output(p, loss, &lines, TR_OUT_ANY_DTYPE | TR_OUT_ANY_ONES));
+    TR_TRY(tr_output(p, backprop, features, TR_OUT_ANY_DTYPE));
+    tr_view losses = tr_insert_axis(loss, axis, 1);
+    tr_view targets = tr_expand(labels, features);
+    return tr_row(
+        p, &(tr_row_operands){.out = backprop, .scale = &losses, .in = features, .other = &targets},
+        (tr_row_params){TR_ROW_CROSS_ENTROPY, 1U << axis, 0});
+}
+
+// The last axes of `x`, which must have the shape that the argument `name` gives.
+static tr_status last_axes(tr_plan *p, const tr_view *x, const tr_view *shape, const char *name,
+                           unsigned *axes)
+{
+    int first = x->rank - shape->rank;
+    bool fits = shape->rank > 0 && first >= 0;
+    for (int axis = 0; fits && axis < shape->rank; axis++)
+        fits = shape->shape[axis] == x->shape[first + axis];
+    *axes = fits ? (1U << x->rank) - (1U << first) : 0;
+    if (fits)
+        return TR_OK;
+    return tr_refuse(p, "%s gives the shape %s; it must be one or more last axes of %s", name,
+                     tr_shape_text(shape).text, tr_shape_text(x).text);
+}
+
+// An inferred statistic has the dtype that it is computed in.
+static tr_status declare_statistic(tr_plan *p, tr_view *statistic, const tr_view *x, unsigned axes)
+{
+    if (!statistic)
+        return TR_OK;
+    tr_view result = tr_line_heads(x, axes);
+    result.dtype = tr_compute_dtype(x->dtype);
+    return tr_output(p, statistic, &result, TR_OUT_ANY_DTYPE | TR_OUT_ANY_ONES);
+}
+
+// `inputs` has the sum and what it is made of, or just the input, all with the shape of `x`.
+static tr_status plan_rms(tr_plan *p, const tr_view *x, tr_row_operands inputs,
+                          const tr_view *gamma, double epsilon, tr_view *y, tr_view *rstd)
+{
+    unsigned axes;
+    TR_TRY(last_axes(p, x, gamma, "gamma", &axes));
+    TR_TRY(tr_output(p, y, x, TR_OUT_ANY_DTYPE));
+    TR_TRY(declare_statistic(p, rstd, x, axes));
+    tr_view weight = tr_expand(gamma, x);
+    inputs.out = y;
+    inputs.scale = rstd;
+    inputs.weight = &weight;
+    return tr_row(p, &inputs, (tr_row_params){TR_ROW_RMS_NORM, axes, epsilon});
+}
+
+tr_status tr_plan_rms_norm(tr_plan *p, const tr_view *x, const tr_view *gamma, double epsilon,
+                           tr_view *y, tr_view *rstd)
+{
+    return plan_rms(p, x, (tr_row_operands){.in = x}, gamma, epsilon, y, rstd);
+}
+
+tr_status tr_plan_add_rms_norm(tr_plan *p, const tr_view *x1, const tr_view *x2,
+                               const tr_view *gamma, double epsilon, tr_view *y, tr_view *rstd,
+                               tr_view *sum)
+{
+    tr_view result;
+    TR_TRY(tr_broadcast(p, (const tr_view *[]){x1, x2}, 2, &result));
+    TR_TRY(tr_output(p, sum, &result, TR_OUT_CASTS));
+    tr_view first = tr_expand(x1, sum);
+    tr_view second = tr_expand(x2, sum);
+    return plan_rms(p, sum, (tr_row_operands){.sum = sum, .in = &first, .other = &second}, gamma,
+                    epsilon, y, rstd);
+}
+
+static tr_status check_factors(tr_plan *p, tr_affine affine, const tr_view *shape)
+{
+    const tr_view *factors[] = {affine.weight, affine.bias};
+    for (size_t i = 0; i < TR_COUNT_OF(factors); i++)
+        if (factors[i] && !tr_same_shape(factors[i], shape))
+            return tr_refuse(p, "%s has shape %s; it must be %s", tr_name(p, factors[i]),
+                             tr_shape_text(factors[i]).text, tr_shape_text(shape).text);
+    return TR_OK;
+}
+
+// The factors broadcast to `in`.
+static tr_status plan_centered(tr_plan *p, tr_row_operands of, tr_affine affine, unsigned axes)
+{
+    tr_view weight;
+    tr_view bias;
+    if (affine.weight) {
+        weight = tr_expand(affine.weight, of.in);
+        of.weight = &weight;
+    }
+    if (affine.bias) {
+        bias = tr_expand(affine.bias, of.in);
+        of.bias = &bias;
+    }
+    return tr_row(p, &of, (tr_row_params){TR_ROW_LAYER_NORM, axes, affine.epsilon});
+}
+
+tr_status tr_plan_layer_norm(tr_plan *p, const tr_view *input, tr_ints shape, tr_affine affine,
+                             tr_view *out, tr_view *mean, tr_view *rstd)
+{
+    if (shape.count > input->rank)
+        return tr_refuse(p, "normalizedShape has %" PRId64 " axes, but input has rank %d",
+                         shape.count, input->rank);
+    tr_view line = {.rank = (int)shape.count};
+    for (int axis = 0; axis < line.rank; axis++)
+        line.shape[axis] = shape.value[axis];
+    unsigned axes;
+    TR_TRY(last_axes(p, input, &line, "normalizedShape", &axes));
+    TR_TRY(check_factors(p, affine, &line));
+    TR_TRY(tr_output(p, out, input, TR_OUT_ANY_DTYPE));
+    TR_TRY(declare_statistic(p, mean, input, axes));
+    TR_TRY(declare_statistic(p, rstd, input, axes));
+    return plan_centered(
+        p, (tr_row_operands){.out = out, .center = mean, .scale = rstd, .in = input}, affine, axes);
+}
+
+tr_status tr_check_group_norm_sizes(tr_plan *p, const tr_view *self, int64_t batch,
+                                    int64_t channels, int64_t plane)
+{
+    TR_TRY(check_has_axes(p, self, 2));
+    if (self->shape[0] == batch && self->shape[1] == channels && tr_line_length(self, ~3U) == plane)
+        return TR_OK;
+    return tr_refuse(
+        p, "N, C and HxW are %" PRId64 ", %" PRId64 " and %" PRId64 ", but self has shape %s",
+        batch, channels, plane, tr_shape_text(self).text);
+}
+
+// Makes two axes of one: the groups, and the channels of a group.
+static tr_view split_channels(const tr_view *view, int axis, int64_t groups)
+{
+    tr_view split = tr_insert_axis(view, axis, groups);
+    split.shape[axis + 1] /= groups;
+    split.stride[axis] = groups > 1 ? split.shape[axis + 1] * split.stride[axis + 1] : 0;
+    return split;
+}
+
+// Appends axes of extent 1.
+static tr_view pad_to_rank(tr_view view, int rank)
+{
+    while (view.rank < rank)
+        view = tr_insert_axis(&view, view.rank, 1);
+    return view;
+}
+
+tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr_affine affine,
+                             tr_view *out, tr_view *mean, tr_view *rstd)
+{
+    if (self->rank == TR_MAX_RANK)
+        return tr_refuse(p, "self has rank %d; the limit is %d, as the groups need an axis too",
+                         self->rank, TR_MAX_RANK - 1);
+    if (self->shape[1] % groups != 0)
+        return tr_refuse(p, "group is %" PRId64 ", which does not divide the %" PRId64 " channels",
+                         groups, self->shape[1]);
+    TR_TRY(check_factors(p, affine, &(tr_view){.shape = {self->shape[1]}, .rank = 1}));
+    TR_TRY(tr_output(p, out, self, TR_OUT_ANY_DTYPE));
+    tr_view lines = {.shape = {self->shape[0], groups}, .rank = 2, .dtype = self->dtype};
+    tr_view in = split_channels(self, 1, groups);
+    tr_view to = split_channels(out, 1, groups);
+
+    tr_view *statistic[] = {mean, rstd};
+    const tr_view **factor[] = {&affine.weight, &affine.bias};
+    tr_view padded[2];
+    tr_view split[2];
+    for (int i = 0; i < 2; i++) {
+        TR_TRY(declare_statistic(p, statistic[i], &lines, 0));
+        if (statistic[i]) {
+            padded[i] = pad_to_rank(*statistic[i], in.rank);
+            statistic[i] = &padded[i];
+        }
+        if (*factor[i]) {
+            split[i] = pad_to_rank(split_channels(*factor[i], 0, groups), in.rank - 1);
+            *factor[i] = &split[i];
+        }
+    }
+    tr_row_operands of = {.out = &to, .center = statistic[0], .scale = statistic[1], .in = &in};
+    return plan_centered(p, of, affine, (1U << in.rank) - (1U << 2));
+}

@@ -1,0 +1,84 @@
+#include "plan/steps/row.h"
+
+#include "plan/steps/map.h"
+
+enum {
+    CACHED_POINTS = 256 << 10, // of a group of columns, between its passes
+    NARROWEST_COLUMNS = 64,
+    WIDEST_COLUMNS = 512,
+    KEPT_BYTES = 2 << 20,
+    NORM_COST = 6, // for each element
+    EXP_COST = 16,
+};
+
+static tr_status fill_statistics(tr_plan *p, const tr_row_operands *of, tr_row_function function)
+{
+    tr_number value = tr_real(function == TR_ROW_CROSS_ENTROPY ? 0 : __builtin_nan(""));
+    if (of->center)
+        TR_TRY(tr_fill(p, of->center, value));
+    return of->scale ? tr_fill(p, of->scale, value) : TR_OK;
+}
+
+tr_status tr_row(tr_plan *p, const tr_row_operands *operands, tr_row_params row)
+{
+    const tr_row_operands *of = operands;
+    if (tr_count(of->in) == 0)
+        return fill_statistics(p, of, row.function);
+    return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_ROW,
+                                          .outputs = TR_ROW_IN,
+                                          .operands = TR_ROW_OPERANDS,
+                                          .in_place = 1U << TR_ROW_IN | 1U << TR_ROW_OTHER,
+                                          .operand = {of->out, of->center, of->scale, of->sum,
+                                                      of->in, of->other, of->weight, of->bias},
+                                          .params = &row,
+                                          .params_size = sizeof row});
+}
+
+static tr_line_spec spec_of(const tr_step *step)
+{
+    const tr_row_params *row = step->params;
+    int64_t cached = CACHED_POINTS / tr_line_length(&step->operand[TR_ROW_OUT], row->axes);
+    return (tr_line_spec){
+        .axes = row->axes,
+        .most_lines =
+            tr_min64(tr_max64(cached & -NARROWEST_COLUMNS, NARROWEST_COLUMNS), WIDEST_COLUMNS)};
+}
+
+void tr_row_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling)
+{
+    tr_line_spec spec = spec_of(step);
+    tr_lines_of(lines, &tiling->nest, step, &spec);
+}
+
+static void keep_exponentials(const tr_step *step, const tr_lines *lines, tr_tiling *tiling)
+{
+    int64_t piece = tr_piece_bytes(lines) / (tr_row_dtype(step) == TR_F32 ? 2 : 1);
+    int64_t kept = tr_capped_mul(lines->pieces.blocks, piece);
+    if (kept > KEPT_BYTES)
+        return;
+    tiling->variant = TR_ROW_KEEPS_EXPONENTIALS;
+    tiling->scratch += kept - piece;
+}
+
+void tr_tile_row(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    const tr_row_params *row = step->params;
+    tr_line_spec spec = spec_of(step);
+    tr_nest *nest = &tiling->nest;
+    tr_lines lines;
+    tr_nest_lines(nest, step, &spec);
+    tr_lines_of(&lines, nest, step, &spec);
+    bool is_norm = tr_row_is_norm(row->function);
+    int64_t count = tr_count(&step->operand[TR_ROW_OUT]);
+    tr_tiling_begin(tiling, cores, tr_capped_mul(count, is_norm ? NORM_COST : EXP_COST));
+    tiling->kernel = lines.is_across ? "columns" : "rows";
+    tiling->unit = lines.length;
+    tiling->scratch =
+        TR_ROW_ARRAYS * tr_line_values_bytes(&lines) + TR_ROW_BUFFERS * tr_piece_bytes(&lines);
+    if (!is_norm && row->function != TR_ROW_LOG_SOFTMAX)
+        keep_exponentials(step, &lines, tiling);
+    int64_t share = tr_block_points(tiling, lines.width);
+    tiling->tile[nest->rank - 1] =
+        tr_min64(lines.is_across ? tr_round_up(share, NARROWEST_COLUMNS / 2) : share, lines.width);
+    tr_tiling_end(tiling);
+}

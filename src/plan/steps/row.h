@@ -1,0 +1,74 @@
+// Row: each line of the output comes from the same line of the input and statistics of that line.
+//
+// All operands are floats of one rank. `center` and `scale` have extent 1 on the axes, and the rest
+// have out's shape. Work is in tr_row_dtype. With m the line's largest element:
+//
+//   softmax         out = exp(in - m) / sum(exp(in - m))
+//   log softmax     out = in - m - log(sum(exp(in - m)))
+//   cross entropy   out = softmax - other; scale = -sum(other * log softmax)
+//   RMS norm        scale = 1 / sqrt(mean(in^2) + epsilon); out = in * scale * weight
+//   layer norm      center = mean(in); scale = 1 / sqrt(mean((in - center)^2) + epsilon);
+//                   out = (in - center) * scale * weight + bias
+//
+// An RMS norm that has `sum` first stores in + other there, and takes that as its input. A norm's
+// statistics, weight and bias may be absent.
+#pragma once
+
+#include "plan/lines.h"
+#include "plan/plan.h"
+
+typedef enum {
+    TR_ROW_SOFTMAX,
+    TR_ROW_LOG_SOFTMAX,
+    TR_ROW_CROSS_ENTROPY,
+    TR_ROW_RMS_NORM,
+    TR_ROW_LAYER_NORM,
+} tr_row_function;
+
+typedef struct {
+    tr_row_function function;
+    unsigned axes;
+    double epsilon;
+} tr_row_params;
+
+enum {
+    TR_ROW_OUT,
+    TR_ROW_CENTER,
+    TR_ROW_SCALE,
+    TR_ROW_SUM,
+    TR_ROW_IN,
+    TR_ROW_OTHER,
+    TR_ROW_WEIGHT,
+    TR_ROW_BIAS,
+    TR_ROW_OPERANDS,
+};
+
+// NULL for an absent one.
+typedef struct {
+    const tr_view *out, *center, *scale, *sum, *in, *other, *weight, *bias;
+} tr_row_operands;
+
+// The statistics of empty lines are NaN, and their cross entropy is 0.
+tr_status tr_row(tr_plan *p, const tr_row_operands *operands, tr_row_params row);
+
+static inline bool tr_row_is_norm(tr_row_function function)
+{
+    return function == TR_ROW_RMS_NORM || function == TR_ROW_LAYER_NORM;
+}
+
+static inline tr_dtype tr_row_dtype(const tr_step *step)
+{
+    for (int i = 0; i < TR_ROW_OPERANDS; i++)
+        if (step->operand[i].dtype == TR_F64)
+            return TR_F64;
+    return TR_F32;
+}
+
+// A block is a group of lines. Their exponentials are computed once if the scratch can keep them.
+typedef enum { TR_ROW_KEEPS_NOTHING, TR_ROW_KEEPS_EXPONENTIALS } tr_row_variant;
+
+void tr_row_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling);
+
+// The scratch is this many arrays of tr_line_values_bytes, and then buffers of tr_piece_bytes. The
+// last buffer is for exponentials, and is longer if they are kept.
+enum { TR_ROW_ARRAYS = 6, TR_ROW_BUFFERS = 6 };

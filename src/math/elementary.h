@@ -4,6 +4,7 @@
 //
 // Needs an f32 `lane` with what formulas.h lists, and also:
 //
+//   lane_with_sign(magnitude, sign)  as copysign
 //   lane_word                        an unsigned 32-bit lane
 //   lane_bits(x), lane_of_bits(w)    to reinterpret one as the other
 #pragma once
@@ -80,10 +81,14 @@ TR_INLINE lane tr_expm1_bounded(lane x)
     return lane_fma(parts.excess, scale, scale - 1);
 }
 
-// exp(x) - 1 for x <= 0 or NaN, to 1.5 ulp.
-TR_INLINE lane lane_expm1_negative(lane x)
+// 2 ulp. A large result is formed at half its size, since 2^n alone may overflow.
+TR_INLINE lane lane_expm1(lane x)
 {
-    return lane_with_sign(tr_expm1_bounded(lane_max(lane_of(-88), x)), x);
+    tr_exp_parts parts = tr_split_exp(lane_min(lane_of(89), lane_max(lane_of(-88), x)));
+    lane unit = lane_select(x > 1, lane_of(0.5F), lane_of(1));
+    lane scale =
+        tr_power_of_two(parts.biased + (lane_bits(unit) >> TR_F32_FRACTION_BITS) - TR_F32_BIAS);
+    return lane_with_sign(lane_fma(parts.excess, scale, scale - unit) / unit, x);
 }
 
 // 3 ulp.
@@ -130,10 +135,10 @@ TR_INLINE lane tr_log_erfc(lane x)
     return -a * (a + TR_POLYNOMIAL(a, above) / TR_POLYNOMIAL(a, below));
 }
 
-// 4 ulp.
+// 6 ulp.
 TR_INLINE lane lane_erf(lane x)
 {
-    return lane_with_sign(lane_expm1_negative(tr_log_erfc(x)), x);
+    return lane_with_sign(tr_expm1_bounded(lane_max(lane_of(-88), tr_log_erfc(x))), x);
 }
 
 // 4 + 4 x^2 ulp, about what rounding x itself costs. A subnormal result may become 0.

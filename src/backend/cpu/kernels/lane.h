@@ -66,6 +66,16 @@ TR_INLINE lane lane_of(scalar value)
     return (lane){EACH_SCALAR(SPLAT)};
 }
 
+#define lane_constant(value) lane_of((scalar)(value))
+
+TR_INLINE bool lane_any(lane_mask mask)
+{
+    int64_t any = 0;
+    for (int i = 0; i < VEC_BYTES / 8; i++)
+        any |= ((vi64)mask)[i];
+    return any != 0;
+}
+
 TR_INLINE lane lane_select(lane_mask mask, lane if_true, lane if_false)
 {
     return (lane)(((lane_mask)if_true & mask) | ((lane_mask)if_false & ~mask));
@@ -79,9 +89,10 @@ TR_INLINE lane lane_turn_pairs(lane x)
 }
 
 #ifdef TR_LANE_COMPLEX
-TR_INLINE lane_mask lane_is_zero(lane x)
+TR_INLINE lane_mask lane_equal(lane a, lane b)
 {
-    return (x == 0) & (LANE_SHUFFLE(x, x, PAIR_SWAPPED) == 0);
+    lane_mask parts = a == b;
+    return parts & LANE_SHUFFLE(parts, parts, PAIR_SWAPPED);
 }
 
 TR_INLINE lane lane_mul(lane a, lane b)
@@ -100,10 +111,12 @@ TR_INLINE lane lane_div(lane a, lane b)
     return a;
 }
 #else
-#define lane_is_zero(x) ((x) == 0)
+#define lane_equal(a, b) ((a) == (b))
 #define lane_mul(a, b) ((a) * (b))
 #define lane_div(a, b) ((a) / (b))
 #endif
+
+#define lane_is_zero(x) lane_equal(x, lane_of(0))
 
 TR_INLINE lane lane_fma(lane a, lane b, lane c)
 {
@@ -125,6 +138,23 @@ TR_INLINE int64_t stored_size(tr_dtype stored)
     return VEC_BYTES / LANES / (lane_widens(stored) ? 2 : 1);
 }
 
+// Baseline x86-64 converts f16 in software, which is too long to copy into every loop.
+#if defined(__x86_64__) && !defined(__F16C__)
+#define F16_CONVERSION static __attribute__((noinline, const, unused))
+#else
+#define F16_CONVERSION TR_INLINE
+#endif
+
+F16_CONVERSION vf32 widen_f16(vhalf half)
+{
+    return vf32_from_f16(half);
+}
+
+F16_CONVERSION vhalf narrow_to_f16(vf32 x)
+{
+    return vf32_to_f16(x);
+}
+
 TR_INLINE lane lane_load(tr_dtype stored, const char *from)
 {
     if (!lane_widens(stored))
@@ -132,7 +162,7 @@ TR_INLINE lane lane_load(tr_dtype stored, const char *from)
     vhalf half = vec_load_half(from);
     if (LANE_DTYPE == TR_F64)
         return (lane)vf64_from_f32((vhalf_f32)half);
-    return (lane)(stored == TR_F16 ? vf32_from_f16(half) : vf32_from_bf16(half));
+    return (lane)(stored == TR_F16 ? widen_f16(half) : vf32_from_bf16(half));
 }
 
 TR_INLINE void lane_store(tr_dtype stored, char *to, lane x, bool streams)
@@ -142,7 +172,7 @@ TR_INLINE void lane_store(tr_dtype stored, char *to, lane x, bool streams)
     else if (LANE_DTYPE == TR_F64)
         vec_store_half(to, (vhalf)vf64_to_f32((vf64)x), streams);
     else
-        vec_store_half(to, stored == TR_F16 ? vf32_to_f16((vf32)x) : vf32_to_bf16((vf32)x),
+        vec_store_half(to, stored == TR_F16 ? narrow_to_f16((vf32)x) : vf32_to_bf16((vf32)x),
                        streams);
 }
 
@@ -190,3 +220,5 @@ TR_INLINE lane lane_repeat(tr_dtype stored, const char *from)
 #endif
     return x;
 }
+
+#include "backend/cpu/kernels/lane_math.h"

@@ -48,6 +48,17 @@ TR_INLINE lane lane_with_sign(lane magnitude, lane sign)
     return lane_select(LANE_SIGN_BIT, sign, magnitude);
 }
 
+// These two give NaN if either is NaN.
+TR_INLINE lane lane_minimum(lane a, lane b)
+{
+    return (lane)((lane_mask)lane_min(a, b) | (a != a));
+}
+
+TR_INLINE lane lane_maximum(lane a, lane b)
+{
+    return (lane)((lane_mask)lane_max(a, b) | (a != a));
+}
+
 #define lane_sqrt LANE_FN(sqrt)
 #define lane_sin LANE_SLEEF(sin, u35)
 #define lane_cos LANE_SLEEF(cos, u35)
@@ -61,7 +72,7 @@ typedef vu32 lane_word;
 #else
 #define lane_exp LANE_SLEEF(exp, u10)
 #define lane_exp_bounded lane_exp
-#define lane_expm1_negative LANE_SLEEF(expm1, u10)
+#define lane_expm1 LANE_SLEEF(expm1, u10)
 #define lane_log LANE_SLEEF(log, u10)
 #define lane_log1p_unit LANE_SLEEF(log1p, u10)
 #define lane_tanh LANE_SLEEF(tanh, u35)
@@ -69,22 +80,12 @@ typedef vu32 lane_word;
 #define lane_erfc LANE_SLEEF(erfc, u15)
 #endif
 #elif defined(TR_LANE_INTEGER)
+#define lane_minimum lane_min
+#define lane_maximum lane_max
+
 // The most negative integer stays as it is.
 TR_INLINE lane lane_abs(lane x)
 {
     return (scalar)-1 > 0 ? x : lane_max(x, -x);
-}
-#endif
-
-#ifndef TR_LANE_COMPLEX
-// These two give NaN if either is NaN.
-TR_INLINE lane lane_minimum(lane a, lane b)
-{
-    return (lane)((lane_mask)lane_min(a, b) | (a != a));
-}
-
-TR_INLINE lane lane_maximum(lane a, lane b)
-{
-    return (lane)((lane_mask)lane_max(a, b) | (a != a));
 }
 #endif

@@ -1,0 +1,191 @@
+#include "ops/layout.h"
+
+#include "ops/gather.h"
+#include "plan/steps/map.h"
+
+#include <inttypes.h>
+
+tr_status tr_dense_input(tr_plan *p, const tr_view *view, tr_view *dense)
+{
+    *dense = *view;
+    if (tr_is_dense(view))
+        return TR_OK;
+    TR_TRY(tr_temporary(p, dense));
+    return tr_assign(p, dense, view);
+}
+
+static tr_status copy_out(tr_plan *p, const tr_view *result, tr_view *out)
+{
+    TR_TRY(tr_output(p, out, result, TR_OUT_EXACT));
+    return tr_assign(p, out, result);
+}
+
+tr_status tr_plan_permute(tr_plan *p, const tr_view *self, tr_ints dims, tr_view *out)
+{
+    if (dims.count != self->rank)
+        return tr_refuse(p, "dims holds %" PRId64 " axes, but self has rank %d", dims.count,
+                         self->rank);
+    tr_view permuted = *self;
+    unsigned seen = 0;
+    for (int k = 0; k < self->rank; k++) {
+        int axis;
+        TR_TRY(tr_axis_of(p, self, dims.value[k], &axis));
+        if (seen >> axis & 1)
+            return tr_refuse(p, "dims names axis %d twice", axis);
+        seen |= 1U << axis;
+        permuted.shape[k] = self->shape[axis];
+        permuted.stride[k] = self->stride[axis];
+    }
+    return copy_out(p, &permuted, out);
+}
+
+static int64_t slice_bound(int64_t bound, int64_t extent)
+{
+    return bound < 0 ? tr_max64(bound + extent, 0) : tr_min64(bound, extent);
+}
+
+tr_status tr_plan_slice(tr_plan *p, const tr_view *self, int64_t dim, int64_t start, int64_t end,
+                        int64_t step, tr_view *out)
+{
+    if (self->rank == 0)
+        return tr_refuse(p, "self has rank 0, so it has no axis to slice");
+    int axis;
+    TR_TRY(tr_axis_of(p, self, dim, &axis));
+    int64_t first = slice_bound(start, self->shape[axis]);
+    int64_t length = tr_max64(slice_bound(end, self->shape[axis]) - first, 0);
+    tr_view part = tr_slice(self, axis, first, tr_ceil_div(length, step), step);
+    return copy_out(p, &part, out);
+}
+
+// PyTorch lets a tensor of shape [0] stand among tensors of any shape.
+static bool is_placeholder(const tr_view *view)
+{
+    return view->rank == 1 && view->shape[0] == 0;
+}
+
+static tr_status extend_result(tr_plan *p, const tr_view *part, int member, int axis,
+                               tr_view *result)
+{
+    tr_view others = *part;
+    others.shape[axis] = result->shape[axis];
+    if (!tr_same_shape(&others, result))
+        return tr_refuse(p, "tensors[%d] has shape %s; apart from axis %d it must match %s", member,
+                         tr_shape_text(part).text, axis, tr_shape_text(result).text);
+    if (__builtin_add_overflow(result->shape[axis], part->shape[axis], &result->shape[axis]))
+        return tr_refuse(p, "the extents along axis %d add up to 2^63 or more", axis);
+    return TR_OK;
+}
+
+static tr_status join_shapes(tr_plan *p, tr_views tensors, int64_t dim, int *axis, tr_view *result)
+{
+    int first = 0;
+    while (first < tensors.count - 1 && is_placeholder(&tensors.view[first]))
+        first++;
+    *result = tensors.view[first];
+    if (result->rank == 0)
+        return tr_refuse(p, "tensors[%d] has rank 0, so it has no axis to join along", first);
+    TR_TRY(tr_axis_of(p, result, is_placeholder(result) ? 0 : dim, axis));
+    for (int member = 0; member < tensors.count; member++) {
+        const tr_view *part = &tensors.view[member];
+        result->dtype = tr_promote(result->dtype, part->dtype);
+        if (member > first && !is_placeholder(part))
+            TR_TRY(extend_result(p, part, member, *axis, result));
+    }
+    return TR_OK;
+}
+
+tr_status tr_plan_cat(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out)
+{
+    if (tensors.count == 0)
+        return tr_refuse(p, "tensors is an empty list");
+    int axis = 0;
+    tr_view result;
+    TR_TRY(join_shapes(p, tensors, dim, &axis, &result));
+    TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
+    int64_t start = 0;
+    for (int member = 0; member < tensors.count; member++) {
+        const tr_view *part = &tensors.view[member];
+        if (is_placeholder(part))
+            continue;
+        tr_view place = tr_slice(out, axis, start, part->shape[axis], 1);
+        TR_TRY(tr_assign(p, &place, part));
+        start += part->shape[axis];
+    }
+    return TR_OK;
+}
+
+// (total + shift) modulo extent, for a total in [0, extent).
+static int64_t add_shift(int64_t total, int64_t shift, int64_t extent)
+{
+    int64_t forward = shift % extent + (shift % extent < 0 ? extent : 0);
+    return forward < extent - total ? total + forward : forward - (extent - total);
+}
+
+// Each shifted axis from `axis` on cuts the copy in two.
+static tr_status roll_axes(tr_plan *p, const tr_view *out, const tr_view *self,
+                           const int64_t *shift, int axis)
+{
+    while (axis < self->rank && shift[axis] == 0)
+        axis++;
+    if (axis == self->rank)
+        return tr_assign(p, out, self);
+    int64_t length[] = {shift[axis], self->shape[axis] - shift[axis]};
+    for (int k = 0; k < 2; k++) {
+        tr_view to = tr_slice(out, axis, k ? length[0] : 0, length[k], 1);
+        tr_view from = tr_slice(self, axis, k ? 0 : length[1], length[k], 1);
+        TR_TRY(roll_axes(p, &to, &from, shift, axis + 1));
+    }
+    return TR_OK;
+}
+
+static tr_view flatten(const tr_view *dense)
+{
+    tr_view flat = *dense;
+    flat.rank = 1;
+    flat.shape[0] = tr_count(dense);
+    flat.stride[0] = 1;
+    return flat;
+}
+
+static tr_status roll_flattened(tr_plan *p, const tr_view *out, const tr_view *self, int64_t shift)
+{
+    if (tr_count(self) == 0)
+        return TR_OK;
+    tr_view source;
+    TR_TRY(tr_dense_input(p, self, &source));
+    tr_view rolled = *out;
+    if (!tr_is_dense(out))
+        TR_TRY(tr_temporary(p, &rolled));
+    tr_view to = flatten(&rolled);
+    tr_view from = flatten(&source);
+    int64_t forward[TR_MAX_RANK] = {add_shift(0, shift, tr_count(self))};
+    TR_TRY(roll_axes(p, &to, &from, forward, 0));
+    return tr_is_dense(out) ? TR_OK : tr_assign(p, out, &rolled);
+}
+
+tr_status tr_plan_roll(tr_plan *p, const tr_view *self, tr_ints shifts, tr_ints dims, tr_view *out)
+{
+    if (shifts.count != tr_max64(dims.count, 1))
+        return tr_refuse(p,
+                         "shifts holds %" PRId64 " values and dims %" PRId64
+                         "; give one shift for each axis, or one with no axes",
+                         shifts.count, dims.count);
+    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
+    if (dims.count == 0)
+        return roll_flattened(p, out, self, shifts.value[0]);
+    int64_t shift[TR_MAX_RANK] = {0};
+    for (int64_t k = 0; k < dims.count; k++) {
+        int axis;
+        TR_TRY(tr_axis_of(p, self, dims.value[k], &axis));
+        if (tr_count(self) > 1)
+            shift[axis] = add_shift(shift[axis], shifts.value[k], self->shape[axis]);
+    }
+    return roll_axes(p, out, self, shift, 0);
+}
+
+tr_status tr_plan_embedding(tr_plan *p, const tr_view *weight, const tr_view *indices, tr_view *out)
+{
+    if (weight->rank != 2)
+        return tr_refuse(p, "weight has rank %d; it must be a matrix", weight->rank);
+    return tr_plan_gather(p, weight, indices, (tr_gather_options){.dim = 0}, out);
+}

@@ -1,0 +1,15 @@
+// Operators that rearrange elements: copies between views.
+#pragma once
+
+#include "ops/rules.h"
+
+tr_status tr_plan_permute(tr_plan *p, const tr_view *self, tr_ints dims, tr_view *out);
+tr_status tr_plan_slice(tr_plan *p, const tr_view *self, int64_t dim, int64_t start, int64_t end,
+                        int64_t step, tr_view *out);
+tr_status tr_plan_cat(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out);
+tr_status tr_plan_roll(tr_plan *p, const tr_view *self, tr_ints shifts, tr_ints dims, tr_view *out);
+tr_status tr_plan_embedding(tr_plan *p, const tr_view *weight, const tr_view *indices,
+                            tr_view *out);
+
+// The view itself if it is dense, or else a dense copy.
+tr_status tr_dense_input(tr_plan *p, const tr_view *view, tr_view *dense);

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from .copy import converted
 from .harness.numbers import convert
 
 
 def cat(tensors, dim, out):
     parts = [each for each in tensors if each.shape != (0,)]
-    return converted(np.concatenate(parts, dim) if parts else tensors[0], out)
+    return convert(np.concatenate(parts, dim) if parts else tensors[0], out.dtype)
 
 
 def take_slice(self, dim, start, end, step):

@@ -49,6 +49,8 @@ static bool same_values(const call *c, const char *expected)
 // The inputs are small integers, so that there is one right answer and no tolerance.
 static void check_against_reference(const call_spec *spec)
 {
+    if (spec->rounds)
+        return; // tests/oracle judges these, with error bounds
     call c;
     call_open(&c, spec, tensor_new, VALUES_EXACT);
     char *initial = saved_output(&c);

@@ -30,10 +30,14 @@ void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values k
             c->value[i].tensor = t->acl;
             if (param->kind != TR_PARAM_OUT)
                 fill_input(c, t, param, &r, kind);
-            if (param->kind != TR_PARAM_IN)
+            if (param->kind != TR_PARAM_IN && !c->out)
                 c->out = t;
         } else if (param->kind == TR_PARAM_SCALAR) {
             c->value[i].scalar = c->scalar;
+        } else if (param->kind == TR_PARAM_INTS) {
+            c->value[i].ints = c->ints = aclCreateIntArray(integer++, 1);
+        } else if (param->kind == TR_PARAM_REAL) {
+            c->value[i].real = 0.5;
         } else if (param->kind == TR_PARAM_DTYPE) {
             c->value[i].integer = tr_dtype_to_acl(spec->tensor[c->tensors].dtype);
         } else {
@@ -56,6 +60,8 @@ void call_close(const call *c)
     for (int i = 0; i < c->tensors; i++)
         tensor_free(c->tensor[i]);
     assert_ok(aclDestroyScalar(c->scalar));
+    if (c->ints)
+        assert_ok(aclDestroyIntArray(c->ints));
 }
 
 void call_print(const call *c)

@@ -90,6 +90,32 @@ static void matmul_calls(int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnMv", {square, DENSE(type, side + 2), DENSE(type, side)});
 }
 
+static void along_axis_calls(tr_view x, int dim, visitor *visit)
+{
+    tr_dtype type = x.dtype;
+    tr_view reduced = DENSE(type, x.shape[!dim]);
+    VISIT("aclnnReduceSum", {x, reduced}, {dim});
+    if (!tr_dtype_in(type, TR_COMPLEX))
+        VISIT("aclnnArgMax", {x, DENSE(TR_I64, x.shape[!dim])}, {dim});
+    if (tr_dtype_in(type, TR_FLOATS))
+        VISIT("aclnnSoftmax", {x, x}, {dim}, .rounds = true);
+}
+
+static void row_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view square = DENSE(type, side, side + 2);
+    for (int dim = 0; dim < 2; dim++) {
+        along_axis_calls(square, dim, visit);
+        along_axis_calls(DENSE(type, rows_of(n, 3), 3), dim, visit);
+    }
+    VISIT("aclnnInplaceIndexCopy", {square, DENSE(TR_I64, side), square}, {0});
+    if (type != TR_F32)
+        return;
+    VISIT("aclnnArgsort", {square, DENSE(TR_I32, side, side + 2)}, {1});
+    VISIT("aclnnRmsNorm", {square, DENSE(type, side + 2), square, DENSE(type, side, 1)},
+          .rounds = true);
+}
+
 void for_each_family_call(int64_t bytes, visitor *visit)
 {
     // Each element size, and each way of computing.
@@ -100,6 +126,7 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         copy_calls(n, side, types[i], visit);
         gather_calls(n, side, types[i], visit);
         scan_calls(n, side, types[i], visit);
+        row_calls(n, side, types[i], visit);
         matmul_calls(side, types[i], visit);
         if (tr_dtype_in(types[i], TR_FLOATS))
             rope_calls(n, types[i], visit);

@@ -6,9 +6,9 @@ export TOPROPE_BUILD := $(abspath $(BUILD))
 PYTHON = $(TOPROPE_VENV)/bin/python
 BUILD_PACKAGES = gcc g++ libc6-dev cmake ninja-build python3 libsleef-dev libcsv-dev libcjson-dev \
 	libcmocka-dev
-C_FILES = git ls-files -z --cached --others --exclude-standard '*.c' '*.cpp'
+FILES = git ls-files -z --cached --others --exclude-standard
 
-.PHONY: sdk demo test bench docs lint install clean configure
+.PHONY: sdk demo test bench test-llama bench-llama docs lint install clean configure
 .NOTPARALLEL:
 
 sdk: configure
@@ -30,18 +30,24 @@ bench: configure
 	cmake --build $(BUILD) --target benchmarks
 	$(PYTHON) -m bench $(ARGS)
 
+test-llama: sdk
+	tools/llama/run.sh -m pytest -q -rP tests/llama
+
+bench-llama: sdk
+	tools/llama/run.sh -m bench.llama $(ARGS)
+
 docs: configure
 	cmake -E copy $(BUILD)/generated/operators.md docs/operators.md
 
 lint: configure
 	@tools/setup/packages.sh git clang-format clang-tidy shellcheck
 	@tools/setup/venv.sh $(TOPROPE_VENV) tools/requirements.txt
-	$(C_FILES) '*.h' | xargs -0 clang-format --dry-run --Werror
+	$(FILES) '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
-	shellcheck .ci/run tools/setup/*.sh cmake/sdk/set_env.sh cmake/sdk/bin/npu-smi
-	$(C_FILES) | xargs -0 -n 4 -P $$(nproc) clang-tidy --quiet -p $(BUILD)
+	$(FILES) '*.sh' .ci/run cmake/sdk/bin/npu-smi | xargs -0 shellcheck -x
+	$(FILES) '*.c' '*.cpp' | xargs -0 -n 4 -P $$(nproc) clang-tidy --quiet -p $(BUILD)
 
 PREFIX ?= /usr/local/toprope
 install: sdk

@@ -1,0 +1,190 @@
+// Convolution, pooling and unfolding.
+#include "sample/sample.h"
+
+enum { MOST_AXES = 3, MOST_PRODUCTS = 400000 };
+
+typedef struct {
+    int axes;
+    int64_t kernel[MOST_AXES], stride[MOST_AXES], dilation[MOST_AXES], padding[MOST_AXES][2];
+    bool is_symmetric;
+    tr_shape places, input; // along the axes that the kernel slides over
+} window;
+
+static int64_t draw_small(tr_sample *s, int64_t usual, int64_t most)
+{
+    return tr_draw(s, 1, tr_chance(s, 8) ? most : usual);
+}
+
+static int64_t span_of(const window *w, int i)
+{
+    return (w->kernel[i] - 1) * w->dilation[i] + 1;
+}
+
+// A window with about these places, and an input that fits it.
+static window draw_window(tr_sample *s, tr_shape places, bool dilates, bool pools)
+{
+    static const int64_t longest_kernel[] = {[1] = 450, [2] = 24, [3] = 6};
+    window w = {.axes = places.rank, .places = places, .input = places};
+    w.is_symmetric = !tr_chance(s, 6);
+    bool is_pointwise = tr_chance(s, 10);
+    for (int i = 0; i < w.axes; i++) {
+        w.kernel[i] = is_pointwise ? 1 : draw_small(s, 4, longest_kernel[w.axes]);
+        w.stride[i] = !is_pointwise && tr_chance(s, 2) ? draw_small(s, 3, 9) : 1;
+        w.dilation[i] = dilates && tr_chance(s, 3) ? draw_small(s, 3, w.axes == 1 ? 40 : 7) : 1;
+        int64_t covered = (places.extent[i] - 1) * w.stride[i] + span_of(&w, i);
+        int64_t most = tr_min64(pools ? w.kernel[i] / 2 : w.kernel[i] + 1, (covered - 1) / 2);
+        most = is_pointwise || tr_chance(s, 4) ? 0 : most;
+        w.padding[i][0] = tr_draw(s, 0, most);
+        w.padding[i][1] = w.is_symmetric ? w.padding[i][0] : tr_draw(s, 0, most);
+        w.input.extent[i] =
+            covered - w.padding[i][0] - w.padding[i][1] + tr_draw(s, 0, w.stride[i] - 1);
+    }
+    return w;
+}
+
+// Equal values are sometimes given as one.
+static void set_values(tr_sample *s, const char *names, const int64_t *value, int count)
+{
+    bool are_equal = true;
+    for (int i = 1; i < count; i++)
+        are_equal &= value[i] == value[0];
+    tr_set_ints(s, names, value, are_equal && tr_chance(s, 4) ? 1 : count);
+}
+
+static void set_window(tr_sample *s, window w)
+{
+    if (tr_break_rule(s, "a stride is 0"))
+        w.stride[0] = 0;
+    if (tr_break_rule(s, "a padding is negative"))
+        w.padding[0][0] = -1;
+    int64_t padding[2 * MOST_AXES];
+    int count = 0;
+    for (int i = 0; i < w.axes; i++)
+        for (int side = 0; side < (w.is_symmetric ? 1 : 2); side++)
+            padding[count++] = w.padding[i][side];
+    set_values(s, "kernelSize|kernelShape", w.kernel, w.axes);
+    set_values(s, "stride|strides", w.stride, w.axes);
+    set_values(s, "dilation|dilations", w.dilation, w.axes);
+    set_values(s, "padding|paddings|pads", padding, count);
+    if (!w.is_symmetric)
+        tr_mark_extension(s);
+}
+
+// The first `outer` extents may be 0. Beside one that is, the others are kept small.
+static tr_shape draw_extents(tr_sample *s, int outer, int axes)
+{
+    tr_shape all = tr_draw_shape(s, outer + axes, outer + axes);
+    if (tr_shape_count(all) == 0)
+        for (int axis = 0; axis < all.rank; axis++)
+            all.extent[axis] = tr_max64(tr_min64(all.extent[axis], 4), axis >= outer);
+    return all;
+}
+
+// Halves the largest extents until the reference is quick.
+static void limit_work(tr_shape *outer, const window *w)
+{
+    int64_t work = tr_shape_count(w->places);
+    for (int i = 0; i < w->axes; i++)
+        work *= tr_max64(w->kernel[i], w->stride[i]);
+    while (tr_shape_count(*outer) > tr_max64(MOST_PRODUCTS / work, 1)) {
+        int largest = 0;
+        for (int axis = 1; axis < outer->rank; axis++)
+            largest = outer->extent[axis] > outer->extent[largest] ? axis : largest;
+        outer->extent[largest] /= 2;
+    }
+}
+
+static tr_shape limit_places(tr_shape places)
+{
+    for (int axis = 0; tr_shape_count(places) > 6000; axis = (axis + 1) % places.rank)
+        places.extent[axis] = tr_ceil_div(places.extent[axis], 2);
+    return places;
+}
+
+static void set_input(tr_sample *s, const char *names, tr_shape shape)
+{
+    tr_set_shape(s, names, shape);
+    if (tr_shape_count(shape) == 0 || !tr_chance(s, 4))
+        return;
+    int64_t channels_last[TR_SPEC_RANK] = {tr_shape_count(shape) / shape.extent[0], 1};
+    for (int axis = 2; axis < shape.rank; axis++)
+        channels_last[axis] =
+            shape.extent[1] * tr_shape_count(tr_shape_part(shape, axis + 1, shape.rank));
+    tr_pin_layout(s, names, channels_last);
+}
+
+static void draw_output_padding(tr_sample *s, const window *w, bool is_transposed)
+{
+    int64_t extra[MOST_AXES] = {0};
+    for (int i = 0; i < w->axes && is_transposed; i++)
+        extra[i] = tr_draw(s, 0, tr_max64(w->stride[i], w->dilation[i]) - 1);
+    if (tr_has(s, "outputPadding") && tr_break_rule(s, "the output padding is too large"))
+        extra[0] = tr_max64(w->stride[0], w->dilation[0]);
+    set_values(s, "outputPadding", extra, w->axes);
+}
+
+TR_SAMPLER(convolution, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    enum { IMAGES, GROUPS, INPUTS, OUTPUTS, OUTER };
+    tr_scale_budget(s, 32);
+    tr_shape all = draw_extents(s, OUTER, (int)draw_small(s, 2, MOST_AXES));
+    tr_shape outer = tr_shape_part(all, 0, OUTER);
+    int64_t *n = outer.extent;
+    n[GROUPS] = tr_max64(n[GROUPS], 1);
+    if (tr_chance(s, 2)) {
+        n[OUTPUTS] *= n[GROUPS];
+        n[GROUPS] = 1;
+    } else if (tr_chance(s, 2)) {
+        n[GROUPS] *= tr_max64(n[INPUTS], 1) * tr_max64(n[OUTPUTS], 1);
+        n[INPUTS] = n[OUTPUTS] = 1;
+    }
+    const window w = draw_window(s, limit_places(tr_shape_part(all, OUTER, all.rank)), true, false);
+    limit_work(&outer, &w);
+    bool is_transposed = tr_int_of(s, "transposed");
+    tr_shape kernel = w.places;
+    for (int i = 0; i < w.axes; i++)
+        kernel.extent[i] = w.kernel[i];
+    int64_t channels = n[GROUPS] * n[INPUTS] + tr_break_rule(s, "the channels differ");
+    set_input(s, "input",
+              tr_shape_join(TR_SHAPE(n[IMAGES], channels), is_transposed ? w.places : w.input));
+    set_input(s, "weight",
+              tr_shape_join(is_transposed ? TR_SHAPE(n[GROUPS] * n[INPUTS], n[OUTPUTS])
+                                          : TR_SHAPE(n[GROUPS] * n[OUTPUTS], n[INPUTS]),
+                            kernel));
+    tr_set_shape(s, "bias", TR_SHAPE(n[GROUPS] * n[OUTPUTS]));
+    tr_set_int(s, "groups", n[GROUPS]);
+    set_window(s, w);
+    draw_output_padding(s, &w, is_transposed);
+    if (tr_dtype_of(s, "input") == TR_F64 || tr_dtype_of(s, "input") != tr_dtype_of(s, "weight"))
+        tr_mark_extension(s);
+}
+
+static void sample_planes(tr_sample *s, bool dilates, bool pools)
+{
+    int outer_axes = tr_chance(s, 4) ? 1 : 2;
+    tr_shape all = draw_extents(s, outer_axes, 2);
+    tr_shape outer = tr_shape_part(all, 0, outer_axes);
+    window w =
+        draw_window(s, limit_places(tr_shape_part(all, outer_axes, all.rank)), dilates, pools);
+    limit_work(&outer, &w);
+    if (pools && tr_break_rule(s, "the padding is over half the kernel"))
+        w.padding[1][0] = w.kernel[1] / 2 + 1;
+    set_input(s, "self", tr_shape_join(outer, w.input));
+    set_window(s, w);
+}
+
+TR_SAMPLER(average_pool, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    sample_planes(s, false, true);
+    tr_set_int(s, "divisorOverride", tr_chance(s, 4) ? tr_draw(s, -3, 9) : 0);
+}
+
+TR_SAMPLER(max_pool, .ulps = 0)
+{
+    sample_planes(s, true, true);
+}
+
+TR_SAMPLER(im2col, .ulps = 0)
+{
+    sample_planes(s, true, false);
+}

@@ -1,0 +1,86 @@
+// The window step: walks the blocks, and unfolds.
+#include "backend/cpu/kernels/window.h"
+
+typedef struct {
+    const tr_job *job;
+    tr_tiling tiling;
+    tr_window_layout layout;
+} window_work;
+
+static void unfold_block(tr_window_cursor *c)
+{
+    const int64_t *stride = c->view[TR_WINDOW_OUT].stride;
+    tr_region outputs = c->block;
+    outputs.extent[CHANNEL] = 1;
+    int64_t to_stride[AXES];
+    int64_t from_stride[AXES];
+    for (int axis = 0; axis < AXES; axis++) {
+        to_stride[axis] = stride[axis] * c->size;
+        from_stride[axis] = c->layout->stage_axis[axis].place_stride * c->size;
+    }
+    char *to = c->job->data[TR_WINDOW_OUT] + tr_offset_of(outputs.origin, to_stride);
+    const tr_box box = {AXES, outputs.extent, c->size};
+    tr_region taps = tr_first_part(&c->all_taps, c->layout->chunk);
+    int64_t channel = 0;
+    do {
+        tr_stage(c, c->window->axis, &outputs, &taps);
+        for (int64_t tap = 0; tap < tr_region_count(&taps, CHANNEL); tap++, channel++)
+            tr_move_box(&box, to + channel * to_stride[CHANNEL], to_stride,
+                        c->scratch + c->layout->stage + c->tap_offset[tap], from_stride, false);
+    } while (tr_next_part(&c->all_taps, c->layout->chunk, &taps));
+}
+
+static tr_window_block *choose_kernel(const tr_window_cursor *c)
+{
+    if (c->variant == TR_WINDOW_PANELS)
+        return TR_KERNEL(multiply_patches);
+    if (c->variant == TR_WINDOW_SCATTERS)
+        return TR_KERNEL(scatter_products);
+    if (c->window->kind == TR_WINDOW_UNFOLD)
+        return unfold_block;
+    return c->window->compute == TR_F32 ? TR_KERNEL(fold_block_f32) : TR_KERNEL(fold_block_f64);
+}
+
+static void run_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const window_work *work = context;
+    const tr_window_params *window = work->job->step->params;
+    int32_t *tap_offset = (int32_t *)((char *)scratch + work->layout.taps);
+    tr_window_cursor c = {.job = work->job,
+                          .view = work->job->step->operand,
+                          .window = window,
+                          .layout = &work->layout,
+                          .variant = work->tiling.variant,
+                          .size = tr_dtype_size(window->compute),
+                          .scratch = scratch,
+                          .tap_offset = tap_offset};
+    int64_t staged_taps[AXES];
+    for (int axis = 0; axis < AXES; axis++) {
+        c.all_taps.extent[axis] = window->axis[axis].taps;
+        bool is_staged = c.variant != TR_WINDOW_SCATTERS || axis == CHANNEL;
+        staged_taps[axis] = is_staged ? work->layout.chunk[axis] : 1;
+    }
+    tr_list_offsets(&c, staged_taps, true, tap_offset);
+
+    tr_window_block *kernel = choose_kernel(&c);
+    tr_block block;
+    tr_block_at(&work->tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+        for (int loop = 0; loop < AXES; loop++) {
+            int axis = tr_window_order[c.variant][loop];
+            c.block.origin[axis] = block.origin[loop];
+            c.block.extent[axis] = block.extent[loop];
+        }
+        kernel(&c);
+    }
+}
+
+tr_status TR_KERNEL(cpu_window)(const tr_job *job)
+{
+    window_work work;
+    work.job = job;
+    tr_tile(job->step, tr_pool_threads(), &work.tiling);
+    tr_window_lay_out(job->step, &work.tiling, &work.layout);
+    return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch,
+                       run_blocks, &work);
+}

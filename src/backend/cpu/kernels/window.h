@@ -1,0 +1,128 @@
+// What the kernels of the window step share: one thread's place in the work, and the moves between
+// the operands and its scratch.
+#pragma once
+
+#include "backend/cpu/kernels/move.h"
+#include "plan/steps/window.h"
+
+enum {
+    GROUP = TR_AXIS_GROUP,
+    CHANNEL = TR_AXIS_CHANNEL,
+    IMAGE = TR_AXIS_IMAGE,
+    DEPTH = TR_AXIS_DEPTH,
+    HEIGHT = TR_AXIS_HEIGHT,
+    WIDTH = TR_AXIS_WIDTH,
+    AXES = TR_WINDOW_AXES,
+};
+
+// A box of outputs, inputs or taps.
+typedef struct {
+    int64_t origin[AXES], extent[AXES];
+} tr_region;
+
+// How a stage lies over x along one axis. Stages that agree in this have the same padding.
+typedef struct {
+    int64_t places, phases, under, over;
+} tr_margins;
+
+typedef struct {
+    const tr_job *job;
+    const tr_view *view; // the operands
+    const tr_window_params *window;
+    const tr_window_layout *layout;
+    tr_window_variant variant;
+    int64_t size; // of the compute type
+    char *scratch;
+    tr_region all_taps;
+    const int32_t *tap_offset; // bytes from an output's first tap in the stage to each of a chunk's
+    tr_margins padded[AXES];   // of the last stage
+    tr_region block;
+} tr_window_cursor;
+
+static inline int64_t tr_region_count(const tr_region *region, int first_axis)
+{
+    int64_t count = 1;
+    for (int axis = first_axis; axis < AXES; axis++)
+        count *= region->extent[axis];
+    return count;
+}
+
+// The parts of `whole` are boxes of at most `most`, in row-major order.
+static inline tr_region tr_first_part(const tr_region *whole, const int64_t *most)
+{
+    tr_region part = *whole;
+    for (int axis = 0; axis < AXES; axis++)
+        part.extent[axis] = tr_min64(most[axis], whole->extent[axis]);
+    return part;
+}
+
+// False after the last.
+static inline bool tr_next_part(const tr_region *whole, const int64_t *most, tr_region *part)
+{
+    for (int axis = WIDTH; axis >= 0; axis--) {
+        int64_t end = whole->origin[axis] + whole->extent[axis];
+        part->origin[axis] += part->extent[axis];
+        bool wraps = part->origin[axis] == end;
+        if (wraps)
+            part->origin[axis] = whole->origin[axis];
+        part->extent[axis] = tr_min64(most[axis], end - part->origin[axis]);
+        if (!wraps)
+            return true;
+    }
+    return false;
+}
+
+static inline int64_t tr_offset_of(const int64_t *index, const int64_t *stride)
+{
+    int64_t offset = 0;
+    for (int axis = 0; axis < AXES; axis++)
+        offset += index[axis] * stride[axis];
+    return offset;
+}
+
+// The i in [0, count) for which 0 <= start + i * step < limit.
+typedef struct {
+    int64_t first, end;
+} tr_run;
+
+static inline tr_run tr_run_inside(int64_t start, int64_t step, int64_t count, int64_t limit)
+{
+    tr_run run = {0, count};
+    if (start < 0)
+        run.first = tr_min64(step == 1 ? -start : tr_ceil_div(-start, step), count);
+    if (start >= limit)
+        run.end = 0;
+    else if (start + (count - 1) * step >= limit)
+        run.end = step == 1 ? limit - start : tr_ceil_div(limit - start, step);
+    return run;
+}
+
+// Lists the offsets in the stage, in bytes and in row-major order, of a box of taps or of places.
+#define tr_list_offsets TR_KERNEL(list_offsets)
+void tr_list_offsets(const tr_window_cursor *c, const int64_t *extent, bool of_taps,
+                     int32_t *offset);
+
+// Fills the stage for these outputs and taps. `axis` is the step's own, unless it is transposed.
+#define tr_stage TR_KERNEL(stage)
+void tr_stage(tr_window_cursor *c, const tr_window_axis *axis, const tr_region *outputs,
+              const tr_region *taps);
+
+// Converts the block's weights for some taps, from its channel `first` on. `stride` says where they
+// go in the scratch, in elements along each axis of the weights.
+#define tr_fetch_weights TR_KERNEL(fetch_weights)
+void tr_fetch_weights(const tr_window_cursor *c, const tr_region *taps, int64_t first,
+                      int64_t channels, const int64_t *stride);
+// Converts the block's biases, or zeros, as rows of groups that are `stride` elements apart.
+#define tr_fetch_biases TR_KERNEL(fetch_biases)
+const char *tr_fetch_biases(const tr_window_cursor *c, int64_t stride);
+// Sets `count` elements to the one at `value`.
+#define tr_repeat_element TR_KERNEL(repeat_element)
+void tr_repeat_element(char *to, const char *value, int64_t count, int64_t size);
+// Writes the block's sums to out.
+#define tr_store_sums TR_KERNEL(store_sums)
+void tr_store_sums(const tr_window_cursor *c);
+
+// Ways to compute a block.
+typedef void tr_window_block(tr_window_cursor *c);
+tr_window_block TR_KERNEL(fold_block_f32), TR_KERNEL(fold_block_f64);
+tr_window_block TR_KERNEL(multiply_patches), TR_KERNEL(scatter_products);

@@ -1,0 +1,282 @@
+// Convolutions as matrix products: patches of the stage are packed for the loops of product.h.
+#include "backend/cpu/kernels/product.h"
+#include "backend/cpu/kernels/window.h"
+
+enum { STRIP = TR_MATMUL_TILE_ROWS, MOST_MOVES = TR_MATMUL_TILE_COLUMNS };
+
+// The vectors that make up a row of a panel. Each may overrun what it has to move: a later one, or
+// a later row, writes over that.
+typedef struct {
+    int count;
+    int64_t from[MOST_MOVES], to[MOST_MOVES];
+} moves;
+
+static moves plan_moves(const int32_t *column, int64_t columns, int64_t size)
+{
+    moves m = {0};
+    for (int64_t first = 0, end; first < columns; first = end) {
+        for (end = first + 1; end < columns && (end - first) * size < VEC_BYTES; end++)
+            if (column[end] != column[end - 1] + size)
+                break;
+        m.from[m.count] = column[first];
+        m.to[m.count++] = first * size;
+    }
+    return m;
+}
+
+TR_INLINE void pack_panel(const tr_window_cursor *c, moves m, int count, char *panel, int64_t depth)
+{
+    const char *stage = c->scratch + c->layout->stage;
+    const int32_t *tap_offset = c->tap_offset;
+    for (int64_t k = 0; k < depth; k++, panel += TR_PANEL_ROW_BYTES) {
+        const char *from = stage + tap_offset[k];
+        for (int i = 0; i < count; i++)
+            vec_store(panel + m.to[i], vec_load(from + m.from[i]), false);
+    }
+}
+
+// Packs `depth` taps of each staged place.
+static tr_panels pack_stage(const tr_window_cursor *c, const tr_region *places, int64_t depth)
+{
+    const tr_panels panels = {c->scratch + c->layout->panels, depth * TR_PANEL_ROW_BYTES};
+    const int64_t columns = tr_region_count(places, IMAGE);
+    const int64_t width = TR_PANEL_ROW_BYTES / c->size;
+    int32_t *column = (int32_t *)(c->scratch + c->layout->columns);
+    tr_list_offsets(c, places->extent, false, column);
+    char *panel = panels.data;
+    for (int64_t first = 0; first < columns; first += width, panel += panels.stride) {
+        const moves m = plan_moves(column + first, tr_min64(width, columns - first), c->size);
+        if (m.count == 2)
+            pack_panel(c, m, 2, panel, depth);
+        else if (m.count == 3)
+            pack_panel(c, m, 3, panel, depth);
+        else
+            pack_panel(c, m, m.count, panel, depth);
+    }
+    return panels;
+}
+
+// Whether the loops can use a region of a view where it lies, as one dense row. `stride` is that of
+// the region's axes, from `first` on.
+static bool is_ready(const tr_window_cursor *c, int operand, const int64_t *stride,
+                     const tr_region *region, int first)
+{
+    int64_t run = 1;
+    for (int axis = WIDTH; axis >= first; run *= region->extent[axis--])
+        if (region->extent[axis] > 1 && stride[axis] != run)
+            return false;
+    return c->view[operand].dtype == c->window->compute;
+}
+
+static tr_rows rows_at(const tr_window_cursor *c, char *base, int64_t offset, int64_t stride)
+{
+    return (tr_rows){base + offset * c->size, stride * c->size, c->window->compute, false};
+}
+
+static tr_rows strip_of_weights(const tr_window_cursor *c, const tr_region *taps, int64_t row,
+                                int64_t rows)
+{
+    const int64_t *own = c->view[TR_WINDOW_WEIGHTS].stride;
+    if (is_ready(c, TR_WINDOW_WEIGHTS, own + 1, taps, CHANNEL))
+        return rows_at(c, c->job->data[TR_WINDOW_WEIGHTS],
+                       c->block.origin[GROUP] * own[0] + (c->block.origin[CHANNEL] + row) * own[1] +
+                           tr_offset_of(taps->origin, own + 1),
+                       own[1]);
+    int64_t stride[AXES + 1] = {0};
+    for (int axis = CHANNEL; axis <= AXES; axis++)
+        stride[axis] = tr_region_count(taps, axis);
+    tr_fetch_weights(c, taps, row, rows, stride);
+    return rows_at(c, c->scratch + c->layout->weights, 0, stride[CHANNEL]);
+}
+
+static void fill_with_biases(const tr_window_cursor *c, const tr_rows *sums, const char *bias,
+                             int64_t rows, int64_t cols)
+{
+    for (int64_t row = 0; row < rows; row++)
+        tr_repeat_element(sums->data + row * sums->stride, bias + row * c->size, cols, c->size);
+}
+
+void TR_KERNEL(multiply_patches)(tr_window_cursor *c)
+{
+    const tr_window_layout *layout = c->layout;
+    const int64_t *stride = c->view[TR_WINDOW_OUT].stride;
+    const bool is_direct = is_ready(c, TR_WINDOW_OUT, stride, &c->block, IMAGE);
+    const tr_rows sums =
+        is_direct ? rows_at(c, c->job->data[TR_WINDOW_OUT], tr_offset_of(c->block.origin, stride),
+                            stride[CHANNEL])
+                  : rows_at(c, c->scratch + layout->sums, 0, layout->sums_stride[CHANNEL]);
+    const char *bias = c->view[TR_WINDOW_BIAS].slot == TR_NO_SLOT ? NULL : tr_fetch_biases(c, 1);
+    tr_product product = {.cols = tr_region_count(&c->block, IMAGE), .accumulates = bias};
+    tr_region taps = tr_first_part(&c->all_taps, layout->chunk);
+    do {
+        product.depth = tr_region_count(&taps, CHANNEL);
+        tr_stage(c, c->window->axis, &c->block, &taps);
+        const tr_panels panels = pack_stage(c, &c->block, product.depth);
+        for (int64_t row = 0; row < c->block.extent[CHANNEL]; row += STRIP) {
+            product.rows = tr_min64(STRIP, c->block.extent[CHANNEL] - row);
+            product.sums = tr_rows_from(sums, row);
+            product.a = strip_of_weights(c, &taps, row, product.rows);
+            if (bias)
+                fill_with_biases(c, &product.sums, bias + row * c->size, product.rows,
+                                 product.cols);
+            tr_product_loops_of(c->window->compute)->by_panels(&product, &panels);
+        }
+        bias = NULL;
+        product.accumulates = true;
+    } while (tr_next_part(&c->all_taps, layout->chunk, &taps));
+    if (!is_direct)
+        tr_store_sums(c);
+}
+
+// The inputs of a piece whose products with one tap land in the block. In elements.
+typedef struct {
+    int64_t extent[AXES], to_stride[AXES], from_stride[AXES];
+    int64_t to, from;
+} landing;
+
+static bool find_landing(const tr_window_cursor *c, const tr_region *piece, const int64_t *tap,
+                         landing *l)
+{
+    const tr_window_layout *layout = c->layout;
+    l->to = l->from = 0;
+    int64_t run = 1;
+    for (int axis = WIDTH; axis >= IMAGE; run *= piece->extent[axis--]) {
+        const tr_window_axis *a = &c->window->axis[axis];
+        int64_t start = piece->origin[axis] * a->stride + tap[axis] * a->dilation - a->before -
+                        c->block.origin[axis];
+        tr_run inside = tr_run_inside(start, a->stride, piece->extent[axis], c->block.extent[axis]);
+        if (inside.first >= inside.end)
+            return false;
+        start += inside.first * a->stride;
+        l->extent[axis] = inside.end - inside.first;
+        l->from += inside.first * run;
+        l->from_stride[axis] = run;
+        l->to_stride[axis] = a->stride * layout->sums_stride[axis];
+        int64_t phases = layout->sums_phases;
+        l->to += axis == WIDTH
+                     ? start % phases * (layout->sums_stride[HEIGHT] / phases) + start / phases
+                     : start * layout->sums_stride[axis];
+    }
+    return true;
+}
+
+TR_INLINE void add_run(char *to, const char *from, int64_t count, int64_t size)
+{
+    int64_t at = 0;
+    for (; at + VEC_BYTES <= count * size; at += VEC_BYTES) {
+        vu8 a = vec_load(to + at);
+        vu8 b = vec_load(from + at);
+        vec_store(to + at, size == 4 ? (vu8)((vf32)a + (vf32)b) : (vu8)((vf64)a + (vf64)b), false);
+    }
+    for (; at < count * size; at += size) {
+        if (size == 4)
+            *(float *)(to + at) += *(const float *)(from + at);
+        else
+            *(double *)(to + at) += *(const double *)(from + at);
+    }
+}
+
+TR_INLINE void add_landing(const landing *l, char *to, const char *from, int64_t size)
+{
+    for (int64_t n = 0; n < l->extent[IMAGE]; n++)
+        for (int64_t d = 0; d < l->extent[DEPTH]; d++)
+            for (int64_t h = 0; h < l->extent[HEIGHT]; h++) {
+                const int64_t index[AXES] = {[IMAGE] = n, [DEPTH] = d, [HEIGHT] = h};
+                add_run(to + (l->to + tr_offset_of(index, l->to_stride)) * size,
+                        from + (l->from + tr_offset_of(index, l->from_stride)) * size,
+                        l->extent[WIDTH], size);
+            }
+}
+
+static void scatter_tap(const tr_window_cursor *c, const landing *l, tr_product product,
+                        const tr_panels *panels)
+{
+    const int64_t sums_stride = c->layout->sums_stride[CHANNEL] * c->size;
+    for (int64_t row = 0; row < c->block.extent[CHANNEL]; row += STRIP) {
+        product.rows = tr_min64(STRIP, c->block.extent[CHANNEL] - row);
+        tr_product_loops_of(c->window->compute)->by_panels(&product, panels);
+        for (int64_t i = 0; i < product.rows; i++) {
+            char *to = c->scratch + c->layout->sums + (row + i) * sums_stride;
+            const char *from = tr_rows_from(product.sums, i).data;
+            if (c->size == 4)
+                add_landing(l, to, from, 4);
+            else
+                add_landing(l, to, from, 8);
+        }
+        product.a = tr_rows_from(product.a, STRIP);
+    }
+}
+
+// The weights of the taps lie as [out's channel][tap][x's channel], `row_stride` to a channel.
+static void scatter_piece(tr_window_cursor *c, const tr_region *piece, const tr_region *taps,
+                          int64_t row_stride)
+{
+    tr_window_axis unmoved[AXES];
+    tr_region channels = {.origin[CHANNEL] = taps->origin[CHANNEL]};
+    for (int axis = 0; axis < AXES; axis++) {
+        unmoved[axis] = (tr_window_axis){.stride = 1, .dilation = 1};
+        channels.extent[axis] = axis == CHANNEL ? taps->extent[CHANNEL] : 1;
+    }
+    tr_product product = {.cols = tr_region_count(piece, IMAGE), .depth = taps->extent[CHANNEL]};
+    product.sums = rows_at(c, c->scratch + c->layout->products, 0,
+                           tr_round_up(product.cols, TR_MATMUL_TILE_COLUMNS));
+    product.a = rows_at(c, c->scratch + c->layout->weights, 0, row_stride);
+    tr_stage(c, unmoved, piece, &channels);
+    const tr_panels panels = pack_stage(c, piece, product.depth);
+    // The last panel is computed whole, since there is room for it.
+    product.cols = tr_round_up(product.cols, TR_PANEL_ROW_BYTES / c->size);
+    tr_region tap = tr_first_part(taps, channels.extent);
+    do {
+        landing l = {0};
+        if (find_landing(c, piece, tap.origin, &l))
+            scatter_tap(c, &l, product, &panels);
+        product.a.data += product.depth * c->size;
+    } while (tr_next_part(taps, channels.extent, &tap));
+}
+
+// The inputs that reach the block through some of these taps. False if there are none.
+static bool find_inputs(const tr_window_cursor *c, const tr_region *taps, tr_region *inputs)
+{
+    *inputs = (tr_region){{c->block.origin[GROUP]}, {1, 1}};
+    for (int axis = IMAGE; axis < AXES; axis++) {
+        const tr_window_axis *a = &c->window->axis[axis];
+        int64_t spread = (taps->extent[axis] - 1) * a->dilation;
+        int64_t last_tap = taps->origin[axis] * a->dilation + spread - a->before;
+        tr_run run =
+            tr_run_inside(last_tap - c->block.origin[axis], a->stride,
+                          c->view[TR_WINDOW_X].shape[axis], c->block.extent[axis] + spread);
+        if (run.first >= run.end)
+            return false;
+        inputs->origin[axis] = run.first;
+        inputs->extent[axis] = run.end - run.first;
+    }
+    return true;
+}
+
+static void scatter_chunk(tr_window_cursor *c, const tr_region *taps)
+{
+    tr_region inputs;
+    if (!find_inputs(c, taps, &inputs))
+        return;
+    // The extra line keeps the rows of a strip out of each other's cache sets.
+    int64_t stride[AXES + 1] = {0, tr_region_count(taps, CHANNEL) + CACHE_LINE / c->size, 1};
+    for (int axis = IMAGE; axis < AXES; axis++)
+        stride[axis + 1] = taps->extent[CHANNEL] * tr_region_count(taps, axis + 1);
+    tr_fetch_weights(c, taps, 0, c->block.extent[CHANNEL], stride);
+    tr_region piece = tr_first_part(&inputs, c->layout->piece);
+    do
+        scatter_piece(c, &piece, taps, stride[CHANNEL]);
+    while (tr_next_part(&inputs, c->layout->piece, &piece));
+}
+
+void TR_KERNEL(scatter_products)(tr_window_cursor *c)
+{
+    const int64_t stride = c->layout->sums_stride[CHANNEL];
+    const tr_rows sums = rows_at(c, c->scratch + c->layout->sums, 0, stride);
+    fill_with_biases(c, &sums, tr_fetch_biases(c, 1), c->block.extent[CHANNEL], stride);
+    tr_region taps = tr_first_part(&c->all_taps, c->layout->chunk);
+    do
+        scatter_chunk(c, &taps);
+    while (tr_next_part(&c->all_taps, c->layout->chunk, &taps));
+    tr_store_sums(c);
+}

@@ -1,0 +1,421 @@
+#include "plan/steps/window.h"
+
+#include "plan/steps/matmul.h"
+
+enum {
+    GROUP = TR_AXIS_GROUP,
+    CHANNEL = TR_AXIS_CHANNEL,
+    IMAGE = TR_AXIS_IMAGE,
+    DEPTH = TR_AXIS_DEPTH,
+    HEIGHT = TR_AXIS_HEIGHT,
+    WIDTH = TR_AXIS_WIDTH,
+    AXES = TR_WINDOW_AXES,
+
+    FEW_CHANNELS = 3, // of out; for so few, packing costs more than a register tile saves
+    SMALL_PLANE = 16,
+    MOST_TAPS = 384,
+
+    FOLDED_TAPS = 64,
+    PLANES_BYTES = 16 << 10,
+    LEAST_PLANE_POINTS = 512,
+    GROUPS_BYTES = 64 << 10,
+    GROUP_RUN_BYTES = 256,
+
+    PANEL_BYTES = 256 << 10, // half of a small second-level cache
+    MOST_COLUMNS = 1024,
+    BLOCK_COST = 8, // what starting on a block costs, in columns
+    MOST_ROWS = 384,
+    LEAST_ROWS = 24,
+
+    SCATTERED_ROWS = 192, // channels times taps, that share one packing of x
+    SCATTERED_DEPTH = 256,
+    SCATTERED_COLUMNS = 192,
+    SCATTERED_SUMS_BYTES = 256 << 10,
+
+    BLOCKS_PER_THREAD = 4,
+    PRODUCTS_PER_BYTE = 3, // multiply-adds in the time that one byte takes to arrive
+    LINE = 64,
+};
+
+const int tr_window_order[][AXES] = {
+    [TR_WINDOW_PLANES] = {CHANNEL, IMAGE, GROUP, DEPTH, HEIGHT, WIDTH},
+    [TR_WINDOW_GROUPS] = {CHANNEL, IMAGE, DEPTH, HEIGHT, WIDTH, GROUP},
+    [TR_WINDOW_PANELS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
+    [TR_WINDOW_SCATTERS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
+};
+
+tr_status tr_window(tr_plan *p, const tr_window_params *window, const tr_view *out,
+                    const tr_view *x, const tr_view *weights, const tr_view *bias)
+{
+    return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_WINDOW,
+                                          .outputs = 1,
+                                          .operands = TR_WINDOW_VIEWS,
+                                          .operand = {out, x, weights, bias},
+                                          .params = window,
+                                          .params_size = sizeof *window});
+}
+
+typedef struct {
+    const tr_window_params *window;
+    const int64_t *out, *x; // shapes
+    int64_t size;           // of the compute type
+    tr_window_variant variant;
+    tr_window_layout *layout;
+} problem;
+
+static int64_t product_from(const int64_t *extent, int first)
+{
+    int64_t product = 1;
+    for (int axis = first; axis < AXES; axis++)
+        product *= extent[axis];
+    return product;
+}
+
+// The extent of the fewest equal parts of at most `most`.
+static int64_t even_part(int64_t extent, int64_t most)
+{
+    return extent <= most ? extent : tr_ceil_div(extent, tr_ceil_div(extent, tr_max64(most, 1)));
+}
+
+// Gives the axes from `first` on a box of at most `points` that is one run in row-major order.
+// Returns how many such boxes make up `points`, if it is the whole of those axes, or else 0.
+static int64_t grow_box(int64_t *box, const int64_t *extent, int first, int64_t points)
+{
+    for (int axis = WIDTH; axis >= first; axis--) {
+        box[axis] = even_part(extent[axis], points);
+        points /= extent[axis];
+    }
+    return points;
+}
+
+static tr_window_variant choose_variant(const tr_step *step)
+{
+    const tr_window_params *window = step->params;
+    const tr_view *out = &step->operand[TR_WINDOW_OUT];
+    const tr_view *x = &step->operand[TR_WINDOW_X];
+    if (window->kind == TR_WINDOW_TRANSPOSED)
+        return TR_WINDOW_SCATTERS;
+    if (window->kind == TR_WINDOW_CONVOLVE && out->shape[CHANNEL] > FEW_CHANNELS)
+        return TR_WINDOW_PANELS;
+    bool groups_fill_vector =
+        out->shape[GROUP] >= TR_WINDOW_VECTOR_BYTES / tr_dtype_size(window->compute);
+    bool suits_groups = x->stride[GROUP] == 1 || product_from(out->shape, HEIGHT) < SMALL_PLANE;
+    return window->kind != TR_WINDOW_UNFOLD && groups_fill_vector && suits_groups
+               ? TR_WINDOW_GROUPS
+               : TR_WINDOW_PLANES;
+}
+
+static void choose_chunk(const problem *q)
+{
+    int64_t *chunk = q->layout->chunk;
+    int64_t taps[AXES];
+    for (int axis = 0; axis < AXES; axis++)
+        taps[axis] = q->window->axis[axis].taps;
+    int64_t channels = grow_box(chunk, taps, IMAGE, MOST_TAPS);
+    if (q->variant == TR_WINDOW_SCATTERS)
+        channels = SCATTERED_DEPTH;
+    else if (q->variant != TR_WINDOW_PANELS)
+        channels = channels * FOLDED_TAPS / MOST_TAPS;
+    chunk[CHANNEL] = even_part(taps[CHANNEL], channels);
+    chunk[GROUP] = 1;
+}
+
+// Taps that are a whole number of strides apart can share a phase. A window that never moves, or
+// that is spread over far more than the outputs are, gains nothing by that.
+static tr_stage_axis split_axis(const tr_window_axis *a, int64_t taps, int64_t outputs)
+{
+    int64_t phases = 1;
+    while (phases < taps && phases * a->dilation % a->stride != 0)
+        phases++;
+    int64_t shift = phases * a->dilation / a->stride;
+    if (phases * (outputs + (taps - 1) / phases * shift) > 2 * taps * outputs)
+        phases = taps;
+    return (tr_stage_axis){.phases = phases, .shift = shift};
+}
+
+// Elements of the stage for each output, but for the margins.
+static int64_t staged_per_output(const problem *q)
+{
+    int64_t elements = q->layout->chunk[CHANNEL];
+    for (int axis = DEPTH; axis < AXES; axis++)
+        elements *= tr_min64(q->layout->chunk[axis], q->window->axis[axis].stride);
+    return elements;
+}
+
+static void tile_planes(const problem *q, int64_t share)
+{
+    int64_t *tile = q->layout->tile;
+    int64_t points = tr_max64(PLANES_BYTES / (q->size * staged_per_output(q)), LEAST_PLANE_POINTS);
+    int64_t planes = grow_box(tile, q->out, DEPTH, tr_min64(points, share));
+    tile[GROUP] = even_part(q->out[GROUP], planes);
+    tile[IMAGE] = even_part(q->out[IMAGE], planes / q->out[GROUP]);
+}
+
+static void tile_groups(const problem *q, int64_t share)
+{
+    int64_t *tile = q->layout->tile;
+    int64_t run = GROUP_RUN_BYTES / q->size;
+    int64_t elements = tr_min64(GROUPS_BYTES / (q->size * staged_per_output(q)), share);
+    int64_t points = tr_max64(elements / tr_min64(run, q->out[GROUP]), 1);
+    // A square has the narrowest margins.
+    int64_t extent[AXES];
+    for (int axis = 0; axis < AXES; axis++)
+        extent[axis] = q->out[axis];
+    if (extent[HEIGHT] > 1)
+        extent[WIDTH] = even_part(extent[WIDTH], tr_max64(points / 8, 8));
+    grow_box(tile, extent, IMAGE, points);
+    int64_t groups = even_part(q->out[GROUP], tr_max64(elements / product_from(tile, IMAGE), run));
+    tile[GROUP] = tr_min64(tr_round_up(groups, LINE / q->size), q->out[GROUP]);
+}
+
+static int64_t padded_columns(int64_t columns)
+{
+    return tr_round_up(columns, TR_MATMUL_TILE_COLUMNS) + (columns ? BLOCK_COST : 0);
+}
+
+// A box of about `most` columns or fewer, that leaves little of its last panel empty.
+static void choose_columns(int64_t *box, const int64_t *extent, int64_t most)
+{
+    if (grow_box(box, extent, IMAGE, most))
+        return;
+    int axis = WIDTH;
+    while (box[axis] == extent[axis] && axis > IMAGE)
+        axis--;
+    int64_t inner = product_from(box, axis + 1);
+    int64_t best = INT64_MAX;
+    int64_t longest = tr_min64(extent[axis], (most + most / 4) / inner);
+    for (int64_t part = longest; part > longest / 2 && part > longest - 32; part--) {
+        int64_t rest = extent[axis] % part;
+        int64_t cost = tr_capped_mul(extent[axis] / part, padded_columns(part * inner));
+        if (cost < best - padded_columns(rest * inner)) {
+            best = cost + padded_columns(rest * inner);
+            box[axis] = part;
+        }
+    }
+}
+
+static int64_t whole_strips(int64_t rows, int64_t most)
+{
+    return tr_min64(tr_round_up(even_part(rows, most), TR_MATMUL_TILE_ROWS), rows);
+}
+
+static void tile_panels(const problem *q, int threads)
+{
+    int64_t *tile = q->layout->tile;
+    int64_t rows = q->out[CHANNEL];
+    int64_t columns = PANEL_BYTES / (q->size * product_from(q->layout->chunk, CHANNEL));
+    int64_t share = product_from(q->out, IMAGE) * q->out[GROUP] / threads;
+    if (rows / LEAST_ROWS < threads)
+        columns = tr_min64(columns, tr_max64(share, 2 * (int64_t)TR_MATMUL_TILE_COLUMNS));
+    choose_columns(tile, q->out, tr_min64(columns, MOST_COLUMNS));
+    int64_t blocks = q->out[GROUP];
+    for (int axis = IMAGE; axis < AXES; axis++)
+        blocks *= tr_ceil_div(q->out[axis], tile[axis]);
+    // A few blocks must come out even among the threads.
+    int64_t parts = tr_ceil_div(rows, MOST_ROWS);
+    while (blocks * parts / threads < BLOCKS_PER_THREAD && blocks * parts % threads != 0 &&
+           rows / (parts + 1) >= LEAST_ROWS)
+        parts++;
+    tile[GROUP] = 1;
+    tile[CHANNEL] = whole_strips(rows, tr_ceil_div(rows, parts));
+}
+
+// These tiles decide the order of the additions, so they ignore the number of threads.
+static void tile_scatters(const problem *q)
+{
+    tr_window_layout *layout = q->layout;
+    int64_t channels = tr_min64(SCATTERED_ROWS / product_from(layout->chunk, IMAGE), LEAST_ROWS);
+    layout->tile[GROUP] = 1;
+    layout->tile[CHANNEL] = whole_strips(q->out[CHANNEL], tr_max64(channels, TR_MATMUL_TILE_ROWS));
+    grow_box(layout->tile, q->out, IMAGE, SCATTERED_SUMS_BYTES / (q->size * layout->tile[CHANNEL]));
+}
+
+// The inputs that reach a tile. Taps that are further apart than it is long have none in common.
+static void choose_piece(const problem *q)
+{
+    tr_window_layout *layout = q->layout;
+    int64_t reach[AXES];
+    for (int axis = IMAGE; axis < AXES; axis++) {
+        const tr_window_axis *a = &q->window->axis[axis];
+        if (a->dilation > layout->tile[axis])
+            layout->chunk[axis] = 1;
+        int64_t span = layout->tile[axis] + (layout->chunk[axis] - 1) * a->dilation;
+        reach[axis] = tr_min64(tr_ceil_div(span, a->stride), q->x[axis]);
+    }
+    choose_columns(layout->piece, reach, SCATTERED_COLUMNS);
+}
+
+static void lay_out_stage(const problem *q)
+{
+    static const tr_window_axis unmoved = {.stride = 1, .dilation = 1};
+    tr_window_layout *layout = q->layout;
+    bool groups_are_inner = q->variant == TR_WINDOW_GROUPS;
+    int64_t elements = 1;
+    if (groups_are_inner)
+        elements = tr_round_up(layout->tile[GROUP], TR_WINDOW_VECTOR_BYTES / q->size);
+    for (int axis = WIDTH; axis >= GROUP; axis--) {
+        bool is_window = q->variant != TR_WINDOW_SCATTERS || axis == CHANNEL;
+        int64_t taps = is_window ? layout->chunk[axis] : 1;
+        tr_stage_axis *s = &layout->stage_axis[axis];
+        *s = split_axis(is_window ? &q->window->axis[axis] : &unmoved, taps, layout->piece[axis]);
+        s->place_stride = elements;
+        if (axis == GROUP && groups_are_inner)
+            s->place_stride = 1;
+        else
+            elements *= layout->piece[axis] + (taps - 1) / s->phases * s->shift;
+        // The phases go outside all the places of a plane, which then makes one run.
+        for (int inner = WIDTH; axis == HEIGHT && inner >= HEIGHT; inner--) {
+            layout->stage_axis[inner].phase_stride = elements;
+            elements *= layout->stage_axis[inner].phases;
+        }
+        if (axis < HEIGHT) {
+            s->phase_stride = elements;
+            elements *= s->phases;
+        }
+    }
+    layout->stage_elements = elements;
+}
+
+// Returns the number of elements. Folded sums lie as the stage's rows do.
+static int64_t lay_out_sums(const problem *q)
+{
+    tr_window_layout *layout = q->layout;
+    const int64_t *tile = layout->tile;
+    int64_t *stride = layout->sums_stride;
+    layout->sums_phases = 1;
+    if (q->variant == TR_WINDOW_SCATTERS)
+        layout->sums_phases = tr_min64(q->window->axis[WIDTH].stride, tile[WIDTH]);
+    bool folds = q->variant == TR_WINDOW_PLANES || q->variant == TR_WINDOW_GROUPS;
+    stride[WIDTH] = layout->stage_axis[WIDTH].place_stride;
+    stride[HEIGHT] = folds ? layout->stage_axis[HEIGHT].place_stride
+                           : tr_round_up(tile[WIDTH], layout->sums_phases);
+    stride[DEPTH] =
+        tr_round_up(stride[HEIGHT] * tile[HEIGHT], folds ? TR_WINDOW_VECTOR_BYTES / q->size : 1);
+    stride[IMAGE] = stride[DEPTH] * tile[DEPTH];
+    stride[CHANNEL] = stride[IMAGE] * tile[IMAGE];
+    stride[GROUP] = stride[CHANNEL] * tile[CHANNEL];
+    if (q->variant != TR_WINDOW_GROUPS)
+        return q->window->kind == TR_WINDOW_UNFOLD ? 0 : stride[GROUP] * tile[GROUP];
+    stride[GROUP] = 1;
+    return stride[CHANNEL] * tile[CHANNEL];
+}
+
+// Returns the number of elements.
+static int64_t lay_out_weights(const problem *q)
+{
+    tr_window_layout *layout = q->layout;
+    int64_t depth = product_from(layout->chunk, CHANNEL);
+    if (q->variant == TR_WINDOW_SCATTERS)
+        return (depth + LINE / q->size) * layout->tile[CHANNEL];
+    if (q->variant == TR_WINDOW_PANELS)
+        return depth * TR_MATMUL_TILE_ROWS;
+    if (q->window->kind != TR_WINDOW_CONVOLVE)
+        return 0;
+    return depth * layout->tile[CHANNEL] * tr_round_up(layout->tile[GROUP], LINE / q->size);
+}
+
+// Each part has room after it for a vector that overruns it.
+static int64_t take(tr_window_layout *layout, int64_t bytes)
+{
+    int64_t offset = layout->bytes;
+    layout->bytes += tr_round_up(bytes, LINE) + LINE;
+    return offset;
+}
+
+static void lay_out_scratch(const problem *q, const tr_step *step)
+{
+    tr_window_layout *layout = q->layout;
+    int64_t sums = lay_out_sums(q);
+    int64_t weights = lay_out_weights(q);
+    int64_t biases = layout->tile[CHANNEL] * tr_round_up(layout->tile[GROUP], LINE / q->size);
+    int64_t depth = product_from(layout->chunk, CHANNEL);
+    bool scatters = q->variant == TR_WINDOW_SCATTERS;
+    int64_t columns = 0;
+    if (scatters || q->variant == TR_WINDOW_PANELS)
+        columns = tr_round_up(product_from(layout->piece, IMAGE), TR_MATMUL_TILE_COLUMNS);
+    if (q->window->kind == TR_WINDOW_UNFOLD)
+        biases = 0;
+    layout->bytes = 0;
+    layout->raw = layout->stage = take(layout, layout->stage_elements * q->size);
+    if (step->operand[TR_WINDOW_X].dtype != q->window->compute)
+        layout->raw = take(layout, layout->stage_elements * q->size);
+    layout->sums = take(layout, sums * q->size);
+    layout->weights = take(layout, weights * q->size);
+    layout->bias = take(layout, biases * q->size);
+    layout->taps = take(layout, depth * (int64_t)sizeof(int32_t));
+    layout->columns = take(layout, columns * (int64_t)sizeof(int32_t));
+    layout->panels = take(layout, (scatters ? layout->chunk[CHANNEL] : depth) * columns * q->size);
+    layout->products = take(layout, scatters ? TR_MATMUL_TILE_ROWS * columns * q->size : 0);
+    layout->divisors = take(
+        layout, q->window->kind == TR_WINDOW_AVERAGE ? layout->sums_stride[DEPTH] * q->size : 0);
+    layout->spare = take(layout, tr_max64(tr_max64(sums, weights), biases) * q->size);
+}
+
+static problem problem_of(const tr_step *step, const tr_tiling *tiling, tr_window_layout *layout)
+{
+    const tr_window_params *window = step->params;
+    problem q = {window,
+                 step->operand[TR_WINDOW_OUT].shape,
+                 step->operand[TR_WINDOW_X].shape,
+                 tr_dtype_size(window->compute),
+                 tiling->variant,
+                 layout};
+    choose_chunk(&q);
+    return q;
+}
+
+void tr_window_lay_out(const tr_step *step, const tr_tiling *tiling, tr_window_layout *layout)
+{
+    const problem q = problem_of(step, tiling, layout);
+    for (int loop = 0; loop < AXES; loop++) {
+        int axis = tr_window_order[q.variant][loop];
+        layout->piece[axis] = layout->tile[axis] = tiling->tile[loop];
+    }
+    layout->piece[CHANNEL] = 1;
+    if (q.variant == TR_WINDOW_SCATTERS)
+        choose_piece(&q);
+    lay_out_stage(&q);
+    lay_out_scratch(&q, step);
+}
+
+static int64_t work_in_bytes(const tr_step *step)
+{
+    const tr_window_params *window = step->params;
+    const tr_view *out = &step->operand[TR_WINDOW_OUT];
+    int64_t taps = 1;
+    for (int axis = 0; axis < AXES && window->kind != TR_WINDOW_UNFOLD; axis++)
+        taps = tr_capped_mul(taps, window->axis[axis].taps);
+    return tr_capped_mul(tr_count(out), taps / PRODUCTS_PER_BYTE + tr_dtype_size(out->dtype));
+}
+
+void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    static const char *const names[] = {"staged planes", "staged groups", "packed patches",
+                                        "scattered products"};
+    tr_window_variant variant = choose_variant(step);
+    tiling->nest = (tr_nest){.operands = 1};
+    for (int loop = 0; loop < AXES; loop++)
+        tr_nest_insert(&tiling->nest, loop, step->operand, tr_window_order[variant][loop]);
+    tr_tiling_begin(tiling, cores, work_in_bytes(step));
+    tiling->variant = variant;
+    tiling->kernel = names[variant];
+    tiling->packed = 1U << TR_WINDOW_X;
+
+    tr_window_layout layout;
+    const problem q = problem_of(step, tiling, &layout);
+    int64_t share = tr_ceil_div(tr_block_points(tiling, INT64_MAX), q.out[CHANNEL]);
+    layout.tile[CHANNEL] = q.out[CHANNEL];
+    if (variant == TR_WINDOW_PLANES)
+        tile_planes(&q, share);
+    else if (variant == TR_WINDOW_GROUPS)
+        tile_groups(&q, share);
+    else if (variant == TR_WINDOW_PANELS)
+        tile_panels(&q, tiling->threads);
+    else
+        tile_scatters(&q);
+    for (int loop = 0; loop < AXES; loop++)
+        tiling->tile[loop] = layout.tile[tr_window_order[variant][loop]];
+    tr_window_lay_out(step, tiling, &layout);
+    tiling->scratch = layout.bytes;
+    tr_tiling_end(tiling);
+}

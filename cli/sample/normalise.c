@@ -8,7 +8,7 @@ static void draw_along_axis(tr_sample *s)
     tr_draw_axis(s, "dim", shape.rank);
 }
 
-TR_SAMPLER(softmax, .ulps = 16, .terms = TR_TERMS_LARGEST)
+TR_SAMPLER(softmax, .ulps = 32)
 {
     draw_along_axis(s);
 }

@@ -67,7 +67,8 @@ def quantised(name: str, dtype: str, rows: int, depth: int, cols: int) -> Case:
 
     def blocks(w: Array) -> Array:
         each = codes(w).reshape(cols, -1, GROUP)
-        return each if bits == 8 else each[..., 0::2] | each[..., 1::2] << 4
+        packed: Array = each if bits == 8 else each[..., 0::2] | each[..., 1::2] << 4
+        return packed
 
     def small(rng: np.random.Generator, shape: Shape) -> Array:
         return rng.uniform(0.001, 0.01, shape)

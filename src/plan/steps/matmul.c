@@ -9,16 +9,18 @@ enum {
     FEW_QUANTISED_ROWS = 6,
     SMALL_MATRIX_BYTES = 16 << 10, // stays in the first-level cache, so packing gains nothing
 
-    PANEL_CHUNK_BYTES = 3 << 10,
+    PANEL_CHUNK_BYTES = 2560,
     PANEL_BYTES = 256 << 10, // half of a small second-level cache
     PANEL_BLOCK_ROWS = 1020,
+    LEAST_PANEL_ROWS = 48,
     LEAST_PANEL_COLUMNS = 48,
+    BLOCK_COST_IN_COLUMNS = 4, // of fetching its rows of a
     MOST_BLOCK_COLUMNS = 2048,
     STRIP_BYTES = 128 << 10,
     ROWS_CHUNK = 512,
-    COLUMN_BLOCK_BYTES = 64 << 10,
-    BLOCKS_PER_THREAD = 4,
-    PRODUCTS_PER_BYTE = 3, // multiply-adds in the time that one byte takes to arrive
+    COLUMN_BLOCK_BYTES = 512 << 10,
+    LEAST_STREAMED_COLUMNS = 128, // over which the cost of converting a is spread
+    PRODUCTS_PER_BYTE = 3,        // multiply-adds in the time that one byte takes to arrive
     LINE = 64,
 };
 
@@ -203,28 +205,48 @@ static int64_t chunk_of(int variant, extents e)
     return even_part(e.depth, most, TR_MATMUL_SPAN);
 }
 
-// `parts` is how many blocks each matrix should give, to occupy the threads.
-static void choose_tile(const tr_step *step, extents e, int64_t parts, tr_tiling *tiling)
+// Blocks of packed panels are long, so their number should suit the threads.
+static int64_t panel_columns(extents e, int64_t most, int64_t others, int threads)
+{
+    int64_t best = even_part(e.cols, most, TR_MATMUL_TILE_COLUMNS);
+    int64_t least_time = INT64_MAX;
+    for (int64_t cols = best; threads > 1 && cols >= LEAST_PANEL_COLUMNS;
+         cols -= TR_MATMUL_TILE_COLUMNS) {
+        int64_t rounds = tr_ceil_div(others * tr_ceil_div(e.cols, cols), threads);
+        int64_t time = tr_capped_mul(rounds, cols + BLOCK_COST_IN_COLUMNS);
+        if (time < least_time) {
+            least_time = time;
+            best = cols;
+        }
+    }
+    return best;
+}
+
+// The widest tile that gives each of `parts` threads the same number. Blocks are few, since each
+// starts its streams cold.
+static int64_t shared_columns(extents e, int64_t most, int64_t parts)
+{
+    return even_part(tr_ceil_div(e.cols, parts), most, TR_MATMUL_TILE_COLUMNS);
+}
+
+static void choose_tile(const tr_step *step, extents e, int64_t matrices, tr_tiling *tiling)
 {
     int64_t chunk = chunk_of(tiling->variant, e);
-    int64_t most = MOST_BLOCK_COLUMNS;
-    int64_t least = LEAST_PANEL_COLUMNS;
-    if (tiling->variant == TR_MATMUL_PANELS) {
-        most = tr_min64(PANEL_BYTES / (chunk * e.size), most);
-    } else if (tiling->variant == TR_MATMUL_COLUMNS) {
-        // If K takes several chunks, each block converts a again.
-        int64_t column_bytes = chunk * tr_dtype_size(step->operand[TR_MATMUL_B].dtype);
-        most = tr_max64(COLUMN_BLOCK_BYTES / column_bytes, chunk < e.depth ? 128 : 16);
-        least = TR_MATMUL_TILE_COLUMNS;
-    } else {
-        parts = tr_ceil_div(parts, BLOCKS_PER_THREAD); // long pieces of rows stream best
-    }
+    int64_t parts = tr_ceil_div(tiling->threads, matrices); // of a matrix, to occupy the threads
     int64_t row_parts = tr_ceil_div(e.rows, PANEL_BLOCK_ROWS);
-    most = tr_min64(most, tr_max64(tr_ceil_div(e.cols, tr_ceil_div(parts, row_parts)), least));
-    int64_t cols = even_part(e.cols, most, TR_MATMUL_TILE_COLUMNS);
-    if (e.rows > FEW_ROWS)
-        row_parts = tr_max64(
-            row_parts, tr_min64(parts / tr_ceil_div(e.cols, cols), e.rows / LEAST_PANEL_COLUMNS));
+    int64_t cols;
+    if (tiling->variant == TR_MATMUL_PANELS) {
+        int64_t most = tr_min64(PANEL_BYTES / (chunk * e.size), MOST_BLOCK_COLUMNS);
+        cols = panel_columns(e, most, matrices * row_parts, tiling->threads);
+    } else if (tiling->variant == TR_MATMUL_COLUMNS) {
+        int64_t column_bytes = chunk * tr_dtype_size(step->operand[TR_MATMUL_B].dtype);
+        int64_t most = tr_min64(COLUMN_BLOCK_BYTES / column_bytes, MOST_BLOCK_COLUMNS);
+        cols = shared_columns(e, tr_max64(most, LEAST_STREAMED_COLUMNS), parts);
+    } else {
+        cols = shared_columns(e, MOST_BLOCK_COLUMNS, tr_ceil_div(parts, row_parts));
+    }
+    int64_t wanted = tr_ceil_div(parts, tr_ceil_div(e.cols, cols));
+    row_parts = tr_max64(row_parts, tr_min64(wanted, e.rows / LEAST_PANEL_ROWS));
     int64_t rows = tr_round_up(tr_ceil_div(e.rows, row_parts), TR_MATMUL_TILE_ROWS);
     tiling->tile[tiling->nest.rank - 2] = tr_min64(rows, e.rows);
     tiling->tile[tiling->nest.rank - 1] = tr_min64(cols, e.cols);
@@ -246,9 +268,10 @@ void tr_matmul_lay_out(const tr_step *step, const tr_tiling *tiling, tr_matmul_l
     layout->scales =
         layout->sums + (layout->chunk < e.depth ? rows : layout->strip) * layout->sums_stride;
     layout->groups = layout->scales + spans * cols * e.size;
-    layout->panels = layout->groups + tr_round_up(spans * (int64_t)sizeof(int32_t), LINE);
-    layout->bytes =
-        layout->panels + (tiling->variant == TR_MATMUL_PANELS ? depth * cols * e.size : 0);
+    layout->packed = layout->groups + tr_round_up(spans * (int64_t)sizeof(int32_t), LINE);
+    layout->bytes = layout->packed + (tiling->variant == TR_MATMUL_PANELS
+                                          ? depth * cols * e.size
+                                          : (spans + 2) * TR_MATMUL_SPAN * TR_MATMUL_FIXED_BYTES);
 }
 
 static void build_nest(const tr_step *step, tr_nest *nest)
@@ -276,8 +299,7 @@ void tr_tile_matmul(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->variant = choose_variant(step, e);
     tiling->kernel = names[tiling->variant];
     tiling->packed = tiling->variant == TR_MATMUL_PANELS ? 1U << TR_MATMUL_B : 0;
-    int64_t blocks = tiling->threads == 1 ? 1 : (int64_t)tiling->threads * BLOCKS_PER_THREAD;
-    choose_tile(step, e, tr_ceil_div(blocks, matrices), tiling);
+    choose_tile(step, e, matrices, tiling);
     tr_matmul_layout layout;
     tr_matmul_lay_out(step, tiling, &layout);
     tiling->scratch = layout.bytes;

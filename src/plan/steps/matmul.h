@@ -39,13 +39,16 @@ typedef enum {
 // The register tile. The width is that of the widest instruction set; the others divide it.
 enum { TR_MATMUL_TILE_ROWS = 6, TR_MATMUL_TILE_COLUMNS = 16 };
 
+// The scratch for each value of a single row that meets quantised columns.
+enum { TR_MATMUL_FIXED_BYTES = 6 };
+
 // How a block runs: K in chunks, and under each chunk the rows in strips. The chunks depend on the
 // shapes alone, and with them the order of the additions.
 typedef struct {
     int64_t chunk; // a multiple of the span; the last chunk also takes a rest of less than a span
     int64_t strip;
     int64_t a_stride, sums_stride;           // bytes between rows in the scratch
-    int64_t a, sums, scales, groups, panels; // offsets in the scratch
+    int64_t a, sums, scales, groups, packed; // offsets in the scratch; packed is b, or that row
     int64_t bytes;
 } tr_matmul_layout;
 

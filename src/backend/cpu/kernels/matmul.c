@@ -1,22 +1,32 @@
 // The matmul step: cuts each block into chunks and strips, and brings their operands to the loops
 // of product.h.
+#include "backend/cpu/kernels/fixed_row.h"
 #include "backend/cpu/kernels/product.h"
+#include "backend/cpu/kernels/vec_dot.h"
 
+// All that a thread needs, in one piece. A product of one row takes microseconds, and each pointer
+// followed into the caller's cache would add a good part of one.
 typedef struct {
-    const tr_job *job;
-    tr_tiling tiling;
+    tr_matmul_params matmul;
+    int64_t depth;
+    tr_matrix of[TR_MATMUL_VIEWS]; // an absent one has no data
     tr_matmul_layout layout;
+    tr_tiling tiling;
 } matmul_work;
+
+// A strip of a under one chunk, as the loops take it.
+typedef struct {
+    int64_t offset, k, count; // where it came from, and its number of rows
+    tr_rows rows;
+    const tr_fixed_row *fixed; // or NULL
+} strip_of_a;
 
 // One thread's place in the work.
 typedef struct {
     const matmul_work *work;
-    const tr_matmul_params *matmul;
     const tr_product_loops *loops;
     char *scratch;
-    int64_t depth;
-    const char *held_a; // where the strip in the scratch came from
-    int64_t held_rows, held_k;
+    strip_of_a a;
 
     // The block.
     tr_matrix of[TR_MATMUL_VIEWS];
@@ -26,7 +36,7 @@ typedef struct {
 // Whether the loops can use the matrix as it is. Integers of one size differ only in name.
 static bool is_ready(const cursor *c, const tr_matrix *m)
 {
-    tr_dtype compute = c->matmul->compute;
+    tr_dtype compute = c->work->matmul.compute;
     return (m->dtype == compute ||
             (tr_dtype_in(compute, TR_UNSIGNED) && m->dtype == compute + 1)) &&
            tr_has_dense_rows(m);
@@ -34,44 +44,58 @@ static bool is_ready(const cursor *c, const tr_matrix *m)
 
 static tr_rows scratch_rows(const cursor *c, int64_t offset, int64_t stride)
 {
-    return (tr_rows){c->scratch + offset, stride, c->matmul->compute, false};
+    return (tr_rows){c->scratch + offset, stride, c->work->matmul.compute, false};
 }
 
-static tr_rows strip_of_a(cursor *c, int64_t row, int64_t rows, int64_t k, int64_t depth)
-{
-    const tr_matrix a = tr_matrix_from(c->of[TR_MATMUL_A], row, k);
-    if (is_ready(c, &a))
-        return tr_rows_of(&a);
-    const tr_rows held = scratch_rows(c, c->work->layout.a, c->work->layout.a_stride);
-    if (c->held_a != tr_matrix_start(&a) || c->held_rows != rows || c->held_k != k)
-        tr_fetch_matrix(&held, &a, rows, depth);
-    c->held_a = tr_matrix_start(&a);
-    c->held_rows = rows;
-    c->held_k = k;
-    return held;
-}
-
-static tr_scales fetch_scales(const cursor *c, int64_t k, int64_t depth)
+static void hold_a(cursor *c, int64_t row, int64_t rows, int64_t k, int64_t depth)
 {
     const tr_matmul_layout *layout = &c->work->layout;
-    int32_t *group = (int32_t *)(c->scratch + layout->groups);
+    const tr_matrix a = tr_matrix_from(c->of[TR_MATMUL_A], row, k);
+    if (c->a.offset == a.offset && c->a.k == k && c->a.count == rows)
+        return;
+    c->a = (strip_of_a){a.offset, k, rows, tr_rows_of(&a), NULL};
+    if (!is_ready(c, &a)) {
+        c->a.rows = scratch_rows(c, layout->a, layout->a_stride);
+        tr_fetch_matrix(&c->a.rows, &a, rows, depth);
+    }
+    if (c->of[TR_MATMUL_SCALE].data && c->work->tiling.variant == TR_MATMUL_COLUMNS &&
+        c->rows == 1 && depth % TR_MATMUL_SPAN == 0)
+        c->a.fixed =
+            tr_fix_row(c->scratch + layout->packed, &c->a.rows, depth, c->of[TR_MATMUL_B].dtype);
+}
+
+// Lists the group of each span of a chunk, counted from its first. Returns their number.
+static int64_t list_groups(int32_t *group, int64_t size, int64_t k, int64_t depth)
+{
     int32_t last = 0;
-    int64_t left = c->matmul->group - k % c->matmul->group;
+    int64_t left = size - k % size;
     for (int64_t span = 0; span * TR_MATMUL_SPAN < depth; span++, left -= TR_MATMUL_SPAN) {
         if (left <= 0) {
             last++;
-            left = c->matmul->group;
+            left = size;
         }
         group[span] = last;
     }
-    tr_matrix scale = tr_matrix_from(c->of[TR_MATMUL_SCALE], k / c->matmul->group, 0);
-    bool is_transposed = c->work->tiling.variant == TR_MATMUL_COLUMNS;
+    return last + 1;
+}
+
+// Call it while the chunk's first strip of a is held.
+static tr_scales fetch_scales(const cursor *c, int64_t k, int64_t depth)
+{
+    const matmul_work *work = c->work;
+    tr_matrix scale = tr_matrix_from(c->of[TR_MATMUL_SCALE], k / work->matmul.group, 0);
+    bool is_transposed = work->tiling.variant == TR_MATMUL_COLUMNS;
     if (is_transposed)
         scale = tr_transposed(scale);
-    int64_t width = is_transposed ? last + 1 : c->cols;
-    const tr_rows rows = scratch_rows(c, layout->scales, width * (int64_t)sizeof(float));
-    tr_fetch_matrix(&rows, &scale, is_transposed ? c->cols : last + 1, width);
-    return (tr_scales){(const float *)rows.data, width, group};
+    if (c->a.fixed && scale.dtype == TR_F16 && work->matmul.group == TR_MATMUL_SPAN &&
+        tr_has_dense_rows(&scale))
+        return (tr_scales){tr_rows_of(&scale), NULL};
+    int32_t *group = (int32_t *)(c->scratch + work->layout.groups);
+    int64_t groups = list_groups(group, work->matmul.group, k, depth);
+    int64_t width = is_transposed ? groups : c->cols;
+    const tr_rows rows = scratch_rows(c, work->layout.scales, width * (int64_t)sizeof(float));
+    tr_fetch_matrix(&rows, &scale, is_transposed ? c->cols : groups, width);
+    return (tr_scales){rows, group};
 }
 
 // Where the sums of the strip at `row` are kept, holding the bias if the strip starts.
@@ -81,7 +105,7 @@ static tr_rows strip_of_sums(const cursor *c, int64_t row, int64_t rows, bool st
     const tr_matrix *out = &c->of[TR_MATMUL_OUT];
     tr_rows sums =
         is_ready(c, out) ? tr_rows_of(out) : scratch_rows(c, layout->sums, layout->sums_stride);
-    if (is_ready(c, out) || layout->chunk < c->depth)
+    if (is_ready(c, out) || layout->chunk < c->work->depth)
         sums = tr_rows_from(sums, row);
     if (starts && c->of[TR_MATMUL_BIAS].data) {
         const tr_matrix bias = tr_matrix_from(c->of[TR_MATMUL_BIAS], row, 0);
@@ -95,27 +119,32 @@ static void multiply_chunk(cursor *c, int64_t k, int64_t depth)
     const tr_matmul_layout *layout = &c->work->layout;
     const int variant = c->work->tiling.variant;
     const tr_matrix b = tr_matrix_from(c->of[TR_MATMUL_B], k, 0);
+    hold_a(c, 0, tr_min64(layout->strip, c->rows), k, depth);
     const tr_scales fetched =
         c->of[TR_MATMUL_SCALE].data ? fetch_scales(c, k, depth) : (tr_scales){0};
-    const tr_scales *scales = fetched.value ? &fetched : NULL;
-    const tr_panels panels = {c->scratch + layout->panels, depth * TR_PANEL_ROW_BYTES};
+    const tr_scales *scales = fetched.rows.data ? &fetched : NULL;
+    const tr_panels panels = {c->scratch + layout->packed, depth * TR_PANEL_ROW_BYTES};
     if (variant == TR_MATMUL_PANELS)
         c->loops->pack(&panels, &b, scales, depth, c->cols);
 
     for (int64_t row = 0; row < c->rows; row += layout->strip) {
         int64_t rows = tr_min64(layout->strip, c->rows - row);
+        hold_a(c, row, rows, k, depth);
         const tr_product product = {.sums = strip_of_sums(c, row, rows, k == 0),
-                                    .a = strip_of_a(c, row, rows, k, depth),
+                                    .a = c->a.rows,
                                     .rows = rows,
                                     .cols = c->cols,
                                     .depth = depth,
                                     .accumulates = k > 0 || c->of[TR_MATMUL_BIAS].data};
         if (variant == TR_MATMUL_PANELS)
             c->loops->by_panels(&product, &panels);
+        else if (variant == TR_MATMUL_ROWS)
+            c->loops->by_rows(&product, &b, scales);
+        else if (c->a.fixed)
+            tr_multiply_fixed_row(&product, c->a.fixed, &b, scales);
         else
-            (variant == TR_MATMUL_ROWS ? c->loops->by_rows : c->loops->by_columns)(&product, &b,
-                                                                                   scales);
-        if (k + depth == c->depth && !is_ready(c, &c->of[TR_MATMUL_OUT])) {
+            c->loops->by_columns(&product, &b, scales);
+        if (k + depth == c->work->depth && !is_ready(c, &c->of[TR_MATMUL_OUT])) {
             const tr_matrix out = tr_matrix_from(c->of[TR_MATMUL_OUT], row, 0);
             tr_store_matrix(&out, &product.sums, rows, c->cols);
         }
@@ -125,29 +154,27 @@ static void multiply_chunk(cursor *c, int64_t k, int64_t depth)
 static void multiply_block(cursor *c, const tr_block *block)
 {
     const matmul_work *work = c->work;
-    int n = work->job->step->operand[TR_MATMUL_OUT].rank - 1;
     for (int i = 0; i < TR_MATMUL_VIEWS; i++)
-        c->of[i] = tr_operand_matrix(work->job, i, block->offset[i], n - 1, n);
+        c->of[i].offset = work->of[i].offset + block->offset[i];
     c->rows = tr_block_extent(&work->tiling, block, 1);
     c->cols = tr_block_extent(&work->tiling, block, 0);
-    for (int64_t k = 0, depth; k < c->depth; k += depth) {
-        depth =
-            c->depth - k < work->layout.chunk + TR_MATMUL_SPAN ? c->depth - k : work->layout.chunk;
-        multiply_chunk(c, k, depth);
+    for (int64_t left = work->depth; left > 0;) {
+        int64_t depth = left < work->layout.chunk + TR_MATMUL_SPAN ? left : work->layout.chunk;
+        multiply_chunk(c, work->depth - left, depth);
+        left -= depth;
     }
 }
 
 static void multiply_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const matmul_work *work = context;
-    const tr_step *step = work->job->step;
-    const tr_matmul_params *matmul = step->params;
-    const tr_view *a = &step->operand[TR_MATMUL_A];
-    cursor c = {.work = work,
-                .matmul = matmul,
-                .loops = tr_product_loops_of(matmul->compute),
-                .scratch = scratch,
-                .depth = a->shape[a->rank - 1]};
+    vec_prefetch_run(work, 0, sizeof *work);
+    cursor c;
+    c.work = work;
+    c.loops = tr_product_loops_of(work->matmul.compute);
+    c.scratch = scratch;
+    c.a = (strip_of_a){0};
+    memcpy(c.of, work->of, sizeof c.of);
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
@@ -156,8 +183,12 @@ static void multiply_blocks(const void *context, int64_t begin, int64_t end, voi
 
 tr_status TR_KERNEL(cpu_matmul)(const tr_job *job)
 {
-    matmul_work work;
-    work.job = job;
+    const tr_view *a = &job->step->operand[TR_MATMUL_A];
+    _Alignas(CACHE_LINE) matmul_work work;
+    work.matmul = *(const tr_matmul_params *)job->step->params;
+    work.depth = a->shape[a->rank - 1];
+    for (int i = 0; i < TR_MATMUL_VIEWS; i++)
+        work.of[i] = tr_operand_matrix(job, i, 0, a->rank - 2, a->rank - 1);
     tr_tile(job->step, tr_pool_threads(), &work.tiling);
     tr_matmul_lay_out(job->step, &work.tiling, &work.layout);
     return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch,

@@ -7,13 +7,10 @@ enum { PIECE_BYTES = 4 << 10, PIECE_COLUMNS = 64 };
 
 static void unpack_nibbles(const tr_rows *to, const tr_matrix *from, int64_t rows, int64_t cols)
 {
-    for (int64_t row = 0; row < rows; row++) {
-        for (int64_t col = 0; col < cols; col++) {
-            int64_t nibble = tr_matrix_from(*from, row, col).offset;
-            int8_t at_top = (int8_t)((uint8_t)from->data[nibble >> 1] << (nibble & 1 ? 0 : 4));
-            to->data[row * to->stride + col] = (char)(at_top >> 4);
-        }
-    }
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t col = 0; col < cols; col++)
+            to->data[row * to->stride + col] =
+                (char)tr_nibble(from->data, tr_matrix_from(*from, row, col).offset);
 }
 
 static void move_matrix(const tr_matrix *m, const tr_rows *dense, int64_t rows, int64_t cols,

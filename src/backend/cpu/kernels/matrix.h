@@ -38,6 +38,12 @@ TR_INLINE int64_t tr_in_bytes(tr_dtype dtype, int64_t offset)
     return dtype == TR_I4 ? offset >> 1 : offset;
 }
 
+TR_INLINE int8_t tr_nibble(const char *data, int64_t offset)
+{
+    int8_t at_top = (int8_t)((uint8_t)data[offset >> 1] << (offset & 1 ? 0 : 4));
+    return (int8_t)(at_top >> 4);
+}
+
 static inline char *tr_matrix_start(const tr_matrix *m)
 {
     return m->data + tr_in_bytes(m->dtype, m->offset);

@@ -20,10 +20,9 @@ typedef struct {
     int64_t stride; // bytes from one panel to the next
 } tr_panels;
 
-// The scales of a b of i8 or i4. Those of row k are group[k / TR_MATMUL_SPAN].
+// The scales of a b of i8 or i4, in f32. Those of row k are group[k / TR_MATMUL_SPAN].
 typedef struct {
-    const float *value; // value[group * stride + col]; for by_columns, value[col * stride + group]
-    int64_t stride;
+    tr_rows rows; // one for each group; for by_columns, one for each column
     const int32_t *group;
 } tr_scales;
 

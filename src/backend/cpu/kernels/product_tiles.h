@@ -7,7 +7,7 @@ enum {
     TILE_ROWS = TR_MATMUL_TILE_ROWS,
     // Rows of b that are streamed side by side. Memory serves a few streams best, unless the rows
     // are so short that they are nearly one.
-    SWEEP = 16,
+    SWEEP = 8,
     NEAR_SWEEP = 128,
     NEAR_ROW_BYTES = 512,
 };
@@ -18,6 +18,7 @@ typedef struct {
     const char *b;
     int64_t b_stride, panel_stride;
     const float *scale; // of the first column
+    int64_t ahead;      // bytes to the same place in the next sweep
 } strip;
 
 static void store_part(char *to, const lane sum[2], int64_t bytes, bool accumulates)
@@ -60,7 +61,7 @@ TR_INLINE void multiply_tile(tr_dtype stored, bool is_packed, int rows, const st
 {
     const int64_t a_stride = s->product.a.stride;
     const int64_t b_stride = is_packed ? TR_PANEL_ROW_BYTES : s->b_stride;
-    const int64_t ahead = SWEEP * b_stride;
+    const int64_t ahead = s->ahead;
     const char *a = s->product.a.data;
     const char *end = a + s->product.depth * ELEMENT_BYTES;
     lane sum[TILE_ROWS][2] = {{{0}}};
@@ -143,12 +144,16 @@ static void by_rows(const tr_product *product, const tr_matrix *b, const tr_scal
         sweep.depth = tr_min64(most, product->depth - k);
         sweep.accumulates |= k > 0;
         const tr_matrix part = tr_matrix_from(*b, k, 0);
-        const tr_scales group = {scales ? scales_at(scales, k, 0) : NULL, 0, &(int32_t){0}};
         const tr_rows rows = tr_rows_of(&part);
-        strip s = {sweep, rows.data, rows.stride, weight_bytes(b->dtype, PANEL_COLUMNS),
-                   group.value};
+        strip s = {sweep,
+                   rows.data,
+                   rows.stride,
+                   weight_bytes(b->dtype, PANEL_COLUMNS),
+                   scales ? scales_at(scales, k, 0) : NULL,
+                   most * rows.stride};
         s.product.cols = whole_cols;
         WITH_STORED(b->dtype, multiply_strips, false, &s);
+        const tr_scales group = {{.data = (char *)s.scale}, &(int32_t){0}};
         if (whole_cols < product->cols)
             sweep_last_columns(sweep, &part, scales ? &group : NULL, whole_cols);
     }

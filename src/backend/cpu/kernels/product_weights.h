@@ -42,10 +42,10 @@ TR_INLINE lane load_weights(tr_dtype stored, const char *from)
     return lane_load(stored, from);
 }
 
-// The scales of row k from column `col` on, for a layout with dense groups.
+// The scales of row k from column `col` on, for pack and by_rows.
 TR_INLINE const float *scales_at(const tr_scales *scales, int64_t k, int64_t col)
 {
-    return scales->value + scales->group[k / TR_MATMUL_SPAN] * scales->stride + col;
+    return (const float *)tr_rows_from(scales->rows, scales->group[k / TR_MATMUL_SPAN]).data + col;
 }
 
 // Rows [first, depth) of the panel that starts at column `col`, from any b.
@@ -94,19 +94,20 @@ TR_INLINE void pack_columns(tr_dtype stored, const tr_panels *to, const tr_rows 
         char *half = to->data + col / PANEL_COLUMNS * to->stride + col / F32_LANES % 2 * VEC_BYTES;
         const char *from = b->data + col * stride;
         for (int64_t k = 0; k < depth; k += F32_LANES, from += weight_bytes(stored, F32_LANES)) {
-            vf32 v[F32_LANES];
+            vu8 v[F32_LANES];
 #pragma GCC unroll 8
             for (int64_t i = 0; i < F32_LANES; i++) {
-                v[i] = (vf32)load_weights(stored, from + i * stride);
+                v[i] = (vu8)load_weights(stored, from + i * stride);
                 if (weight_bytes(stored, k) % CACHE_LINE == 0)
                     vec_prefetch(from, (i + F32_LANES) * stride);
             }
-            vf32_transpose(v);
-            vf32 scale = is_quantised(stored) ? (vf32)vec_load(scales_at(scales, k, col)) : v[0];
+            vec_transpose_f32(v);
+            vf32 scale =
+                is_quantised(stored) ? (vf32)vec_load(scales_at(scales, k, col)) : (vf32){0};
 #pragma GCC unroll 8
             for (int64_t i = 0; i < F32_LANES; i++)
                 vec_store(half + (k + i) * TR_PANEL_ROW_BYTES,
-                          (vu8)(is_quantised(stored) ? v[i] * scale : v[i]), false);
+                          is_quantised(stored) ? (vu8)((vf32)v[i] * scale) : v[i], false);
         }
     }
 }

@@ -43,6 +43,9 @@ typedef struct {
     size_t count; /* of ints */
 } toprope_attr;
 
+/* Sets tensor->bytes to the size that its dtype and shape need. */
+aclError toprope_measure(toprope_tensor *tensor);
+
 /* The place of a named tensor among an operator's inputs or its outputs. */
 aclError toprope_input_index(const char *op, const char *name, int *index);
 aclError toprope_output_index(const char *op, const char *name, int *index);

@@ -2,8 +2,18 @@
 #include "toprope/types.h"
 
 #include "ops/call.h"
+#include "ops/form.h"
 
 #include <string.h>
+
+aclError toprope_measure(toprope_tensor *tensor)
+{
+    TR_REQUIRE(TR_NULL_ARGUMENT, tensor);
+    TR_TRY(tr_check_form(tensor, false, __func__, "the", "tensor"));
+    aclTensor described = tr_describe_form(tensor);
+    tensor->bytes = tr_dense_bytes(&described.view);
+    return TR_OK;
+}
 
 static tr_status find_tensor(const char *op_name, const char *name, bool is_output, int *index,
                              const char *who)

@@ -1,0 +1,2 @@
+// A name that GE programs include.
+#include "ge_error_codes.h"

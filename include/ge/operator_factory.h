@@ -1,0 +1,2 @@
+// A name that GE programs include.
+#include "operator.h"

@@ -1,0 +1,4 @@
+/* A name that GE programs include. */
+#ifdef __cplusplus
+#include "../ge/graph.h"
+#endif

@@ -101,7 +101,7 @@ TR_INLINE int64_t aligned_start(const map_operand *out, int64_t cols, int64_t un
     if (cols * LANE_SIZE < ALIGNED_ROW_BYTES)
         return 0;
     int64_t size = stored_size(out->dtype);
-    return (int64_t)(-(uintptr_t)out->data & (uintptr_t)(unit * size - 1)) / size;
+    return (int64_t)(-(uintptr_t)out->data & (uintptr_t)(unit * size - 1)) >> __builtin_ctzll(size);
 }
 
 // Processors run ahead of loads by themselves, but poorly ahead of stores.

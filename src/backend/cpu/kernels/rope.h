@@ -9,16 +9,18 @@
 // TR_ROPE_INTERLEAVE_HALF.
 typedef struct {
     tr_rows operand[TR_ROPE_ROTATE];
-    int64_t rows, width;
+    int64_t strip_stride[TR_ROPE_ROTATE]; // bytes from one strip to the next
+    int64_t strips, rows, width;
     tr_rope_mode mode;
-    bool streams, prefetches;
-    // For TR_ROPE_MATRIX: two buffers of tr_rope_buffer_bytes, and what `pack_matrix` made.
+    bool streams;
+    // For TR_ROPE_MATRIX, which takes one strip: two buffers of tr_rope_buffer_bytes, and what
+    // `pack_matrix` made.
     char *x_buffer, *product_buffer;
     const char *matrix;
-} tr_strip;
+} tr_strips;
 
 typedef struct {
-    void (*rotate)(const tr_strip *strip);
+    void (*rotate)(const tr_strips *strips);
     // The caller frees the result; NULL if there is no memory.
     char *(*pack_matrix)(const tr_view *matrix, const char *data);
 } tr_rope_loops;

@@ -1,4 +1,4 @@
-// The rotary loops of one lane type, exported as ROPE_LOOPS. For loops_<dtype>.c.
+// The rotary loops of one lane type, exported as ROPE_LOOPS. For rope_<dtype>.c.
 #pragma once
 
 #include "backend/cpu/kernels/rope_matrix.h"
@@ -17,6 +17,7 @@ typedef struct {
     char *out;
     const char *x, *cos, *sin, *product;
     int64_t part;
+    int64_t x_ahead; // bytes to the later row that is worth prefetching
 } rope_row;
 
 // Consecutive elements: one vector, or two if the form splits.
@@ -100,18 +101,23 @@ TR_INLINE void store_units(rope_form form, const rope_row *r, int64_t at, const 
 }
 
 // A ragged end is a whole unit that overlaps the body, computed first in case out is x.
-TR_INLINE void rotate_row(rope_form form, const rope_row *r, bool streams)
+TR_INLINE void rotate_row(rope_form form, const rope_row *r, bool is_ragged, bool streams)
 {
     const int64_t length = unit_length(form);
-    bool is_ragged = r->part % length != 0;
+    const int64_t size = stored_size(form.dtype) * (pairs_parts(form) ? 2 : 1);
     unit end[2] = {{{{0}}}};
     if (is_ragged)
         rotate_units(form, r, r->part - length, end);
-    for (int64_t at = 0; at + length <= r->part; at += length) {
+    int64_t at = 0;
+    do {
+        vec_prefetch(r->x, r->x_ahead + at * size);
+        if (!streams)
+            vec_prefetch(r->out, PREFETCH_DISTANCE + at * size);
         unit result[2];
         rotate_units(form, r, at, result);
         store_units(form, r, at, result, streams);
-    }
+        at += length;
+    } while (at + length <= r->part);
     if (is_ragged)
         store_units(form, r, r->part - length, end, false);
 }
@@ -141,70 +147,97 @@ TR_INLINE void rotate_short_row(rope_form form, const rope_row *r)
     }
 }
 
-TR_INLINE int64_t part_length(const tr_strip *s)
+TR_INLINE int64_t part_length(const tr_strips *s)
 {
     bool is_whole = s->mode == TR_ROPE_INTERLEAVE || s->mode == TR_ROPE_MATRIX;
     return s->width / (is_whole ? 1 : s->mode == TR_ROPE_QUARTER ? 4 : 2);
 }
 
-// One piece of each row: all of it or, in QUARTER mode, the half that starts at element `first`.
-TR_INLINE void rotate_rows(rope_form form, const tr_strip *shared, int64_t first, bool streams)
+typedef enum { SHORT_ROWS, RAGGED_ROWS, WHOLE_ROWS, STREAMED_ROWS } row_kind;
+
+TR_INLINE void rotate_rows(rope_form form, rope_row r, const tr_strips *s, row_kind kind)
 {
-    const tr_strip s = *shared; // a copy, which no store can change
-    int64_t product_stride = form.mode == TR_ROPE_MATRIX ? multiply_strip(shared) : 0;
-    const tr_rows *of = s.operand;
-    int64_t bytes = s.width * stored_size(form.dtype);
-    int64_t ahead = tr_ceil_div(PREFETCH_DISTANCE, bytes);
-    rope_row r = {of[TR_ROPE_OUT].data + first * stored_size(form.dtype),
-                  of[TR_ROPE_X].data + first * stored_size(form.dtype),
-                  of[TR_ROPE_COS].data + first * stored_size(form.table_dtype),
-                  of[TR_ROPE_SIN].data + first * stored_size(form.table_dtype),
-                  s.product_buffer,
-                  part_length(&s)};
-    for (int64_t row = 0; row < s.rows; row++) {
-        for (int64_t line = 0; s.prefetches && !first && line < bytes; line += CACHE_LINE) {
-            vec_prefetch(r.x, ahead * of[TR_ROPE_X].stride + line);
-            if (!streams)
-                vec_prefetch(r.out, ahead * of[TR_ROPE_OUT].stride + line);
-        }
-        if (!form.splits && r.part < LANES)
+    // Copies, which no store can change.
+    const int64_t out_stride = s->operand[TR_ROPE_OUT].stride;
+    const int64_t x_stride = s->operand[TR_ROPE_X].stride;
+    const int64_t cos_stride = s->operand[TR_ROPE_COS].stride;
+    const int64_t sin_stride = s->operand[TR_ROPE_SIN].stride;
+    for (int64_t rows = s->rows; rows > 0; rows--) {
+        if (kind == SHORT_ROWS)
             rotate_short_row(form, &r);
         else
-            rotate_row(form, &r, streams);
-        r.out += of[TR_ROPE_OUT].stride;
-        r.x += of[TR_ROPE_X].stride;
-        r.cos += of[TR_ROPE_COS].stride;
-        r.sin += of[TR_ROPE_SIN].stride;
+            rotate_row(form, &r, kind == RAGGED_ROWS, kind == STREAMED_ROWS);
+        r.out += out_stride;
+        r.x += x_stride;
+        r.cos += cos_stride;
+        r.sin += sin_stride;
         if (form.mode == TR_ROPE_MATRIX)
-            r.product += product_stride;
+            r.product += product_stride(r.part) * LANE_SIZE;
     }
 }
 
-TR_INLINE void rotate_as(rope_form form, const tr_strip *s)
+TR_INLINE row_kind kind_of_rows(rope_form form, const tr_strips *s, const rope_row *first)
 {
-    const tr_rows *out = &s->operand[TR_ROPE_OUT];
-    int64_t pieces = s->mode == TR_ROPE_QUARTER ? 2 : 1;
-    uintptr_t piece_bytes = (uintptr_t)(s->width / pieces * stored_size(form.dtype));
-    bool streams = s->streams &&
-                   ((uintptr_t)out->data | (uintptr_t)out->stride | piece_bytes) % CACHE_LINE == 0;
-    if (s->mode == TR_ROPE_INTERLEAVE) {
-        form.mode = TR_ROPE_INTERLEAVE;
-        rotate_rows(form, s, 0, streams);
-    } else if (s->mode == TR_ROPE_INTERLEAVE_HALF) {
-        form.mode = TR_ROPE_INTERLEAVE_HALF;
-        rotate_rows(form, s, 0, streams);
-    } else if (s->mode == TR_ROPE_MATRIX && !form.splits) {
-        form.mode = TR_ROPE_MATRIX;
-        rotate_rows(form, s, 0, streams);
-    } else {
-        for (int64_t piece = 0; piece < pieces; piece++)
-            rotate_rows(form, s, piece * s->width / 2, streams);
+    if (!form.splits && first->part < LANES)
+        return SHORT_ROWS;
+    if (first->part % unit_length(form) != 0 || !VEC_IS_CURRENT)
+        return RAGGED_ROWS;
+    int64_t bytes = first->part * (pairs_parts(form) ? 2 : 1) * stored_size(form.dtype);
+    uintptr_t edges = (uintptr_t)first->out | (uintptr_t)(s->operand[TR_ROPE_OUT].stride | bytes);
+    return s->streams && edges % CACHE_LINE == 0 ? STREAMED_ROWS : WHOLE_ROWS;
+}
+
+TR_INLINE char *piece_of(const tr_strips *s, int i, int64_t strip, int64_t first)
+{
+    return s->operand[i].data + strip * s->strip_stride[i] +
+           first * stored_size(s->operand[i].dtype);
+}
+
+// In QUARTER mode each half of the rows is a piece of its own.
+TR_INLINE void rotate_pieces(rope_form form, tr_rope_mode mode, const tr_strips *s)
+{
+    form.mode = mode;
+    int64_t piece_width = s->mode == TR_ROPE_QUARTER ? s->width / 2 : s->width;
+    int64_t rows_ahead = tr_ceil_div(PREFETCH_DISTANCE, s->width * stored_size(form.dtype));
+    for (int64_t strip = 0; strip < s->strips; strip++) {
+        for (int64_t first = 0; first < s->width; first += piece_width) {
+            rope_row r = {.out = piece_of(s, TR_ROPE_OUT, strip, first),
+                          .x = piece_of(s, TR_ROPE_X, strip, first),
+                          .cos = piece_of(s, TR_ROPE_COS, strip, first),
+                          .sin = piece_of(s, TR_ROPE_SIN, strip, first),
+                          .product = s->product_buffer,
+                          .part = part_length(s),
+                          .x_ahead = rows_ahead * s->operand[TR_ROPE_X].stride};
+            row_kind kind = kind_of_rows(form, s, &r);
+            if (kind == STREAMED_ROWS)
+                rotate_rows(form, r, s, STREAMED_ROWS);
+            else if (kind == WHOLE_ROWS)
+                rotate_rows(form, r, s, WHOLE_ROWS);
+            else if (kind == RAGGED_ROWS)
+                rotate_rows(form, r, s, RAGGED_ROWS);
+            else
+                rotate_rows(form, r, s, SHORT_ROWS);
+        }
     }
 }
 
-static void rotate_strip(const tr_strip *s)
+TR_INLINE void rotate_as(rope_form form, const tr_strips *s)
+{
+    if (s->mode == TR_ROPE_INTERLEAVE)
+        rotate_pieces(form, TR_ROPE_INTERLEAVE, s);
+    else if (s->mode == TR_ROPE_INTERLEAVE_HALF)
+        rotate_pieces(form, TR_ROPE_INTERLEAVE_HALF, s);
+    else if (s->mode == TR_ROPE_MATRIX && !form.splits)
+        rotate_pieces(form, TR_ROPE_MATRIX, s);
+    else
+        rotate_pieces(form, TR_ROPE_HALF, s);
+}
+
+static void rotate_strips(const tr_strips *s)
 {
     tr_dtype dtype = s->operand[TR_ROPE_OUT].dtype;
+    if (s->mode == TR_ROPE_MATRIX)
+        multiply_strip(s);
     if (LANE_DTYPE == TR_F64 || dtype == TR_F32)
         rotate_as((rope_form){LANE_DTYPE, LANE_DTYPE, TR_ROPE_HALF, false}, s);
     else if (dtype == TR_F16)
@@ -215,4 +248,4 @@ static void rotate_strip(const tr_strip *s)
         rotate_as((rope_form){TR_BF16, TR_BF16, TR_ROPE_HALF, false}, s);
 }
 
-const tr_rope_loops ROPE_LOOPS = {rotate_strip, pack_matrix};
+const tr_rope_loops ROPE_LOOPS = {rotate_strips, pack_matrix};

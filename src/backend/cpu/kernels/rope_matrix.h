@@ -78,10 +78,16 @@ static bool all_finite(const scalar *x, int64_t count)
     return true;
 }
 
-// Leaves the products in the strip's buffer, and returns the bytes between their rows.
-static int64_t multiply_strip(const tr_strip *s)
+// Elements from one row of the strip's buffers to the next.
+TR_INLINE int64_t product_stride(int64_t width)
 {
-    int64_t stride = tr_round_up(s->width, PANEL);
+    return tr_round_up(width, PANEL);
+}
+
+// Leaves the products in the strip's buffer.
+static void multiply_strip(const tr_strips *s)
+{
+    int64_t stride = product_stride(s->width);
     int64_t rows = tr_round_up(s->rows, TR_ROPE_MATRIX_ROWS);
     scalar *x = (scalar *)s->x_buffer;
     int64_t filled = stride == s->width ? s->rows : 0;
@@ -101,5 +107,4 @@ static int64_t multiply_strip(const tr_strip *s)
                                false);
         }
     }
-    return stride * LANE_SIZE;
 }

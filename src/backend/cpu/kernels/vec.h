@@ -159,7 +159,9 @@ TR_INLINE vf32 vf32_from_f16(vhalf v)
 TR_INLINE vhalf vf32_to_f16(vf32 v)
 {
 #ifdef __AVX2__
-    return (vhalf)_mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT);
+    __m128i halves = _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT);
+    __asm__("" : "+x"(halves)); // converting straight to memory is half as fast on AMD
+    return (vhalf)halves;
 #elif defined(__aarch64__)
     return (vhalf)vcvt_f16_f32((float32x4_t)v);
 #else

@@ -4,7 +4,7 @@
 
 enum {
     // Below about this much traffic, handing work to a thread costs more than it saves.
-    BYTES_PER_THREAD = 24 << 10,
+    BYTES_PER_THREAD = 40 << 10,
     BLOCKS_PER_THREAD = 4,
 };
 
@@ -58,12 +58,32 @@ static int order_axes(const tr_view *view, unsigned skip, int order[TR_MAX_RANK]
     return count;
 }
 
+// The short cut for most small calls: dense views are one loop.
+static bool nest_dense(tr_nest *nest, const tr_view *views)
+{
+    int64_t count = 1;
+    for (int axis = views[0].rank - 1; axis >= 0; axis--) {
+        for (int i = 0; i < nest->operands && views[0].shape[axis] > 1; i++)
+            if (views[i].stride[axis] != count)
+                return false;
+        count *= views[0].shape[axis];
+    }
+    nest->rank = 1;
+    nest->shape[0] = count;
+    for (int i = 0; i < nest->operands; i++)
+        nest->stride[i][0] = tr_dtype_size(views[i].dtype);
+    return true;
+}
+
 void tr_nest_of(tr_nest *nest, const tr_view *views, int count, unsigned skip)
 {
     nest->operands = count;
+    memset(nest->start, 0, sizeof nest->start);
+    if (!skip && nest_dense(nest, views))
+        return;
     nest->shape[0] = 1;
-    for (int i = 0; i < TR_MAX_OPERANDS; i++)
-        nest->start[i] = nest->stride[i][0] = 0;
+    for (int i = 0; i < count; i++)
+        nest->stride[i][0] = 0;
     int order[TR_MAX_RANK];
     int axes = order_axes(&views[0], skip, order);
     int rank = 0;

@@ -6,18 +6,25 @@ enum {
     SHORT_ROW_BYTES = 48,
     SMALL_PLANE_BYTES = 512,
     TRANSPOSED_RUN_BYTES = 128, // of a transposed input, read at a time
-    HEAVY_COST = 4,
+    TRANSPOSED_TILE_BYTES = 16 << 10,
+    LARGE_TRANSPOSE_BYTES = 12 << 20,
+    HEAVY_COST = 12,
 };
 
-// A scalar is converted here, once, so that no kernel has to.
-static tr_status prepare_input(tr_plan *p, const tr_view *in, tr_dtype compute, const tr_view *out,
-                               tr_view *prepared)
+// Points `*in` at a view with out's shape, made in `room` if need be. A scalar is converted here,
+// once, so that no kernel has to.
+static tr_status prepare_input(tr_plan *p, const tr_view **in, tr_dtype compute, const tr_view *out,
+                               tr_view *room)
 {
-    if (in->rank == 0 && in->dtype != compute && p->slot[in->slot]->kind == TR_SLOT_CONSTANT) {
-        TR_TRY(tr_scalar(p, compute, tr_value_of(p, in), prepared));
-        in = prepared;
+    if ((*in)->rank == 0 && (*in)->dtype != compute &&
+        p->slot[(*in)->slot]->kind == TR_SLOT_CONSTANT) {
+        TR_TRY(tr_scalar(p, compute, tr_value_of(p, *in), room));
+        *in = room;
     }
-    *prepared = tr_expand(in, out);
+    if (!tr_same_shape(*in, out)) {
+        *room = tr_expand(*in, out);
+        *in = room;
+    }
     return TR_OK;
 }
 
@@ -33,8 +40,8 @@ tr_status tr_map(tr_plan *p, tr_fn fn, tr_dtype dtype, const tr_view *out, const
                          .params_size = sizeof map};
     tr_view prepared[TR_MAX_INPUTS];
     for (int i = 0; i < tr_fns[fn].inputs; i++) {
-        TR_TRY(prepare_input(p, in->view[i], map.compute, out, &prepared[i]));
-        step.operand[1 + i] = &prepared[i];
+        step.operand[1 + i] = in->view[i];
+        TR_TRY(prepare_input(p, &step.operand[1 + i], map.compute, out, &prepared[i]));
     }
     return tr_add_step(p, &step);
 }
@@ -118,14 +125,17 @@ static bool has_short_rows(const tr_nest *nest, int64_t size)
            (inner > 1 && nest->shape[inner] * nest->shape[inner - 1] < SMALL_PLANE_BYTES / size);
 }
 
-static void tile_transposed(tr_tiling *tiling, int loop, int64_t size)
+// Returns the bytes of a tile. Main memory wants longer runs on both sides than a cache does.
+static int64_t tile_transposed(tr_tiling *tiling, int loop, int64_t size)
 {
     int inner = tiling->nest.rank - 1;
-    int64_t points = TR_MAP_BUFFER_BYTES / size;
+    bool is_large = tr_nest_count(&tiling->nest) > LARGE_TRANSPOSE_BYTES / size;
+    int64_t points = TRANSPOSED_TILE_BYTES * (is_large ? 4 : 1) / size;
+    int64_t run = TRANSPOSED_RUN_BYTES * (is_large ? 2 : 1) / size;
     tr_nest_move(&tiling->nest, loop, inner - 1);
-    int64_t run = tr_min64(tiling->nest.shape[inner - 1], TRANSPOSED_RUN_BYTES / size);
-    tr_grow_tile(tiling, inner, inner, points / run);
+    tr_grow_tile(tiling, inner, inner, points / tr_min64(tiling->nest.shape[inner - 1], run));
     tr_grow_tile(tiling, inner - 1, inner - 1, points / tiling->tile[inner]);
+    return points * size;
 }
 
 static int64_t widest_element(const tr_step *step)
@@ -144,9 +154,12 @@ void tr_tile_map(const tr_step *step, int cores, tr_tiling *tiling)
     tr_nest_of(nest, step->operand, step->operands, 0);
     int inner = nest->rank - 1;
     int64_t size = widest_element(step);
-    int64_t cost = size * (tr_fns[map->fn].cost == TR_HEAVY ? HEAVY_COST : 1) * step->operands;
+    // Light work on one dense row runs at the speed of a core's own cache, which is hard to share.
+    int64_t cost = tr_fns[map->fn].cost == TR_HEAVY ? HEAVY_COST * size
+                   : inner                          ? size * step->operands
+                                                    : size;
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), cost));
-    bool is_buffered = true;
+    int64_t buffer_bytes = BUFFERED_BLOCK_BYTES;
     int transposed = find_transposed_loop(nest);
     if (has_short_rows(nest, size)) {
         tiling->kernel = "short rows";
@@ -154,16 +167,18 @@ void tr_tile_map(const tr_step *step, int cores, tr_tiling *tiling)
         tr_grow_tile(tiling, inner, 0, BUFFERED_BLOCK_BYTES / size);
     } else if (transposed >= 0) {
         tiling->kernel = "transposed tiles";
-        tile_transposed(tiling, transposed, size);
+        tiling->variant = TR_MAP_TRANSPOSED;
+        buffer_bytes = tile_transposed(tiling, transposed, size);
     } else {
-        is_buffered = !needs_no_buffer(step, nest);
-        tiling->kernel = is_buffered ? "buffered rows" : "rows";
-        int64_t bytes = is_buffered ? BUFFERED_BLOCK_BYTES : DIRECT_BLOCK_BYTES;
-        tr_grow_tile(tiling, inner, inner - 1, tr_block_points(tiling, bytes / size));
+        buffer_bytes = needs_no_buffer(step, nest) ? 0 : buffer_bytes;
+        tiling->kernel = buffer_bytes ? "buffered rows" : "rows";
+        int64_t bytes = buffer_bytes ? buffer_bytes : DIRECT_BLOCK_BYTES;
+        tr_grow_tile(tiling, inner, inner - 1,
+                     tr_block_points(tiling, bytes >> __builtin_ctzll(size)));
     }
-    if (is_buffered) {
+    if (buffer_bytes) {
         tiling->packed = packed_operands(step, tiling);
-        tiling->scratch = (int64_t)2 * step->operands * TR_MAP_BUFFER_BYTES;
+        tiling->scratch = 2 * buffer_bytes * step->operands;
     }
     tr_tiling_end(tiling);
 }

@@ -25,13 +25,13 @@ tr_status tr_assign(tr_plan *p, const tr_view *out, const tr_view *in);
 tr_status tr_fill(tr_plan *p, const tr_view *out, tr_number value);
 
 typedef enum {
-    TR_MAP_ROWS, // a block is some rows of the last two loops
-    TR_MAP_FLAT, // a block is a box of short rows, which runs as one row
+    TR_MAP_ROWS,       // a block is some rows of the last two loops
+    TR_MAP_TRANSPOSED, // the same, but some input lies along the outer of the two
+    TR_MAP_FLAT,       // a block is a box of short rows, which runs as one row
 } tr_map_variant;
 
-// The most bytes of one operand in a block that uses buffers. The scratch holds two buffers of
-// this size for each operand: one to pack it and one to convert it.
-enum { TR_MAP_BUFFER_BYTES = 16 << 10 };
+// The scratch, if there is any, is two equal buffers for each operand: one to pack a block of it
+// and one to convert that.
 
 // Whether an operand is converted in a pass of its own, rather than in registers or not at all.
 static inline bool tr_map_converts(const tr_map_params *map, tr_dtype dtype)

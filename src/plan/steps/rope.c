@@ -1,6 +1,6 @@
 #include "plan/steps/rope.h"
 
-enum { STRIP_BYTES = 8 << 10, BLOCK_BYTES = 128 << 10, MOST_STRIPS = 32, MATRIX_COST = 8 };
+enum { STRIP_BYTES = 4 << 10, BLOCK_BYTES = 128 << 10, MATRIX_COST = 8 };
 
 tr_status tr_rope(tr_plan *p, tr_rope_mode mode, const tr_view *out, const tr_view *x,
                   const tr_view *cos, const tr_view *sin, const tr_view *rotate)
@@ -36,11 +36,14 @@ void tr_tile_rope(const tr_step *step, int cores, tr_tiling *tiling)
     // Short strips under several heads keep their part of cos and sin in the first-level cache.
     int inner = tiling->nest.rank - 1;
     int64_t rows = tr_block_points(tiling, BLOCK_BYTES / size / width);
-    int64_t strip = tr_max64(STRIP_BYTES / size / width, 1);
+    bool shares_tables = inner > 0 && tiling->nest.stride[TR_ROPE_COS][inner - 1] == 0;
+    bool is_buffered = tiling->packed || has_matrix;
+    int64_t strip =
+        tr_max64((shares_tables || is_buffered ? STRIP_BYTES : 4 * STRIP_BYTES) / size / width, 1);
     if (has_matrix)
         strip = tr_round_up(strip, TR_ROPE_MATRIX_ROWS);
     tr_grow_tile(tiling, inner, inner, tr_min64(rows, strip));
-    tr_grow_tile(tiling, inner - 1, inner - 1, tr_min64(rows / tiling->tile[inner], MOST_STRIPS));
+    tr_grow_tile(tiling, inner - 1, inner - 1, rows / tiling->tile[inner]);
     tiling->scratch = (has_matrix ? 6 : 4) * tr_rope_buffer_bytes(tiling);
     tr_tiling_end(tiling);
 }

@@ -33,8 +33,6 @@ enum { TR_ROPE_MATRIX_ROWS = 6, TR_ROPE_MATRIX_COLUMNS = 16 };
 // The bytes of one buffer for a strip, with room to pad both its rows and their number.
 static inline int64_t tr_rope_buffer_bytes(const tr_tiling *tiling)
 {
-    int inner = tiling->nest.rank - 1;
-    int64_t rows =
-        tr_max64(tiling->tile[inner] + TR_ROPE_MATRIX_ROWS, tiling->tile[inner ? inner - 1 : 0]);
+    int64_t rows = tiling->tile[tiling->nest.rank - 1] + TR_ROPE_MATRIX_ROWS;
     return rows * tr_round_up(tiling->unit, TR_ROPE_MATRIX_COLUMNS) * (int64_t)sizeof(double);
 }

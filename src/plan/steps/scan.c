@@ -2,9 +2,13 @@
 
 enum {
     NARROWEST_COLUMNS = 8,
-    STRIP_BYTES = 256, // columns are never cut narrower than this
+    // Processors prefetch to the end of a page, so threads that write within one fight over it.
+    WRITTEN_STRIP_BYTES = 4096,
+    READ_STRIP_BYTES = 256,
+    SPLIT_STEPS = 256, // the fewest in a block, and a multiple of every vector's length
     FEW_STRIPS = 4,
-    SPLIT_BYTES = 32 << 10, // in one block of a split scan
+    SPLIT_ELEMENTS = 1 << 16, // a smaller scan is not worth a second pass
+    SPLIT_BYTES = 32 << 10,   // in one block of a split scan
     BLOCK_BYTES = 64 << 10,
     COST_PER_ELEMENT = 16,
 };
@@ -41,15 +45,14 @@ static bool packs_input(const tr_step *step, const tr_tiling *tiling)
            (tiling->variant != TR_SCAN_STRIDED && nest->stride[0][dense] != nest->stride[1][dense]);
 }
 
-// The fewest lines that a block should hold, so that no two threads write one cache line and a
-// transposed input is read in runs.
-static int64_t strip_width(const tr_tiling *tiling, int64_t size)
+// The fewest lines that a block should hold, if lines lie side by side in memory.
+static int64_t strip_width(const tr_nest *nest, int64_t size)
 {
-    const tr_nest *nest = &tiling->nest;
     int along = nest->rank - 1;
     for (int i = 0; i < nest->operands; i++)
         if (tr_abs64(nest->stride[i][along - 1]) < tr_abs64(nest->stride[i][along]))
-            return tr_min64(nest->shape[along - 1], STRIP_BYTES / size);
+            return tr_min64(nest->shape[along - 1],
+                            (i == 0 ? WRITTEN_STRIP_BYTES : READ_STRIP_BYTES) / size);
     return 1;
 }
 
@@ -71,9 +74,10 @@ void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->scratch = (int64_t)3 * TR_SCAN_BUFFER_BYTES;
 
     int64_t size = tr_dtype_size(out);
-    int64_t strip = strip_width(tiling, size);
-    int64_t chunk = (SPLIT_BYTES / size / strip) & -64;
-    bool splits = lines / strip < FEW_STRIPS && length / 4 > chunk;
+    int64_t strip = strip_width(nest, size);
+    int64_t chunk = tr_max64((SPLIT_BYTES / size / strip) & -SPLIT_STEPS, SPLIT_STEPS);
+    bool splits =
+        lines / strip < FEW_STRIPS && length / 2 >= chunk && lines * length >= SPLIT_ELEMENTS;
     int64_t width = tr_block_points(tiling, BLOCK_BYTES / size) / length;
     // Wide strips of columns are long runs of memory; make only as many as there are threads.
     if (tiling->variant == TR_SCAN_COLUMNS)

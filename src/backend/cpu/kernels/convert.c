@@ -135,11 +135,15 @@ TR_INLINE void convert_all(tr_dtype target, char *to, tr_dtype dtype, const char
 }
 
 // i8 and i16 targets get the same bits as u8 and u16.
-#define EACH_TARGET(X, from)                                                        \
-    X(TR_BOOL, from)                                                                \
-    X(TR_U8, from)                                                                  \
-    X(TR_U16, from) X(TR_U32, from) X(TR_I32, from) X(TR_U64, from) X(TR_I64, from) \
-        X(ODD_F32, from) X(TR_F32, from) X(TR_F64, from) X(TR_C64, from) X(TR_C128, from)
+#define EACH_TARGET(X, from) \
+    X(TR_BOOL, from)         \
+    X(TR_U8, from)           \
+    X(TR_U16, from)          \
+    X(TR_U32, from)          \
+    X(TR_I32, from)          \
+    X(TR_U64, from)          \
+    X(TR_I64, from)          \
+    X(ODD_F32, from) X(TR_F32, from) X(TR_F64, from) X(TR_C64, from) X(TR_C128, from)
 #define DEFINE(target, dtype)                                                         \
     static void convert_##dtype##_##target(char *to, const char *from, int64_t count) \
     {                                                                                 \

@@ -34,9 +34,10 @@ typedef struct {
     bool is_wide; // the index is i64
 } pick_form;
 
-// Which later item each pick prefetches, if any: the one so many turns on in each loop.
+// What each pick prefetches: the item so many turns on in each loop, if any; or else a further
+// `sweep` bytes of the next line's table.
 typedef struct {
-    int64_t outer, inner;
+    int64_t outer, inner, sweep;
 } lead;
 
 TR_INLINE int64_t read_index(const char *index, bool is_wide)
@@ -94,6 +95,25 @@ TR_INLINE void prefetch_item(pick_form form, const picker *p, place at)
         vec_prefetch(at.source, offset + (form.piece ? p->size : bytes) - 1);
 }
 
+// Picks four at a time into a dense line, up to the first unusual index. Returns how many.
+TR_INLINE int64_t pick_fours(pick_form form, const picker *p, place start, int64_t sweep)
+{
+    int64_t i = 0;
+    for (int64_t swept = p->outer.source; i + 4 <= p->inner.extent; i += 4, swept += 4 * sweep) {
+        const char *item[4];
+        for (int k = 0; k < 4; k++) {
+            place at = advance(start, p->inner, i + k);
+            int64_t entry = read_index(at.index, form.is_wide);
+            if ((uint64_t)entry >= (uint64_t)p->limit)
+                return i;
+            item[k] = at.source + entry * p->stride;
+        }
+        vec_prefetch(start.source, swept);
+        move_four(start.out + i * form.piece, item, form.piece);
+    }
+    return i;
+}
+
 TR_INLINE void pick_line(pick_form form, const picker *p, const picker *shared, place start,
                          lead ahead)
 {
@@ -104,22 +124,24 @@ TR_INLINE void pick_line(pick_form form, const picker *p, const picker *shared, 
             prefetch_item(form, p, advance(later, p->inner, i));
             pick_item(form, p, shared, advance(start, p->inner, i));
         }
+    } else if (form.is_whole && p->inner.out == form.piece) {
+        i = pick_fours(form, p, start, ahead.sweep);
     }
-    for (; form.is_whole && i + 4 <= p->inner.extent; i += 4)
-        for (int k = 0; k < 4; k++)
-            pick_item(form, p, shared, advance(start, p->inner, i + k));
     for (; i < p->inner.extent; i++)
         pick_item(form, p, shared, advance(start, p->inner, i));
 }
 
 // A large table is prefetched along the line. Of small ones, a new one for each line, the next is
-// prefetched, unless the picks are so dense that few of them miss.
+// prefetched: all of it, if the picks would touch most of it anyway.
 static lead choose_lead(const picker *p)
 {
     int64_t table_bytes = tr_capped_mul(tr_abs64(p->stride), p->limit);
     if (table_bytes > NEAR_BYTES)
-        return (lead){0, tr_max64(1, tr_min64(PREFETCH_BYTES / p->size, PREFETCH_ITEMS))};
-    return (lead){p->outer.source != 0 && p->inner.extent < table_bytes / 32, 0};
+        return (lead){.inner = tr_max64(1, tr_min64(PREFETCH_BYTES / p->size, PREFETCH_ITEMS))};
+    if (p->outer.source == 0)
+        return (lead){0};
+    int64_t sweep = tr_ceil_div(table_bytes, p->inner.extent);
+    return sweep <= CACHE_LINE / 4 ? (lead){.sweep = sweep} : (lead){.outer = 1};
 }
 
 TR_INLINE void pick_lines(pick_form form, const picker *p, const picker *shared, place start)
@@ -149,7 +171,7 @@ TR_INLINE void pick_as(pick_form form, const picker *shared, place start)
 
 TR_INLINE void pick_pieces(const picker *p, place start, int64_t piece)
 {
-    bool is_whole = p->size == piece;
+    bool is_whole = piece && piece <= TR_MAX_ELEMENT_SIZE && p->size == piece;
     if (is_whole && p->is_wide)
         pick_as((pick_form){piece, true, true}, p, start);
     else if (is_whole)
@@ -170,8 +192,10 @@ static void pick(const picker *p, place start)
         pick_pieces(p, start, 4);
     else if (p->size < 16)
         pick_pieces(p, start, 8);
-    else if (p->size <= 32)
+    else if (p->size < 32)
         pick_pieces(p, start, 16);
+    else if (p->size <= 64 && VEC_IS_CURRENT)
+        pick_pieces(p, start, 32);
     else
         pick_pieces(p, start, 0);
 }

@@ -9,6 +9,7 @@ enum { MAX_OPERANDS = 1 + TR_MAX_INPUTS };
 typedef struct {
     const tr_work *work;
     char *scratch;
+    int64_t buffer_bytes;
     tr_block block;
     int64_t rows, cols;
     tr_rows operand[MAX_OPERANDS];
@@ -43,7 +44,9 @@ void tr_map_rows(tr_fn fn, tr_dtype compute, const tr_rows *operand, int64_t row
     int64_t size = tr_dtype_size(compute);
     if (cols * size >= VEC_BYTES) {
         int64_t bytes = cols * tr_dtype_size(operand[0].dtype);
-        loop(operand, rows, cols, streams && suits_streaming(operand[0].data, bytes));
+        streams &= suits_streaming(operand[0].data, bytes) &&
+                   suits_streaming(operand[0].data + operand[0].stride, bytes);
+        loop(operand, rows, cols, streams);
         return;
     }
     for (int64_t row = 0; row < rows; row++)
@@ -74,7 +77,7 @@ typedef enum { FOR_PACKING, FOR_CONVERTING } buffer_use;
 
 static tr_rows buffer_rows(const cursor *c, int i, buffer_use use, tr_dtype dtype)
 {
-    char *data = c->scratch + (2 * (int64_t)i + use) * TR_MAP_BUFFER_BYTES;
+    char *data = c->scratch + (2 * (int64_t)i + use) * c->buffer_bytes;
     return (tr_rows){data, c->cols * tr_dtype_size(dtype), dtype, false};
 }
 
@@ -137,12 +140,14 @@ static void map_block(cursor *c)
     }
 }
 
-// Only dense runs can stream, so for a large output a scattered input is packed first.
+// Processors write dense runs best, and can stream only those, so an input transposed into many
+// rows is packed first, and so is any scattered one if the output is large.
 static void copy_block(cursor *c)
 {
     const tr_nest *nest = &c->work->tiling.nest;
     tr_box box = box_of(c, 0);
-    bool packs = c->work->streams && is_packed(c, 1) && !is_packed(c, 0);
+    bool transposes = c->work->tiling.variant == TR_MAP_TRANSPOSED && c->rows > 4;
+    bool packs = (c->work->streams || transposes) && is_packed(c, 1) && !is_packed(c, 0);
     if (packs)
         prepare_input(c, 1);
     tr_move_box(&box, address_of(c, 0), nest->stride[0],
@@ -173,6 +178,7 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, void *sc
     c.scratch = scratch;
     c.rows = c.cols = 0;
     const tr_job *job = c.work->job;
+    c.buffer_bytes = (int)c.work->tiling.scratch / (2 * job->step->operands);
     const tr_map_params *map = job->step->params;
     bool moves_bits = map->fn == TR_FN_copy && dtype_of(&c, 0) == dtype_of(&c, 1);
     tr_block_at(&c.work->tiling, begin, &c.block);

@@ -10,6 +10,7 @@ enum { GROUP = 4, ALIGNED_ROW_BYTES = 1024 };
 typedef enum {
     OWN_DTYPE, // every operand has the lane's dtype, so the loop has no branches
     ANY_FLOAT, // each is f32, f16 or bf16
+    ONLY_F16,  // each is f16, or one repeated value
     // Each is bf16, or one repeated value. Vectors come in twos: the even and the odd elements.
     SPLIT_BF16,
 } loop_storage;
@@ -45,7 +46,7 @@ TR_INLINE void load_vectors(loop_form form, const map_operand *in, int64_t at, i
     else if (form.storage == SPLIT_BF16)
         for (int v = 0; v < count; v += 2)
             vf32_split_bf16(vec_load(from + (int64_t)v * VEC_BYTES / 2), (vf32 *)&x[v]);
-    else if (in->dtype == TR_F16)
+    else if (form.storage == ONLY_F16 || in->dtype == TR_F16)
         for (int v = 0; v < count; v++)
             x[v] = lane_load(TR_F16, from + (int64_t)v * VEC_BYTES / 2);
     else
@@ -104,12 +105,11 @@ TR_INLINE int64_t aligned_start(const map_operand *out, int64_t cols, int64_t un
     return (int64_t)(-(uintptr_t)out->data & (uintptr_t)(unit * size - 1)) >> __builtin_ctzll(size);
 }
 
-// Processors run ahead of loads by themselves, but poorly ahead of stores.
-TR_INLINE void prefetch_group(loop_form form, const map_operand *out, int64_t at)
+TR_INLINE void prefetch_group(loop_form form, const map_operand *operand, int64_t at)
 {
-    int bytes = form.group * VEC_BYTES / fewest_vectors(form);
-    for (int line = 0; line < bytes; line += CACHE_LINE)
-        vec_prefetch(out->data, at * out->step + line + PREFETCH_DISTANCE);
+    bool is_narrow = form.storage == ONLY_F16 || form.storage == SPLIT_BF16;
+    for (int line = 0; line < form.group * VEC_BYTES / (is_narrow ? 2 : 1); line += CACHE_LINE)
+        vec_prefetch(operand->data, at * operand->step + line + PREFETCH_DISTANCE);
 }
 
 // Ragged ends are whole vectors that overlap the body. They are computed before anything is stored,
@@ -128,8 +128,11 @@ TR_INLINE void map_row(loop_form form, const map_operand *out, const map_operand
     streams &= ((uintptr_t)(out->data + at * out->step) & (uintptr_t)(unit * out->step - 1)) == 0;
     lane result[GROUP];
     for (; at + form.group * LANES <= cols; at += form.group * LANES) {
+        // From the cache, processors run ahead of loads by themselves, but poorly ahead of stores.
         if (!streams)
             prefetch_group(form, out, at);
+        for (int i = 0; streams && i < form.inputs; i++)
+            prefetch_group(form, &in[i], at);
         compute_vectors(form, in, at, form.group, result);
         store_vectors(form, out, at, form.group, result, streams);
     }
@@ -148,7 +151,7 @@ TR_INLINE map_operand row_of(loop_form form, const tr_rows *rows, int64_t index,
     char *data = rows->data + index * rows->stride;
     tr_dtype dtype = form.storage == OWN_DTYPE ? LANE_DTYPE : rows->dtype;
     if (!copies || !rows->repeats) {
-        dtype = form.storage == SPLIT_BF16 ? TR_BF16 : dtype;
+        dtype = form.storage == SPLIT_BF16 ? TR_BF16 : form.storage == ONLY_F16 ? TR_F16 : dtype;
         return (map_operand){data, stored_size(dtype), dtype};
     }
     lane repeated = lane_repeat(dtype, data);
@@ -183,12 +186,14 @@ TR_INLINE loop_storage choose_storage(const tr_rows *operand, int inputs, tr_cos
     if (cost == TR_HEAVY || !VEC_IS_CURRENT)
         return ANY_FLOAT;
     bool is_own = true;
+    bool is_f16 = true;
     bool is_bf16 = cols >= 2 * LANES;
     for (int i = 0; i <= inputs; i++) {
         is_own &= operand[i].dtype == LANE_DTYPE;
+        is_f16 &= operand[i].dtype == TR_F16 || (i > 0 && operand[i].repeats);
         is_bf16 &= operand[i].dtype == TR_BF16 || (i > 0 && operand[i].repeats);
     }
-    return is_own ? OWN_DTYPE : is_bf16 ? SPLIT_BF16 : ANY_FLOAT;
+    return is_own ? OWN_DTYPE : is_f16 ? ONLY_F16 : is_bf16 ? SPLIT_BF16 : ANY_FLOAT;
 }
 
 TR_INLINE void map_function(lane (*formula)(const lane *), int inputs, tr_cost cost,
@@ -198,6 +203,8 @@ TR_INLINE void map_function(lane (*formula)(const lane *), int inputs, tr_cost c
     loop_storage storage = choose_storage(operand, inputs, cost, cols);
     if (storage == OWN_DTYPE)
         map_rows((loop_form){formula, inputs, group, OWN_DTYPE}, operand, rows, cols, streams);
+    else if (storage == ONLY_F16)
+        map_rows((loop_form){formula, inputs, group, ONLY_F16}, operand, rows, cols, streams);
     else if (storage == ANY_FLOAT)
         map_rows((loop_form){formula, inputs, group, ANY_FLOAT}, operand, rows, cols, streams);
     else

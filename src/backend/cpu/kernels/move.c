@@ -10,7 +10,13 @@ typedef struct {
     int64_t size;
 } plane;
 
-enum { PART_BYTES = 16, SHORT_LOOP = 8 };
+enum {
+    PART_BYTES = 16,
+    SHORT_LOOP = 8,
+    LINES_AHEAD = 16,
+    ITEMS_AHEAD = 256,
+    CACHED_PLANE_BYTES = 16 << 10, // only tensors too large for the cache come in larger ones
+};
 
 TR_INLINE void move_line(char *to, const char *from, loop along, int64_t size)
 {
@@ -24,8 +30,17 @@ TR_INLINE void move_line(char *to, const char *from, loop along, int64_t size)
         for (int64_t i = 0; i < along.extent; i++)
             memcpy(to + i * size, from - i * size, (size_t)size);
     } else {
+        int64_t i = 0;
+        for (; along.to == size && i + 4 <= along.extent; i += 4) {
+            const char *first = from + i * along.from;
+            vec_prefetch(first, ITEMS_AHEAD * along.from);
+            move_four(to + i * size,
+                      (const char *[]){first, first + along.from, first + 2 * along.from,
+                                       first + 3 * along.from},
+                      size);
+        }
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < along.extent; i++)
+        for (; i < along.extent; i++)
             memcpy(to + i * along.to, from + i * along.from, (size_t)size);
     }
 }
@@ -61,8 +76,14 @@ TR_INLINE void transpose(char *to, const char *from, plane p, int64_t size)
 {
     const int64_t tile_rows = PART_BYTES / size;
     const int64_t tile_cols = VEC_BYTES / size;
+    bool is_large = p.inner.extent * p.outer.extent * size > CACHED_PLANE_BYTES;
     for (int64_t next_col = 0; next_col < p.inner.extent; next_col += tile_cols) {
         int64_t col = tr_min64(next_col, p.inner.extent - tile_cols);
+        for (int64_t ahead = col + LINES_AHEAD; is_large && ahead < col + LINES_AHEAD + tile_cols;
+             ahead++)
+            for (int64_t line = 0; line < p.outer.extent * size + size; line += CACHE_LINE)
+                vec_prefetch(from,
+                             ahead * p.inner.from + tr_min64(line, p.outer.extent * size - 1));
         for (int64_t next_row = 0; next_row < p.outer.extent; next_row += tile_rows) {
             int64_t row = tr_min64(next_row, p.outer.extent - tile_rows);
             transpose_tile(to + row * p.outer.to + col * size, p.outer.to,

@@ -7,8 +7,24 @@
 // Two pieces of `piece` bytes that may overlap, for piece <= bytes <= 2 * piece.
 TR_INLINE void move_ends(char *to, const char *from, int64_t bytes, size_t piece)
 {
-    memcpy(to, from, piece);
-    memcpy(to + bytes - piece, from + bytes - piece, piece);
+    if (piece == VEC_BYTES) {
+        vec_store(to, vec_load(from), false);
+        vec_store(to + bytes - piece, vec_load(from + bytes - piece), false);
+    } else {
+        memcpy(to, from, piece);
+        memcpy(to + bytes - piece, from + bytes - piece, piece);
+    }
+}
+
+// Four scattered elements to consecutive places. Only for words does joining them first pay.
+TR_INLINE void move_four(char *to, const char *const from[4], int64_t size)
+{
+    typedef uint32_t four_words __attribute__((vector_size(16)));
+    uint32_t word[4];
+    for (int k = 0; k < 4; k++)
+        memcpy(size == 4 ? (char *)&word[k] : to + k * size, from[k], (size_t)size);
+    if (size == 4)
+        memcpy(to, &(four_words){word[0], word[1], word[2], word[3]}, sizeof word);
 }
 
 // Streams the whole cache lines of a run that has at least one.
@@ -17,9 +33,11 @@ TR_INLINE void stream_run(char *to, const char *from, int64_t bytes)
     int64_t at = (int64_t)(-(uintptr_t)to % CACHE_LINE);
     if (at)
         memcpy(to, from, (size_t)at);
-    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE)
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+        vec_prefetch(from, at + PREFETCH_DISTANCE);
         for (int v = 0; v < CACHE_LINE; v += VEC_BYTES)
             vec_store(to + at + v, vec_load(from + at + v), true);
+    }
     if (at < bytes)
         memcpy(to + at, from + at, (size_t)(bytes - at));
 }
@@ -27,7 +45,8 @@ TR_INLINE void stream_run(char *to, const char *from, int64_t bytes)
 // Whether streaming pays for such a run. Partial cache lines at its ends are written as usual.
 TR_INLINE bool suits_streaming(const char *to, int64_t bytes)
 {
-    return bytes >= (int64_t)8 * CACHE_LINE || ((uintptr_t)to | (uintptr_t)bytes) % CACHE_LINE == 0;
+    return bytes >= (int64_t)32 * CACHE_LINE ||
+           ((uintptr_t)to | (uintptr_t)bytes) % CACHE_LINE == 0;
 }
 
 // memcpy of at least one byte, without a call for short runs.

@@ -35,21 +35,6 @@ static void move_rows(const cursor *c, int i, int64_t rows, char *data, char *bu
         tr_move_box(&box, buffer, NULL, data, stride, false);
 }
 
-// The strips share the table along one loop or the other, so it has one row for each turn of the
-// other; or there is only one strip.
-static void widen_table(cursor *c, int i, char *buffer)
-{
-    tr_rows *table = &c->strip.operand[i];
-    int64_t *varying = table->stride ? &table->stride : &c->strip.strip_stride[i];
-    int64_t rows = table->stride ? c->strip.rows : *varying ? c->strip.strips : 1;
-    tr_rows wide = {buffer, c->strip.width * tr_dtype_size(TR_F32), TR_F32, false};
-    tr_convert_rows(&wide, &(tr_rows){table->data, *varying, TR_F16, false}, rows, c->strip.width,
-                    false);
-    *varying = *varying ? wide.stride : 0;
-    table->data = buffer;
-    table->dtype = TR_F32;
-}
-
 static void prepare_operand(cursor *c, int i, char *data)
 {
     if (c->origin[i] == data)
@@ -58,7 +43,6 @@ static void prepare_operand(cursor *c, int i, char *data)
     tr_dtype dtype = c->work->job->step->operand[i].dtype;
     tr_rows *rows = &c->strip.operand[i];
     *rows = (tr_rows){data, tr_loop_stride(&c->work->tiling, i, 0), dtype, false};
-    c->strip.strip_stride[i] = tr_loop_stride(&c->work->tiling, i, 1);
     char *buffer = c->scratch + i * c->buffer_bytes;
     if (c->packed >> i & 1) {
         if (i != TR_ROPE_OUT)
@@ -66,20 +50,6 @@ static void prepare_operand(cursor *c, int i, char *data)
         rows->data = buffer;
         rows->stride = rows->stride ? c->strip.width * tr_dtype_size(dtype) : 0;
     }
-    if (dtype == TR_F16 && i >= TR_ROPE_COS)
-        widen_table(c, i, buffer + c->buffer_bytes / 2);
-}
-
-// Whether the loops can take all of a block's strips at once, with no buffer refilled between them.
-static bool takes_whole_blocks(const cursor *c)
-{
-    const tr_tiling *tiling = &c->work->tiling;
-    if (c->packed || c->strip.mode == TR_ROPE_MATRIX)
-        return false;
-    for (int i = TR_ROPE_COS; i <= TR_ROPE_SIN; i++)
-        if (tr_loop_stride(tiling, i, 0) != 0 && tr_loop_stride(tiling, i, 1) != 0)
-            return false;
-    return true;
 }
 
 static void rope_block(cursor *c, const tr_block *block)
@@ -87,7 +57,8 @@ static void rope_block(cursor *c, const tr_block *block)
     const tr_tiling *tiling = &c->work->tiling;
     int64_t strips = tr_block_extent(tiling, block, 1);
     c->strip.rows = tr_block_extent(tiling, block, 0);
-    c->strip.strips = takes_whole_blocks(c) ? strips : 1;
+    // A buffer holds one strip.
+    c->strip.strips = c->packed || c->strip.mode == TR_ROPE_MATRIX ? 1 : strips;
     memset(c->origin, 0, sizeof c->origin);
     for (int64_t strip = 0; strip < strips; strip += c->strip.strips) {
         char *data[TR_ROPE_ROTATE];
@@ -103,6 +74,18 @@ static void rope_block(cursor *c, const tr_block *block)
     }
 }
 
+// Some rows on or, if a block has several strips, some strips on.
+static int64_t prefetch_distance(const tr_work *work, int i)
+{
+    const tr_tiling *tiling = &work->tiling;
+    int inner = tiling->nest.rank - 1;
+    int64_t rows = tr_ceil_div(PREFETCH_DISTANCE,
+                               tiling->unit * tr_dtype_size(work->job->step->operand[i].dtype));
+    if (inner == 0 || tiling->tile[inner - 1] == 1)
+        return rows * tr_loop_stride(tiling, i, 0);
+    return tr_ceil_div(rows, tiling->tile[inner]) * tr_loop_stride(tiling, i, 1);
+}
+
 static cursor start_cursor(const rope_work *shared, char *scratch)
 {
     const tr_work *work = &shared->work;
@@ -115,6 +98,10 @@ static cursor start_cursor(const rope_work *shared, char *scratch)
                 .packed = work->tiling.packed,
                 .strip = {.width = work->tiling.unit, .mode = rope->mode}};
     c.strip.streams = work->streams && !(c.packed >> TR_ROPE_OUT & 1);
+    for (int i = 0; i < TR_ROPE_ROTATE; i++) {
+        c.strip.strip_stride[i] = tr_loop_stride(&work->tiling, i, 1);
+        c.strip.ahead[i] = prefetch_distance(work, i);
+    }
     if (rope->mode == TR_ROPE_INTERLEAVE_HALF && job->data[TR_ROPE_OUT] == job->data[TR_ROPE_X])
         c.packed |= 1U << TR_ROPE_X;
     if (rope->mode == TR_ROPE_MATRIX) {

@@ -4,12 +4,12 @@
 #include "backend/cpu/kernels/loops.h"
 #include "plan/steps/rope.h"
 
-// Dense rows of out, x, cos and sin, all of one dtype, except that the tables of f16 come as f32:
-// heads share them, and converting them is the slow part. out may be x, unless the mode is
+// Dense rows of out, x, cos and sin, all of one dtype. out may be x, unless the mode is
 // TR_ROPE_INTERLEAVE_HALF.
 typedef struct {
     tr_rows operand[TR_ROPE_ROTATE];
     int64_t strip_stride[TR_ROPE_ROTATE]; // bytes from one strip to the next
+    int64_t ahead[TR_ROPE_ROTATE];        // and from a row to the one to prefetch
     int64_t strips, rows, width;
     tr_rope_mode mode;
     bool streams;

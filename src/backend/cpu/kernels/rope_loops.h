@@ -8,19 +8,19 @@
 
 // What is known when a loop is compiled.
 typedef struct {
-    tr_dtype dtype, table_dtype;
+    tr_dtype dtype;
     tr_rope_mode mode; // never QUARTER: that is HALF on each half
-    bool splits;       // bf16 comes as two vectors, of its even and its odd elements
+    int vectors;       // in a unit
 } rope_form;
 
 typedef struct {
     char *out;
     const char *x, *cos, *sin, *product;
     int64_t part;
-    int64_t x_ahead; // bytes to the later row that is worth prefetching
+    int64_t x_ahead, out_ahead; // bytes to the later row that is worth prefetching
 } rope_row;
 
-// Consecutive elements: one vector, or two if the form splits.
+// Consecutive elements. Two vectors of bf16 are split: the even elements and the odd ones.
 typedef struct {
     lane v[2];
 } unit;
@@ -31,25 +31,30 @@ TR_INLINE bool pairs_parts(rope_form form)
     return form.mode == TR_ROPE_HALF || form.mode == TR_ROPE_INTERLEAVE_HALF;
 }
 
+TR_INLINE bool splits(rope_form form)
+{
+    return form.dtype == TR_BF16 && form.vectors == 2;
+}
+
 TR_INLINE int64_t unit_length(rope_form form)
 {
-    return form.splits ? 2 * LANES : LANES;
+    return form.vectors * LANES;
 }
 
 TR_INLINE unit load_unit(rope_form form, tr_dtype dtype, const char *row, int64_t at)
 {
     unit x = {{{0}}};
-    if (form.splits)
+    if (splits(form))
         vf32_split_bf16(vec_load(row + at * stored_size(dtype)), (vf32 *)x.v);
-    else
-        x.v[0] = lane_load(dtype, row + at * stored_size(dtype));
+    for (int v = 0; !splits(form) && v < form.vectors; v++)
+        x.v[v] = lane_load(dtype, row + (at + v * LANES) * stored_size(dtype));
     return x;
 }
 
 TR_INLINE unit blend(rope_form form, const rope_row *r, int64_t at, unit x, unit rotated)
 {
-    unit cos = load_unit(form, form.table_dtype, r->cos, at);
-    unit sin = load_unit(form, form.table_dtype, r->sin, at);
+    unit cos = load_unit(form, form.dtype, r->cos, at);
+    unit sin = load_unit(form, form.dtype, r->sin, at);
     return (unit){{lane_fma(rotated.v[0], sin.v[0], x.v[0] * cos.v[0]),
                    lane_fma(rotated.v[1], sin.v[1], x.v[1] * cos.v[1])}};
 }
@@ -58,18 +63,21 @@ TR_INLINE unit turned(rope_form form, const rope_row *r, int64_t at, unit x)
 {
     if (form.mode == TR_ROPE_MATRIX)
         return load_unit(form, LANE_DTYPE, r->product, at);
-    return form.splits ? (unit){{-x.v[1], x.v[0]}} : (unit){{lane_turn_pairs(x.v[0])}};
+    return splits(form) ? (unit){{-x.v[1], x.v[0]}}
+                        : (unit){{lane_turn_pairs(x.v[0]), lane_turn_pairs(x.v[1])}};
 }
 
 // The even elements of two consecutive units, and the odd ones.
 TR_INLINE void deinterleave(rope_form form, unit *a, unit *b)
 {
-    unit first = *a;
-    unit second = *b;
-    a->v[0] = LANE_SHUFFLE(first.v[0], second.v[0], EVEN);
-    a->v[1] = LANE_SHUFFLE(first.v[0], second.v[0], ODD);
-    b->v[0] = form.splits ? LANE_SHUFFLE(first.v[1], second.v[1], EVEN) : a->v[1];
-    b->v[1] = LANE_SHUFFLE(first.v[1], second.v[1], ODD);
+    // If they are split, the even elements are already apart, and are split again.
+    bool is_double = form.vectors == 2 && !splits(form);
+    lane first[] = {a->v[0], is_double ? a->v[1] : b->v[0]};
+    lane second[] = {is_double ? b->v[0] : a->v[1], b->v[1]};
+    lane first_odd = LANE_SHUFFLE(first[0], first[1], ODD);
+    lane second_even = LANE_SHUFFLE(second[0], second[1], EVEN);
+    *a = (unit){{LANE_SHUFFLE(first[0], first[1], EVEN), splits(form) ? first_odd : second_even}};
+    *b = (unit){{splits(form) ? second_even : first_odd, LANE_SHUFFLE(second[0], second[1], ODD)}};
 }
 
 TR_INLINE void rotate_units(rope_form form, const rope_row *r, int64_t at, unit result[2])
@@ -93,10 +101,11 @@ TR_INLINE void store_units(rope_form form, const rope_row *r, int64_t at, const 
 {
     for (int k = 0; k < 1 + pairs_parts(form); k++) {
         char *to = r->out + (at + k * r->part) * stored_size(form.dtype);
-        if (form.splits)
+        if (splits(form))
             vec_store(to, vf32_join_bf16((const vf32 *)result[k].v), streams);
-        else
-            lane_store(form.dtype, to, result[k].v[0], streams);
+        for (int v = 0; !splits(form) && v < form.vectors; v++)
+            lane_store(form.dtype, to + v * LANES * stored_size(form.dtype), result[k].v[v],
+                       streams);
     }
 }
 
@@ -110,9 +119,11 @@ TR_INLINE void rotate_row(rope_form form, const rope_row *r, bool is_ragged, boo
         rotate_units(form, r, r->part - length, end);
     int64_t at = 0;
     do {
-        vec_prefetch(r->x, r->x_ahead + at * size);
-        if (!streams)
-            vec_prefetch(r->out, PREFETCH_DISTANCE + at * size);
+        for (int64_t line = 0; line < length * size; line += CACHE_LINE) {
+            vec_prefetch(r->x, r->x_ahead + at * size + line);
+            if (!streams)
+                vec_prefetch(r->out, r->out_ahead + at * size + line);
+        }
         unit result[2];
         rotate_units(form, r, at, result);
         store_units(form, r, at, result, streams);
@@ -138,11 +149,9 @@ TR_INLINE void rotate_short_row(rope_form form, const rope_row *r)
             scalar rotated = form.mode == TR_ROPE_MATRIX ? ((const scalar *)r->product)[at]
                              : k                         ? x[0]
                                                          : -x[1];
-            scalar_store(
-                form.dtype, r->out + at * size,
-                x[k] * scalar_load(form.table_dtype, r->cos + at * stored_size(form.table_dtype)) +
-                    rotated *
-                        scalar_load(form.table_dtype, r->sin + at * stored_size(form.table_dtype)));
+            scalar_store(form.dtype, r->out + at * size,
+                         x[k] * scalar_load(form.dtype, r->cos + at * size) +
+                             rotated * scalar_load(form.dtype, r->sin + at * size));
         }
     }
 }
@@ -178,9 +187,9 @@ TR_INLINE void rotate_rows(rope_form form, rope_row r, const tr_strips *s, row_k
 
 TR_INLINE row_kind kind_of_rows(rope_form form, const tr_strips *s, const rope_row *first)
 {
-    if (!form.splits && first->part < LANES)
+    if (form.vectors == 1 && first->part < LANES)
         return SHORT_ROWS;
-    if (first->part % unit_length(form) != 0 || !VEC_IS_CURRENT)
+    if (form.vectors == 1 || first->part % unit_length(form) != 0)
         return RAGGED_ROWS;
     int64_t bytes = first->part * (pairs_parts(form) ? 2 : 1) * stored_size(form.dtype);
     uintptr_t edges = (uintptr_t)first->out | (uintptr_t)(s->operand[TR_ROPE_OUT].stride | bytes);
@@ -198,7 +207,6 @@ TR_INLINE void rotate_pieces(rope_form form, tr_rope_mode mode, const tr_strips 
 {
     form.mode = mode;
     int64_t piece_width = s->mode == TR_ROPE_QUARTER ? s->width / 2 : s->width;
-    int64_t rows_ahead = tr_ceil_div(PREFETCH_DISTANCE, s->width * stored_size(form.dtype));
     for (int64_t strip = 0; strip < s->strips; strip++) {
         for (int64_t first = 0; first < s->width; first += piece_width) {
             rope_row r = {.out = piece_of(s, TR_ROPE_OUT, strip, first),
@@ -207,7 +215,8 @@ TR_INLINE void rotate_pieces(rope_form form, tr_rope_mode mode, const tr_strips 
                           .sin = piece_of(s, TR_ROPE_SIN, strip, first),
                           .product = s->product_buffer,
                           .part = part_length(s),
-                          .x_ahead = rows_ahead * s->operand[TR_ROPE_X].stride};
+                          .x_ahead = s->ahead[TR_ROPE_X],
+                          .out_ahead = s->ahead[TR_ROPE_OUT]};
             row_kind kind = kind_of_rows(form, s, &r);
             if (kind == STREAMED_ROWS)
                 rotate_rows(form, r, s, STREAMED_ROWS);
@@ -221,16 +230,24 @@ TR_INLINE void rotate_pieces(rope_form form, tr_rope_mode mode, const tr_strips 
     }
 }
 
-TR_INLINE void rotate_as(rope_form form, const tr_strips *s)
+TR_INLINE void rotate_modes(rope_form form, const tr_strips *s)
 {
     if (s->mode == TR_ROPE_INTERLEAVE)
         rotate_pieces(form, TR_ROPE_INTERLEAVE, s);
     else if (s->mode == TR_ROPE_INTERLEAVE_HALF)
         rotate_pieces(form, TR_ROPE_INTERLEAVE_HALF, s);
-    else if (s->mode == TR_ROPE_MATRIX && !form.splits)
+    else if (s->mode == TR_ROPE_MATRIX && form.vectors == 1)
         rotate_pieces(form, TR_ROPE_MATRIX, s);
     else
         rotate_pieces(form, TR_ROPE_HALF, s);
+}
+
+TR_INLINE void rotate_as(tr_dtype dtype, const tr_strips *s)
+{
+    if (VEC_IS_CURRENT && s->mode != TR_ROPE_MATRIX && part_length(s) >= 2 * LANES)
+        rotate_modes((rope_form){.dtype = dtype, .vectors = 2}, s);
+    else
+        rotate_modes((rope_form){.dtype = dtype, .vectors = 1}, s);
 }
 
 static void rotate_strips(const tr_strips *s)
@@ -239,13 +256,11 @@ static void rotate_strips(const tr_strips *s)
     if (s->mode == TR_ROPE_MATRIX)
         multiply_strip(s);
     if (LANE_DTYPE == TR_F64 || dtype == TR_F32)
-        rotate_as((rope_form){LANE_DTYPE, LANE_DTYPE, TR_ROPE_HALF, false}, s);
+        rotate_as(LANE_DTYPE, s);
     else if (dtype == TR_F16)
-        rotate_as((rope_form){TR_F16, TR_F32, TR_ROPE_HALF, false}, s);
-    else if (s->mode != TR_ROPE_MATRIX && part_length(s) >= 2 * LANES)
-        rotate_as((rope_form){TR_BF16, TR_BF16, TR_ROPE_HALF, true}, s);
+        rotate_as(TR_F16, s);
     else
-        rotate_as((rope_form){TR_BF16, TR_BF16, TR_ROPE_HALF, false}, s);
+        rotate_as(TR_BF16, s);
 }
 
 const tr_rope_loops ROPE_LOOPS = {rotate_strips, pack_matrix};

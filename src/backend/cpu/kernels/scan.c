@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 enum {
-    PIECE_BYTES = 16 << 10, // of packed input at a time
+    PIECE_BYTES = 8 << 10, // of packed input at a time
     PREFETCH_STEPS = 256,
-    PIECE_STEPS = 64, // a multiple of every vector's length, so pieces change no rounding
-    ROUND_BLOCKS = 4, // for each thread: they stay in its cache between the two passes
+    PIECE_STEPS = 64,        // a multiple of every vector's length, so pieces change no rounding
+    ROUND_BYTES = 128 << 10, // for each thread: they stay in its cache between the two passes
 };
 
 static tr_scan_loop *loop_for(tr_dtype dtype)
@@ -159,7 +159,7 @@ static void scan_whole_lines(const void *context, int64_t begin, int64_t end, vo
 // from the sum of the blocks before. Each has a slot in `sums`, a cache line apart.
 typedef struct {
     const tr_work *work;
-    int64_t first;
+    int64_t first, blocks;
     char *sums;
     int64_t slot_bytes;
     bool writes;
@@ -169,7 +169,7 @@ static void run_pass(const void *context, int64_t begin, int64_t end, void *scra
 {
     const scan_round *round = context;
     const tr_tiling *tiling = &round->work->tiling;
-    int64_t next_round = tiling->tile[tiling->nest.rank - 1] * tiling->threads * ROUND_BLOCKS;
+    int64_t next_round = tiling->tile[tiling->nest.rank - 1] * round->blocks;
     tr_block block;
     tr_block_at(tiling, round->first + begin, &block);
     for (int64_t i = begin; i < end; i++, tr_block_next(tiling, &block)) {
@@ -200,8 +200,9 @@ static void carry_sums(const scan_round *round, int64_t blocks, char *carry, cha
     }
 }
 
-static tr_status run_rounds(scan_round *round, int64_t most)
+static tr_status run_rounds(scan_round *round)
 {
+    int64_t most = round->blocks;
     const tr_tiling *tiling = &round->work->tiling;
     char *carry = round->sums + most * round->slot_bytes;
     for (; round->first < tiling->blocks; round->first += most) {
@@ -217,13 +218,16 @@ static tr_status run_rounds(scan_round *round, int64_t most)
 
 static tr_status scan_split_lines(const tr_work *work)
 {
-    int64_t most = (int64_t)work->tiling.threads * ROUND_BLOCKS;
+    const int64_t *tile = work->tiling.tile + work->tiling.nest.rank - 2;
+    int64_t block_bytes = tile[0] * tile[1] * tr_dtype_size(work->job->step->operand[0].dtype);
+    int64_t most = work->tiling.threads * tr_ceil_div(ROUND_BYTES, block_bytes);
     scan_round round = {.work = work,
+                        .blocks = most,
                         .slot_bytes = tr_round_up((int64_t)sums_bytes(work), CACHE_LINE)};
     round.sums = aligned_alloc(CACHE_LINE, (size_t)((most + 2) * round.slot_bytes));
     if (!round.sums)
         return tr_fail(TR_NO_MEMORY, "scan", "no host memory for the partial sums");
-    tr_status status = run_rounds(&round, most);
+    tr_status status = run_rounds(&round);
     free(round.sums);
     return status;
 }

@@ -9,20 +9,30 @@
 #define PREVIOUS(i) ((i) ? (i)-1 : SCALARS)
 #define REVERSED(i) (SCALARS - 1 - (i))
 
-enum { STRIDED_LINES = 4, COLUMN_STEPS = 2 };
+enum { ROW_GROUP = 4, STRIDED_LINES = 4, COLUMN_STEPS = 2 };
 
-// The running sums of x, and in `total` their last in every place.
-TR_INLINE lane running_sums(lane x, lane *total)
+// a + b, on the multiplier where that is exact: the adders are the bottleneck.
+TR_INLINE lane add_elsewhere(lane a, lane b)
+{
+    return VEC_IS_CURRENT && tr_dtype_in(LANE_DTYPE, TR_FLOATS) ? lane_fma(a, lane_of(1), b)
+                                                                : a + b;
+}
+
+// The running sums within each of some vectors, and in `total` their last in every place. Each
+// stage runs on all of them before the next, to hide its latency.
+TR_INLINE void running_sums(lane *x, lane *total, int count)
 {
 #pragma GCC unroll 4
     for (int bytes = LANE_SIZE; bytes < 16; bytes *= 2)
-        x += (lane)vec_shift_parts((vu8)x, bytes);
-    *total = LANE_SHUFFLE(x, x, LAST_OF_PART);
-    if (SCALARS > PART) {
-        x += (lane)vec_raise_parts((vu8)*total, false);
-        *total += (lane)vec_raise_parts((vu8)*total, true);
+        for (int v = 0; v < count; v++)
+            x[v] += (lane)vec_shift_parts((vu8)x[v], bytes);
+    for (int v = 0; v < count; v++)
+        total[v] = PART == 2 ? (lane)vec_zip((vu8)x[v], (vu8)x[v], LANE_SIZE, true)
+                             : LANE_SHUFFLE(x[v], x[v], LAST_OF_PART);
+    for (int v = 0; SCALARS > PART && v < count; v++) {
+        x[v] = add_elsewhere(x[v], (lane)vec_raise_parts((vu8)total[v], false));
+        total[v] = add_elsewhere(total[v], (lane)vec_raise_parts((vu8)total[v], true));
     }
-    return x;
 }
 
 // Lines [line, line + count) from step `first` on, side by side, to hide the latency of adding.
@@ -59,29 +69,59 @@ TR_INLINE void scan_strided(const tr_panel *p, tr_dtype dtype, int64_t line, int
         scan_scalars(p, dtype, line, 1, first);
 }
 
+typedef struct {
+    const char *in;
+    char *out;
+    int64_t stride; // from one vector to the next
+    lane carry;
+    bool is_reversed, is_exclusive, streams;
+} row_cursor;
+
+TR_INLINE void scan_vectors(row_cursor *row, tr_dtype dtype, int64_t first, int count)
+{
+    const lane zero = {0};
+    lane x[ROW_GROUP];
+    lane total[ROW_GROUP];
+    for (int v = 0; v < count; v++) {
+        x[v] = lane_load(dtype, row->in + (first + v) * row->stride);
+        x[v] = row->is_reversed ? LANE_SHUFFLE(x[v], x[v], REVERSED) : x[v];
+    }
+    running_sums(x, total, count);
+    for (int v = 0; v < count; v++) {
+        x[v] = row->carry + (row->is_exclusive ? LANE_SHUFFLE(x[v], zero, PREVIOUS) : x[v]);
+        x[v] = row->is_reversed ? LANE_SHUFFLE(x[v], x[v], REVERSED) : x[v];
+        row->carry += total[v];
+    }
+    for (int v = 0; v < count; v++)
+        lane_store(dtype, row->out + (first + v) * row->stride, x[v], row->streams);
+}
+
 // The whole vectors of one dense line, which may run backwards.
 TR_INLINE void scan_row(const tr_panel *p, tr_dtype dtype, int64_t line, int64_t vectors,
                         bool is_plain)
 {
     bool is_reversed = !is_plain && p->in_step < 0;
-    int64_t stride = LANES * (is_plain ? stored_size(dtype) : p->in_step);
     int64_t start = is_reversed ? (LANES - 1) * p->in_step : 0;
-    const char *in = p->in + line * p->in_line + start;
-    char *out = p->out + line * p->out_line + start;
-    bool streams = p->streams && lane_is_aligned(dtype, out);
-    const lane zero = {0};
-    lane carry = lane_of(((scalar *)p->sums)[line]);
-    for (int64_t v = 0; v < vectors; v++) {
-        vec_prefetch(in, v * stride + p->ahead);
-        lane x = lane_load(dtype, in + v * stride);
-        lane total;
-        x = running_sums(is_reversed ? LANE_SHUFFLE(x, x, REVERSED) : x, &total);
-        x = carry + (!is_plain && p->is_exclusive ? LANE_SHUFFLE(x, zero, PREVIOUS) : x);
-        lane_store(dtype, out + v * stride, is_reversed ? LANE_SHUFFLE(x, x, REVERSED) : x,
-                   streams);
-        carry += total;
+    row_cursor row = {.in = p->in + line * p->in_line + start,
+                      .out = p->out + line * p->out_line + start,
+                      .stride = LANES * (is_plain ? stored_size(dtype) : p->in_step),
+                      .carry = lane_of(((scalar *)p->sums)[line]),
+                      .is_reversed = is_reversed,
+                      .is_exclusive = !is_plain && p->is_exclusive};
+    row.streams = p->streams && lane_is_aligned(dtype, row.out);
+    int64_t out_ahead = is_reversed ? -PREFETCH_DISTANCE : PREFETCH_DISTANCE;
+    int64_t v = 0;
+    for (; VEC_IS_CURRENT && v + ROW_GROUP <= vectors; v += ROW_GROUP) {
+        for (int64_t at = 0; at < ROW_GROUP * LANES * stored_size(dtype); at += CACHE_LINE) {
+            vec_prefetch(row.in, v * row.stride + at + p->ahead);
+            if (!row.streams)
+                vec_prefetch(row.out, v * row.stride + at + out_ahead);
+        }
+        scan_vectors(&row, dtype, v, ROW_GROUP);
     }
-    ((scalar *)p->sums)[line] = carry[0];
+    for (; v < vectors; v++)
+        scan_vectors(&row, dtype, v, 1);
+    ((scalar *)p->sums)[line] = row.carry[0];
 }
 
 // The sum alone of the same vectors.
@@ -97,7 +137,8 @@ TR_INLINE void add_up_row(const tr_panel *p, tr_dtype dtype, int64_t line, int64
     for (; v < vectors; v++)
         part[0] += lane_load(dtype, in + v * stride);
     lane total;
-    running_sums((part[0] + part[1]) + (part[2] + part[3]), &total);
+    part[0] = (part[0] + part[1]) + (part[2] + part[3]);
+    running_sums(part, &total, 1);
     ((scalar *)p->sums)[line] += total[0];
 }
 
@@ -105,6 +146,13 @@ TR_INLINE void scan_rows(const tr_panel *p, tr_dtype dtype)
 {
     int64_t vectors = p->steps / LANES;
     bool is_plain = p->in_step > 0 && !p->is_exclusive;
+    if (p->out && is_plain && vectors < ROW_GROUP) {
+        tr_panel short_rows = *p;
+        short_rows.streams = false;
+        for (int64_t line = 0; line < p->lines; line++)
+            scan_row(&short_rows, dtype, line, vectors, true);
+        return;
+    }
     for (int64_t line = 0; line < p->lines; line++) {
         if (!p->out)
             add_up_row(p, dtype, line, vectors);
@@ -115,36 +163,61 @@ TR_INLINE void scan_rows(const tr_panel *p, tr_dtype dtype)
     }
 }
 
-// Some steps of the lines that fill whole vectors. Several at a time spare the sums' loads and
-// stores.
-TR_INLINE void scan_column_steps(const tr_panel *p, tr_dtype dtype, int64_t step, int count,
+// Some steps of `count` vectors of neighbouring lines, whose sums stay in registers meanwhile.
+TR_INLINE void scan_across(const tr_panel *p, tr_dtype dtype, int64_t first, int steps,
+                           int64_t line, int count, bool streams)
+{
+    const int64_t size = stored_size(dtype);
+    char *sums = (char *)p->sums + line * LANE_SIZE;
+    lane sum[CACHE_LINE / (VEC_BYTES / 2)];
+    for (int v = 0; v < count; v++)
+        sum[v] = lane_load(LANE_DTYPE, sums + (int64_t)v * VEC_BYTES);
+    // A load that follows a store a multiple of 4 KB away waits for it, so the loads come first.
+    lane x[COLUMN_STEPS][CACHE_LINE / (VEC_BYTES / 2)];
+    for (int k = 0; k < steps; k++) {
+        const char *in = p->in + (first + k) * p->in_step + line * size;
+        vec_prefetch(in, COLUMN_STEPS * p->in_step);
+        for (int v = 0; v < count; v++) {
+            lane before = sum[v];
+            sum[v] += lane_load(dtype, in + v * LANES * size);
+            x[k][v] = p->is_exclusive ? before : sum[v];
+        }
+    }
+    for (int k = 0; p->out && k < steps; k++) {
+        char *out = p->out + (first + k) * p->out_step + line * size;
+        if (!streams)
+            vec_prefetch(out, COLUMN_STEPS * p->out_step);
+        for (int v = 0; v < count; v++)
+            lane_store(dtype, out + v * LANES * size, x[k][v], streams);
+    }
+    for (int v = 0; v < count; v++)
+        lane_store(LANE_DTYPE, sums + (int64_t)v * VEC_BYTES, sum[v], false);
+}
+
+TR_INLINE void scan_column_steps(const tr_panel *p, tr_dtype dtype, int64_t first, int steps,
                                  bool streams)
 {
-    for (int64_t line = 0; line + LANES <= p->lines; line += LANES) {
-        char *sums = (char *)p->sums + line * LANE_SIZE;
-        int64_t offset = line * stored_size(dtype);
-        lane sum = lane_load(LANE_DTYPE, sums);
-        for (int k = 0; k < count; k++) {
-            vec_prefetch(p->in, (step + k + COLUMN_STEPS) * p->in_step + offset);
-            lane before = sum;
-            sum += lane_load(dtype, p->in + (step + k) * p->in_step + offset);
-            if (p->out)
-                lane_store(dtype, p->out + (step + k) * p->out_step + offset,
-                           p->is_exclusive ? before : sum, streams);
-        }
-        lane_store(LANE_DTYPE, sums, sum, false);
-    }
+    const int vectors = (int)(CACHE_LINE / (LANES * stored_size(dtype)));
+    int64_t line = 0;
+    for (; VEC_IS_CURRENT && line + vectors * LANES <= p->lines; line += vectors * LANES)
+        scan_across(p, dtype, first, steps, line, vectors, streams);
+    for (; line + LANES <= p->lines; line += LANES)
+        scan_across(p, dtype, first, steps, line, 1, false);
 }
 
 TR_INLINE void scan_columns(const tr_panel *p, tr_dtype dtype)
 {
-    bool streams = p->streams && ((uintptr_t)p->out | (uintptr_t)p->out_step |
-                                  (uintptr_t)(p->lines * stored_size(dtype))) %
-                                         CACHE_LINE ==
-                                     0;
+    int64_t bytes = p->lines * stored_size(dtype);
+    bool streams =
+        p->streams && ((uintptr_t)p->out | (uintptr_t)(p->out_step | bytes)) % CACHE_LINE == 0;
     int64_t step = 0;
-    for (; step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
-        scan_column_steps(p, dtype, step, COLUMN_STEPS, streams);
+    // The commonest cases get loops with no branches.
+    if (VEC_IS_CURRENT && p->out && !p->is_exclusive && !streams)
+        for (; step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
+            scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
+    else if (VEC_IS_CURRENT && !p->out)
+        for (; step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
+            scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
     for (; step < p->steps; step++)
         scan_column_steps(p, dtype, step, 1, streams);
 }

@@ -20,6 +20,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 else()
   set(isas baseline avx2)
 endif()
+# Few processors lack AVX2, so the baseline kernels favour a short build over their own speed.
+set(isa_flags_baseline -O1)
 set(isa_flags_avx2 -mavx2 -mfma -mf16c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/backend/cpu/kernels/*.c)
 foreach(isa IN LISTS isas)

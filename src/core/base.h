@@ -24,11 +24,11 @@ enum {
     TR_BAD_DATA = 507035,
 };
 
-#define TR_TRY(call)             \
-    do {                         \
+#define TR_TRY(call)              \
+    do {                          \
         tr_status tried = (call); \
-        if (tried != TR_OK)      \
-            return tried;        \
+        if (tried != TR_OK)       \
+            return tried;         \
     } while (0)
 
 TR_INLINE int64_t tr_min64(int64_t a, int64_t b)

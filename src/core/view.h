@@ -52,5 +52,5 @@ tr_view tr_expand(const tr_view *view, const tr_view *shape); // needs tr_expand
 tr_view tr_slice(const tr_view *view, int axis, int64_t start, int64_t count, int64_t step);
 tr_view tr_flip(const tr_view *view, int axis);
 tr_view tr_swap_axes(const tr_view *view, int a, int b);
-tr_view tr_drop_axis(const tr_view *view, int axis); // keeps index 0 of it
+tr_view tr_drop_axis(const tr_view *view, int axis);                   // keeps index 0 of it
 tr_view tr_insert_axis(const tr_view *view, int axis, int64_t extent); // stride 0; needs rank < 8

@@ -46,7 +46,9 @@ def section(op: Operator) -> str:
     header = f" Header: `{op.headers[0]}`." if op.headers else ""
     doc = op.doc.replace("*", r"\*")
     rows = "".join(f"| `{p.name}` | {p.kind} | {allowed(p)} |\n" for p in op.params)
-    return f"\n### {op.name}\n\n{doc}{header}\n\n| Argument | Kind | Allowed |\n|---|---|---|\n{rows}"
+    return (
+        f"\n### {op.name}\n\n{doc}{header}\n\n| Argument | Kind | Allowed |\n|---|---|---|\n{rows}"
+    )
 
 
 def page(operators: list[Operator]) -> str:

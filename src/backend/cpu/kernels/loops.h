@@ -20,12 +20,13 @@ typedef struct {
     tr_map_loop *map[TR_FN_COUNT]; // NULL outside the function's domain
 } tr_map_loops;
 
-#define TR_COMPUTE_TYPES(X)                                                             \
-    X(U8, u8)                                                                           \
-    X(I8, i8)                                                                           \
-    X(U16, u16)                                                                         \
-    X(I16, i16) X(U32, u32) X(I32, i32) X(U64, u64) X(I64, i64) X(F32, f32) X(F64, f64) \
-        X(C64, c64) X(C128, c128)
+#define TR_COMPUTE_TYPES(X) \
+    X(U8, u8)               \
+    X(I8, i8)               \
+    X(U16, u16)             \
+    X(I16, i16)             \
+    X(U32, u32)             \
+    X(I32, i32) X(U64, u64) X(I64, i64) X(F32, f32) X(F64, f64) X(C64, c64) X(C128, c128)
 #define TR_DECLARE_MAP_LOOPS(DTYPE, dtype) extern const tr_map_loops TR_KERNEL(map_loops_##dtype);
 TR_COMPUTE_TYPES(TR_DECLARE_MAP_LOOPS)
 

@@ -7,6 +7,8 @@ enum {
     NARROWEST_COLUMNS = 64,
     WIDEST_COLUMNS = 512,
     KEPT_BYTES = 2 << 20,
+    FEWEST_SHARED_PIECES = 8,
+    MOST_SHARED_PIECES = 64 << 10,
     NORM_COST = 6, // for each element
     EXP_COST = 16,
 };
@@ -50,13 +52,26 @@ void tr_row_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling)
     tr_lines_of(lines, &tiling->nest, step, &spec);
 }
 
+static bool can_be_shared(const tr_lines *lines)
+{
+    return lines->width == 1 && !lines->is_across && lines->pieces.blocks >= FEWEST_SHARED_PIECES &&
+           lines->pieces.blocks <= MOST_SHARED_PIECES;
+}
+
+int64_t tr_row_arrays_bytes(const tr_lines *lines)
+{
+    int64_t array = tr_line_values_bytes(lines);
+    int64_t shared = can_be_shared(lines) ? lines->pieces.blocks * (int64_t)sizeof(double) : 0;
+    return TR_ROW_ARRAYS * array + (shared ? tr_round_up(shared, array) : 0);
+}
+
 static void keep_exponentials(const tr_step *step, const tr_lines *lines, tr_tiling *tiling)
 {
     int64_t piece = tr_piece_bytes(lines) / (tr_row_dtype(step) == TR_F32 ? 2 : 1);
     int64_t kept = tr_capped_mul(lines->pieces.blocks, piece);
     if (kept > KEPT_BYTES)
         return;
-    tiling->variant = TR_ROW_KEEPS_EXPONENTIALS;
+    tiling->variant |= TR_ROW_KEEPS_EXPONENTIALS;
     tiling->scratch += kept - piece;
 }
 
@@ -73,12 +88,17 @@ void tr_tile_row(const tr_step *step, int cores, tr_tiling *tiling)
     tr_tiling_begin(tiling, cores, tr_capped_mul(count, is_norm ? NORM_COST : EXP_COST));
     tiling->kernel = lines.is_across ? "columns" : "rows";
     tiling->unit = lines.length;
-    tiling->scratch =
-        TR_ROW_ARRAYS * tr_line_values_bytes(&lines) + TR_ROW_BUFFERS * tr_piece_bytes(&lines);
+    tiling->scratch = tr_row_arrays_bytes(&lines) + TR_ROW_BUFFERS * tr_piece_bytes(&lines);
     if (!is_norm && row->function != TR_ROW_LOG_SOFTMAX)
         keep_exponentials(step, &lines, tiling);
     int64_t share = tr_block_points(tiling, lines.width);
     tiling->tile[nest->rank - 1] =
         tr_min64(lines.is_across ? tr_round_up(share, NARROWEST_COLUMNS / 2) : share, lines.width);
+    int threads = tiling->threads;
     tr_tiling_end(tiling);
+    if (tiling->blocks <= threads / 2 && can_be_shared(&lines)) {
+        tiling->kernel = "shared rows";
+        tiling->variant |= TR_ROW_SHARES_LINES;
+        tiling->threads = threads;
+    }
 }

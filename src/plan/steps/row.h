@@ -64,11 +64,16 @@ static inline tr_dtype tr_row_dtype(const tr_step *step)
     return TR_F32;
 }
 
-// A block is a group of lines. Their exponentials are computed once if the scratch can keep them.
-typedef enum { TR_ROW_KEEPS_NOTHING, TR_ROW_KEEPS_EXPONENTIALS } tr_row_variant;
+// A block is a group of lines. The variant is a set of these.
+typedef enum {
+    TR_ROW_KEEPS_EXPONENTIALS = 1, // the scratch holds a whole group's, so they are computed once
+    TR_ROW_SHARES_LINES = 2,       // a block is one long line, and the threads share its pieces
+} tr_row_variant;
 
 void tr_row_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling);
 
-// The scratch is this many arrays of tr_line_values_bytes, and then buffers of tr_piece_bytes. The
-// last buffer is for exponentials, and is longer if they are kept.
+// The scratch begins with this many arrays of tr_line_values_bytes, the last of which also has room
+// for a value from each piece of a shared line. Buffers of tr_piece_bytes follow; the last is for
+// exponentials, and is longer if they are kept.
 enum { TR_ROW_ARRAYS = 6, TR_ROW_BUFFERS = 6 };
+int64_t tr_row_arrays_bytes(const tr_lines *lines);

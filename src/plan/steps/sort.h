@@ -18,10 +18,10 @@ typedef struct {
 tr_status tr_sort(tr_plan *p, const tr_view *out, const tr_view *in, tr_sort_params sort);
 
 // The innermost loop of the nest is the sorted axis, and a block is some whole lines. The scratch
-// is three arrays with eight bytes for each element of a block.
+// is four arrays with eight bytes for each element of a block.
 typedef enum {
     TR_SORT_RANKS, // each element counts those that go before it
     TR_SORT_RADIX,
 } tr_sort_variant;
 
-enum { TR_SORT_ARRAYS = 3, TR_LONGEST_RANKING = 128 };
+enum { TR_SORT_ARRAYS = 4, TR_LONGEST_RANKING = 128 };

@@ -20,7 +20,7 @@ typedef struct {
     int64_t rows, cols;
     bool is_across, streams;
     const scalar *a, *b;
-    int64_t ahead; // bytes from x to what is worth prefetching meanwhile
+    int64_t x_ahead, out_ahead; // bytes to what is worth prefetching meanwhile
 } emit_piece;
 
 // Constants, so that each use is compiled on its own.
@@ -85,10 +85,22 @@ TR_INLINE void emit_row(emit_form form, const emit_piece *p, int64_t row)
     int64_t size = stored_size(form.out);
     int64_t last_col = tr_max64(p->cols - LANES, 0);
     lane last = emitted(form, p, &in, last_col);
-    for (int64_t col = 0; col < last_col; col += LANES) {
-        vec_prefetch(in.x + col * stored_size(form.x), p->ahead);
-        lane_store(form.out, out + col * size, emitted(form, p, &in, col), p->streams);
+    const int64_t per_line = CACHE_LINE / size;
+    int64_t col = 0;
+    for (; col + per_line <= p->cols; col += per_line) {
+        vec_prefetch(in.x + col * stored_size(form.x), p->x_ahead);
+        if (!p->streams)
+            vec_prefetch(out + col * size, p->out_ahead);
+#pragma GCC unroll 4
+        for (int64_t at = 0; at < per_line; at += LANES)
+            lane_store(form.out, out + (col + at) * size, emitted(form, p, &in, col + at),
+                       p->streams);
     }
+    if (col == p->cols)
+        return;
+#pragma GCC unroll 1
+    for (; col < last_col; col += LANES)
+        lane_store(form.out, out + col * size, emitted(form, p, &in, col), p->streams);
     lane_store(form.out, out + last_col * size, last, p->streams);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     bool is_across;
     const scalar *a, *b;
     scalar order;
-    int64_t ahead; // bytes from x to what is worth prefetching meanwhile
+    int64_t ahead[2]; // bytes from x to what is worth prefetching meanwhile
     scalar *result;
 } fold_piece;
 
@@ -106,6 +106,11 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
     case TERM_NEGATED_MAGNITUDE:
         x = -lane_abs(x);
         break;
+    case TERM_VALUE:
+        // Widening and adding compete for the same execution units, and multiplying does not.
+        if (LANE_DTYPE == TR_F64 || form.dtype == TR_F16)
+            return lane_fma(x, lane_of(1), so_far);
+        break;
     case TERM_SQUARE:
         return lane_fma(x, x, so_far);
     case TERM_DEVIATION:
@@ -135,6 +140,18 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
     return combine(form.term, so_far, x);
 }
 
+// For the vectors of all chains.
+TR_INLINE void prefetch_beside(fold_form form, const fold_piece *p, int64_t row, int64_t col)
+{
+    int64_t size = stored_size(form.dtype);
+    const char *x = p->x.data + row * p->x.stride + col * size;
+    for (int64_t byte = 0; byte < form.chains * LANES * size; byte += CACHE_LINE) {
+        vec_prefetch(x, p->ahead[0] + byte);
+        if (form.term == TERM_EXP || form.term == TERM_DEVIATION)
+            vec_prefetch(x, p->ahead[1] + byte);
+    }
+}
+
 TR_INLINE bool reads_a(term t)
 {
     return t == TERM_DEVIATION || t == TERM_EXP || t == TERM_LOSS || t == TERM_MATCH;
@@ -151,11 +168,7 @@ TR_INLINE scalar fold_row(fold_form form, const fold_piece *p, int64_t row)
         chain[k] = neutral(form.term);
     int64_t col = 0;
     for (; col + form.chains * LANES <= p->cols; col += form.chains * LANES) {
-        for (int64_t byte = 0;
-             form.term == TERM_EXP && byte < form.chains * LANES * stored_size(form.dtype);
-             byte += CACHE_LINE)
-            vec_prefetch(p->x.data + row * p->x.stride + col * stored_size(form.dtype),
-                         p->ahead + byte);
+        prefetch_beside(form, p, row, col);
 #pragma GCC unroll 4
         for (int k = 0; k < form.chains; k++, at.left -= (scalar)LANES)
             chain[k] = fold_in(form, p, row, col + k * LANES, at, chain[k]);
@@ -189,6 +202,8 @@ TR_INLINE void fold_strip(fold_form form, const fold_piece *p, int64_t col, int 
     }
     lane left = lane_of((scalar)p->rows);
     for (int64_t row = 0; row < p->rows; row++, left -= 1) {
+        if (vectors == form.chains)
+            prefetch_beside(form, p, row, col);
 #pragma GCC unroll 4
         for (int k = 0; k < vectors; k++) {
             at[k].left = left;
@@ -273,7 +288,7 @@ static void fold(term t, const fold_piece *p)
         fold_fast(TERM_LARGEST, p);
         break;
     case TERM_MATCH:
-        fold_small(TERM_MATCH, p, MOST_CHAINS);
+        fold_fast(TERM_MATCH, p);
         break;
     default:
         fold_fast(TERM_VALUE, p);
@@ -295,17 +310,16 @@ static inline bool exceeds(wide later, wide so_far)
     return !(later <= so_far) & !IS_NAN(so_far);
 }
 
-static inline wide combine_wide(bool adds, wide so_far, wide later)
-{
-    return adds ? so_far + later : exceeds(later, so_far) ? later : so_far;
-}
-
 // Takes one piece's results into the totals of its lines.
 static void accumulate(term t, wide *restrict totals, const scalar *restrict results, int64_t count,
                        bool is_first)
 {
-    for (int64_t i = 0; i < count; i++)
-        totals[i] = is_first ? results[i] : combine_wide(is_added(t), totals[i], results[i]);
+    for (int64_t i = 0; is_first && i < count; i++)
+        totals[i] = results[i];
+    for (int64_t i = 0; !is_first && is_added(t) && i < count; i++)
+        totals[i] += results[i];
+    for (int64_t i = 0; !is_first && !is_added(t) && i < count; i++)
+        totals[i] = exceeds(results[i], totals[i]) ? results[i] : totals[i];
 }
 
 // The dtype in which the lane reads values of `dtype`.

@@ -11,6 +11,12 @@ static void measure_piece(tr_cursor *cursor)
     cursor->cols = cursor->lines->is_across ? cursor->count : points;
 }
 
+void tr_seek_piece(tr_cursor *cursor, int64_t index)
+{
+    tr_block_at(&cursor->lines->pieces, index, &cursor->piece);
+    measure_piece(cursor);
+}
+
 void tr_begin_group(tr_cursor *cursor, const tr_tiling *tiling, const tr_block *block, int depth,
                     int64_t first)
 {
@@ -19,8 +25,7 @@ void tr_begin_group(tr_cursor *cursor, const tr_tiling *tiling, const tr_block *
         cursor->between[i] = tr_loop_stride(tiling, i, depth);
     }
     cursor->count = tr_block_extent(tiling, block, depth);
-    tr_block_at(&cursor->lines->pieces, first, &cursor->piece);
-    measure_piece(cursor);
+    tr_seek_piece(cursor, first);
 }
 
 void tr_next_piece(tr_cursor *cursor)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cpu/kernels/loops.h"
+#include "backend/cpu/kernels/vec.h"
 #include "plan/lines.h"
 
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
 #define tr_begin_group TR_KERNEL(begin_group)
 void tr_begin_group(tr_cursor *cursor, const tr_tiling *tiling, const tr_block *block, int depth,
                     int64_t first);
+#define tr_seek_piece TR_KERNEL(seek_piece)
+void tr_seek_piece(tr_cursor *cursor, int64_t index);
 // After the last piece comes the first.
 #define tr_next_piece TR_KERNEL(next_piece)
 void tr_next_piece(tr_cursor *cursor);
@@ -29,6 +32,15 @@ static inline tr_rows tr_buffered_piece(const tr_cursor *cursor, tr_dtype dtype,
 {
     int64_t pitch = tr_max64(cursor->cols, TR_NARROWEST_ROW);
     return (tr_rows){buffer, pitch * tr_dtype_size(dtype), dtype, false};
+}
+
+// How far ahead of its reads the first pass over a piece should prefetch.
+static inline int64_t tr_bytes_ahead(const tr_cursor *cursor, tr_rows piece)
+{
+    if (!cursor->lines->is_across)
+        return 2 * PREFETCH_DISTANCE;
+    bool is_long = cursor->cols * tr_dtype_size(piece.dtype) >= 4 * PREFETCH_DISTANCE;
+    return is_long ? PREFETCH_DISTANCE / 2 : cursor->rows * piece.stride;
 }
 
 // An input's piece as `dtype`: where it lies if a vector loop can read it there, else in `buffer`.

@@ -40,11 +40,13 @@ static void find_places(const tr_cursor *cursor, fold_piece piece, tr_totals tot
         return;
     piece.a = largest;
     piece.result = left;
+    piece.ahead[0] = 0;
     fold(TERM_MATCH, &piece);
     int64_t end = cursor->piece.origin[0] + cursor->piece.extent[0];
+    int64_t *restrict places = totals.places;
     for (int64_t i = 0; i < count; i++) {
-        int64_t place = end - (int32_t)left[i];
-        totals.places[i] = is_first || exceeds(largest[i], best[i]) ? place : totals.places[i];
+        int64_t is_taken = -(int64_t)(is_first | exceeds(largest[i], best[i]));
+        places[i] = ((end - (int32_t)left[i]) & is_taken) | (places[i] & ~is_taken);
     }
 }
 
@@ -60,6 +62,7 @@ static void reduce_pieces(tr_cursor *cursor, int64_t pieces, tr_totals totals, c
         piece.x = fetch_terms(cursor, reduce->dtype, scratch + 2 * array);
         piece.rows = cursor->rows;
         piece.cols = cursor->cols;
+        piece.ahead[0] = tr_bytes_ahead(cursor, piece.x);
         fold(t, &piece);
         if (reduce->reduction == TR_REDUCE_ARGMAX)
             find_places(cursor, piece, totals, (scalar *)(scratch + array), i == 0);
@@ -77,7 +80,7 @@ static void merge_totals(const tr_cursor *cursor, tr_totals totals, tr_totals la
     for (int64_t i = 0; reduce->reduction == TR_REDUCE_ARGMAX && i < count; i++)
         totals.places[i] = exceeds(more[i], values[i]) ? later.places[i] : totals.places[i];
     for (int64_t i = 0; i < count; i++)
-        values[i] = combine_wide(adds, values[i], more[i]);
+        values[i] = adds ? values[i] + more[i] : exceeds(more[i], values[i]) ? more[i] : values[i];
 }
 
 #ifdef TR_LANE_FLOAT

@@ -7,5 +7,10 @@ tr_status TR_KERNEL(cpu_row)(const tr_job *job)
     tr_work_init(&row.work, job);
     tr_row_lines(&row.lines, job->step, &row.work.tiling);
     tr_task *task = tr_row_dtype(job->step) == TR_F64 ? TR_KERNEL(row_f64) : TR_KERNEL(row_f32);
+    row.line_threads = 1;
+    if (row.work.tiling.variant & TR_ROW_SHARES_LINES) {
+        row.line_threads = row.work.tiling.threads;
+        row.work.tiling.threads = 1;
+    }
     return tr_run_work(&row.work, task, &row);
 }

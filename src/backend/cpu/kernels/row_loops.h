@@ -11,6 +11,7 @@
 enum { PREFETCHED_GROUP = 64 << 10 }; // elements; a larger group would evict itself
 
 typedef struct {
+    const tr_row_work *work;
     tr_cursor cursor;
     const tr_row_params *row;
     int input;                     // the operand that is normalised
@@ -43,9 +44,20 @@ static tr_rows exponentials_of(const group *g, int64_t piece)
                              g->exponentials + (g->keeps ? piece * g->kept_bytes : 0));
 }
 
-static int64_t ahead_of(const group *g, tr_rows x)
+// Memory is kept busy while a pass computes: it fetches the output's lines and the next input.
+static void choose_prefetches(const group *g, term t, fold_piece *piece)
 {
-    return x.data == g->x_buffer ? 0 : g->ahead;
+    if (piece->x.data == g->x_buffer)
+        return;
+    if (t != TERM_EXP && t != TERM_DEVIATION) {
+        piece->ahead[0] = g->ahead ? 0 : tr_bytes_ahead(&g->cursor, piece->x);
+        return;
+    }
+    piece->ahead[0] = t == TERM_EXP ? g->ahead : 0;
+    if (g->ahead && !g->streams) {
+        tr_rows out = tr_place_piece(&g->cursor, TR_ROW_OUT, g->stored, g->out_buffer);
+        piece->ahead[1] = (int64_t)((uintptr_t)out.data - (uintptr_t)piece->x.data);
+    }
 }
 
 static void fold_one_piece(group *g, term t, int64_t index, scalar *result)
@@ -58,27 +70,12 @@ static void fold_one_piece(group *g, term t, int64_t index, scalar *result)
                         .a = g->a,
                         .b = g->b,
                         .result = result};
-    piece.ahead = ahead_of(g, piece.x);
+    choose_prefetches(g, t, &piece);
     if (t == TERM_EXP)
         piece.other = exponentials_of(g, index);
     if (t == TERM_LOSS)
         piece.other = tr_fetch_piece(cursor, TR_ROW_OTHER, g->stored, false, g->factor_buffer[0]);
     fold(t, &piece);
-}
-
-static void fold_lines(group *g, term t, scalar *result)
-{
-    int64_t pieces = g->cursor.lines->pieces.blocks;
-    if (pieces == 1) {
-        fold_one_piece(g, t, 0, result);
-        return;
-    }
-    for (int64_t i = 0; i < pieces; i++, tr_next_piece(&g->cursor)) {
-        fold_one_piece(g, t, i, g->partial);
-        accumulate(t, g->totals, g->partial, g->cursor.count, i == 0);
-    }
-    for (int64_t i = 0; i < g->cursor.count; i++)
-        result[i] = (scalar)g->totals[i];
 }
 
 static tr_rows fetch_factor(const group *g, int operand, tr_dtype dtype, char *buffer)
@@ -111,20 +108,88 @@ static void emit_one_piece(group *g, emission e, int64_t index)
         piece.x = exponentials_of(g, index);
     } else {
         piece.x = fetch_input(g);
-        piece.ahead = ahead_of(g, piece.x);
+        piece.x_ahead = piece.x.data == g->x_buffer || e == EMIT_SHIFTED ? 0 : g->ahead;
     }
     int weight = e == EMIT_GRADIENT ? TR_ROW_OTHER : TR_ROW_WEIGHT;
     piece.weight = fetch_factor(g, weight, g->factor_dtype, g->factor_buffer[0]);
     piece.bias = fetch_factor(g, TR_ROW_BIAS, g->factor_dtype, g->factor_buffer[1]);
     bool is_buffered = piece.out.data == g->out_buffer;
     piece.streams = g->streams && !is_buffered && is_whole_cache_lines(piece.out, piece.cols);
+    piece.out_ahead = piece.is_across ? 2 * piece.out.stride : PREFETCH_DISTANCE;
     emit(e, &piece);
     if (is_buffered)
         tr_deliver_piece(cursor, TR_ROW_OUT, piece.out);
 }
 
+static char *lay_out_buffers(group *g, char *buffers)
+{
+    int64_t buffer = tr_piece_bytes(g->cursor.lines);
+    g->cursor.staging = buffers;
+    g->x_buffer = buffers + buffer;
+    g->out_buffer = buffers + 2 * buffer;
+    g->factor_buffer[0] = buffers + 3 * buffer;
+    g->factor_buffer[1] = buffers + 4 * buffer;
+    return buffers + 5 * buffer;
+}
+
+// A pass over one long line, whose pieces are shared out among threads. Each piece has its own
+// place in `partial`, so the sums are those that one thread would get.
+typedef struct {
+    const group *g;
+    bool emits;
+    term term;
+    emission emission;
+} shared_pass;
+
+static void run_pieces(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const shared_pass *pass = context;
+    group g = *pass->g;
+    char *spare = lay_out_buffers(&g, scratch);
+    if (!g.keeps)
+        g.exponentials = spare;
+    tr_seek_piece(&g.cursor, begin);
+    for (int64_t i = begin; i < end; i++, tr_next_piece(&g.cursor)) {
+        g.partial = pass->g->partial + i;
+        if (pass->emits)
+            emit_one_piece(&g, pass->emission, i);
+        else
+            fold_one_piece(&g, pass->term, i, g.partial);
+    }
+    vec_fence(g.streams);
+}
+
+// False, with nothing done, if this thread must make the pass alone.
+static bool share_pass(shared_pass pass)
+{
+    const tr_row_work *work = pass.g->work;
+    return work->line_threads > 1 &&
+           tr_parallel(work->lines.pieces.blocks, work->line_threads,
+                       (size_t)(TR_ROW_BUFFERS * tr_piece_bytes(&work->lines)), run_pieces,
+                       &pass) == TR_OK;
+}
+
+static void fold_lines(group *g, term t, scalar *result)
+{
+    int64_t pieces = g->cursor.lines->pieces.blocks;
+    if (pieces == 1) {
+        fold_one_piece(g, t, 0, result);
+        return;
+    }
+    bool is_folded = share_pass((shared_pass){.g = g, .term = t});
+    for (int64_t i = 0; i < pieces; i++, tr_next_piece(&g->cursor)) {
+        if (!is_folded)
+            fold_one_piece(g, t, i, g->partial);
+        accumulate(t, g->totals, g->partial + (is_folded ? i : 0), g->cursor.count, i == 0);
+    }
+    for (int64_t i = 0; i < g->cursor.count; i++)
+        result[i] = (scalar)g->totals[i];
+}
+
 static void emit_lines(group *g, emission e)
 {
+    if (share_pass((shared_pass){.g = g, .emits = true, .emission = e}))
+        return;
     for (int64_t i = 0; i < g->cursor.lines->pieces.blocks; i++, tr_next_piece(&g->cursor))
         emit_one_piece(g, e, i);
 }
@@ -198,27 +263,21 @@ static tr_dtype shared_dtype(const tr_step *step, unsigned operands, tr_dtype dt
 static void lay_out_scratch(group *g, char *scratch)
 {
     int64_t array = tr_line_values_bytes(g->cursor.lines);
-    int64_t buffer = tr_piece_bytes(g->cursor.lines);
     g->a = (scalar *)scratch;
     g->b = (scalar *)(scratch + array);
     g->sums = (scalar *)(scratch + 2 * array);
     g->loss = (scalar *)(scratch + 3 * array);
-    g->partial = (scalar *)(scratch + 4 * array);
-    g->totals = (wide *)(scratch + 5 * array);
-    char *buffers = scratch + TR_ROW_ARRAYS * array;
-    g->cursor.staging = buffers;
-    g->x_buffer = buffers + buffer;
-    g->out_buffer = buffers + 2 * buffer;
-    g->factor_buffer[0] = buffers + 3 * buffer;
-    g->factor_buffer[1] = buffers + 4 * buffer;
-    g->exponentials = buffers + 5 * buffer;
-    g->kept_bytes = buffer / (int64_t)sizeof(double) * LANE_SIZE;
+    g->totals = (wide *)(scratch + 4 * array);
+    g->partial = (scalar *)(scratch + 5 * array);
+    g->exponentials = lay_out_buffers(g, scratch + tr_row_arrays_bytes(g->cursor.lines));
+    g->kept_bytes = tr_piece_bytes(g->cursor.lines) / (int64_t)sizeof(double) * LANE_SIZE;
 }
 
 static void prepare_group(group *g, const tr_row_work *work, char *scratch)
 {
     const tr_step *step = work->work.job->step;
     const tr_tiling *tiling = &work->work.tiling;
+    g->work = work;
     g->cursor.job = work->work.job;
     g->cursor.lines = &work->lines;
     g->row = step->params;
@@ -226,7 +285,8 @@ static void prepare_group(group *g, const tr_row_work *work, char *scratch)
     g->stored = shared_dtype(step, 1U << TR_ROW_SUM | 1U << TR_ROW_IN | 1U << TR_ROW_OTHER,
                              step->operand[TR_ROW_OUT].dtype);
     g->factor_dtype = shared_dtype(step, 1U << TR_ROW_WEIGHT | 1U << TR_ROW_BIAS, g->stored);
-    g->streams = work->work.streams;
+    // Beside exponentials, fetching the output's old lines costs nothing.
+    g->streams = work->work.streams && tr_row_is_norm(g->row->function);
     g->keeps = tiling->variant == TR_ROW_KEEPS_EXPONENTIALS;
     int64_t width = tiling->tile[tiling->nest.rank - 1];
     bool prefetches = work->lines.length <= PREFETCHED_GROUP / width;

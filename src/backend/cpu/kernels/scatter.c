@@ -2,6 +2,8 @@
 #include "plan/steps/scatter.h"
 #include "backend/cpu/kernels/move.h"
 
+enum { PREFETCH_ITEMS = 16 };
+
 // One loop, with each operand's stride in bytes.
 typedef struct {
     int64_t extent, target, source, index;
@@ -65,9 +67,14 @@ TR_INLINE void combine(tr_dtype dtype, char *to, const char *from, bool multipli
         COMBINE(uint64_t, uint64_t);
 }
 
+TR_INLINE int64_t read_index(const char *index, bool is_wide)
+{
+    return is_wide ? READ(int64_t, index) : READ(int32_t, index);
+}
+
 // Combines items of `dtype` or, for TR_NO_DTYPE, moves items of `size` bytes; 0 stands for runs of
 // any length.
-TR_INLINE void place_items(const placer *shared, tr_dtype dtype, int64_t size)
+TR_INLINE void place_items(const placer *shared, tr_dtype dtype, int64_t size, bool is_wide)
 {
     const placer p = *shared; // a copy, which no store can change
     for (int64_t row = 0; row < p.outer.extent; row++) {
@@ -75,8 +82,13 @@ TR_INLINE void place_items(const placer *shared, tr_dtype dtype, int64_t size)
         const char *source = p.source + row * p.outer.source;
         const char *index = p.index + row * p.outer.index;
         for (int64_t i = 0; i < p.inner.extent; i++) {
-            const char *at = index + i * p.inner.index;
-            int64_t entry = p.is_wide ? READ(int64_t, at) : READ(int32_t, at);
+            // That index is not checked yet, so this may be any address.
+            int64_t later = tr_min64(i + PREFETCH_ITEMS, p.inner.extent - 1);
+            if (dtype != TR_NO_DTYPE || size)
+                vec_prefetch(target,
+                             later * p.inner.target +
+                                 read_index(index + later * p.inner.index, is_wide) * p.stride);
+            int64_t entry = read_index(index + i * p.inner.index, is_wide);
             if (__builtin_expect((uint64_t)entry >= (uint64_t)p.limit, 0)) {
                 tr_raise_bad_index(p.job->fault, entry, p.limit);
                 continue;
@@ -93,28 +105,36 @@ TR_INLINE void place_items(const placer *shared, tr_dtype dtype, int64_t size)
     }
 }
 
+TR_INLINE void place_indexed(const placer *p, tr_dtype dtype, int64_t size)
+{
+    if (p->is_wide)
+        place_items(p, dtype, size, true);
+    else
+        place_items(p, dtype, size, false);
+}
+
 static void replace_items(const placer *p)
 {
     if (p->size == 1)
-        place_items(p, TR_NO_DTYPE, 1);
+        place_indexed(p, TR_NO_DTYPE, 1);
     else if (p->size == 2)
-        place_items(p, TR_NO_DTYPE, 2);
+        place_indexed(p, TR_NO_DTYPE, 2);
     else if (p->size == 4)
-        place_items(p, TR_NO_DTYPE, 4);
+        place_indexed(p, TR_NO_DTYPE, 4);
     else if (p->size == 8)
-        place_items(p, TR_NO_DTYPE, 8);
+        place_indexed(p, TR_NO_DTYPE, 8);
     else
-        place_items(p, TR_NO_DTYPE, 0);
+        place_indexed(p, TR_NO_DTYPE, 0);
 }
 
 static void combine_items(const placer *p, tr_dtype dtype)
 {
     if (dtype == TR_F32)
-        place_items(p, TR_F32, 0);
+        place_indexed(p, TR_F32, 0);
     else if (dtype == TR_I64)
-        place_items(p, TR_I64, 0);
+        place_indexed(p, TR_I64, 0);
     else
-        place_items(p, dtype, 0);
+        place_items(p, dtype, 0, p->is_wide);
 }
 
 static loop loop_at(const tr_tiling *tiling, const tr_block *block, int depth)

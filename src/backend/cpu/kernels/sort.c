@@ -1,5 +1,5 @@
-// The sort step. Elements become unsigned keys that order as they do, and those are sorted 32 bits
-// at a time, the low ones first.
+// The sort step. Elements become unsigned keys that order as they do, counted from the smallest.
+// Lines are sorted by the leading 32 bits that are in use, and then each run of ties by the rest.
 #include "plan/steps/sort.h"
 #include "backend/cpu/kernels/move.h"
 
@@ -12,7 +12,7 @@ enum {
     RANKS = VEC_BYTES / 4, // in a vector
 };
 
-// Half a key, and the place in the line that it came from.
+// Part of a key, and the place in the line that it came from.
 typedef struct {
     uint32_t place, key;
 } item;
@@ -59,39 +59,73 @@ TR_INLINE uint64_t key_of(ordering order, const char *element, int64_t size)
     return order.is_descending ? key ^ top : key;
 }
 
-TR_INLINE void make_narrow_keys(ordering order, uint32_t *restrict keys, const char *restrict from,
-                                int64_t count, int64_t size)
+// The keys of a block, in two parts.
+typedef struct {
+    uint32_t *leading, *rest;
+    int leading_bits, rest_bits;
+} keys;
+
+static int bit_length(uint64_t value)
 {
-    for (int64_t i = 0; i < count; i++)
-        keys[i] = (uint32_t)key_of(order, from + i * size, size);
+    return value ? 64 - __builtin_clzll(value) : 0;
 }
 
-// The keys of dense elements. The upper halves of 64-bit keys follow all the lower ones.
-static void make_keys(ordering order, uint32_t *restrict keys, const char *restrict from,
-                      int64_t count)
+TR_INLINE void make_narrow_keys(ordering order, keys *k, const char *restrict from, int64_t count,
+                                int64_t size)
+{
+    uint32_t *restrict leading = k->leading;
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+    for (int64_t i = 0; i < count; i++) {
+        leading[i] = (uint32_t)key_of(order, from + i * size, size);
+        least = leading[i] < least ? leading[i] : least;
+        most = leading[i] > most ? leading[i] : most;
+    }
+    for (int64_t i = 0; i < count; i++)
+        leading[i] -= least;
+    k->leading_bits = bit_length(most - least);
+    k->rest_bits = 0;
+}
+
+static void make_wide_keys(ordering order, keys *k, uint64_t *restrict elements, int64_t count)
+{
+    uint64_t least = UINT64_MAX;
+    uint64_t most = 0;
+    for (int64_t i = 0; i < count; i++) {
+        elements[i] = key_of(order, (const char *)(elements + i), sizeof *elements);
+        least = elements[i] < least ? elements[i] : least;
+        most = elements[i] > most ? elements[i] : most;
+    }
+    int rest_bits = bit_length((most - least) >> KEY_BITS);
+    for (int64_t i = 0; i < count; i++)
+        k->leading[i] = (uint32_t)((elements[i] - least) >> rest_bits);
+    for (int64_t i = 0; rest_bits && i < count; i++)
+        k->rest[i] = (uint32_t)((elements[i] - least) & (((uint64_t)1 << rest_bits) - 1));
+    k->leading_bits = bit_length((most - least) >> rest_bits);
+    k->rest_bits = rest_bits;
+}
+
+// From dense elements, which it may overwrite.
+static void make_keys(ordering order, keys *k, void *elements, int64_t count)
 {
     int64_t size = tr_dtype_size(order.dtype);
     if (size == 1)
-        make_narrow_keys(order, keys, from, count, 1);
+        make_narrow_keys(order, k, elements, count, 1);
     else if (size == 2)
-        make_narrow_keys(order, keys, from, count, 2);
+        make_narrow_keys(order, k, elements, count, 2);
     else if (size == 4)
-        make_narrow_keys(order, keys, from, count, 4);
-    for (int64_t i = 0; size == 8 && i < count; i++) {
-        uint64_t key = key_of(order, from + i * 8, 8);
-        keys[i] = (uint32_t)key;
-        keys[count + i] = (uint32_t)(key >> KEY_BITS);
-    }
+        make_narrow_keys(order, k, elements, count, 4);
+    else
+        make_wide_keys(order, k, elements, count);
 }
 
-// Replaces keys by their places in sorted order. An element's rank is the number of smaller ones,
-// plus the equal ones before it. `keys` has room for a whole last vector.
-static void rank_keys(uint32_t *keys, int64_t count)
+// An element's rank is the number of smaller ones, plus the equal ones before it.
+static void sort_by_ranks(uint32_t *places, const uint32_t *key, int64_t count)
 {
     int32_t signed_keys[TR_LONGEST_RANKING + RANKS];
     uint8_t seen[TR_LONGEST_RANKING];
     for (int64_t first = 0; first < count; first += RANKS) {
-        vec_store(signed_keys + first, (vu8)((vu32)vec_load(keys + first) ^ 1U << 31), false);
+        vec_store(signed_keys + first, (vu8)((vu32)vec_load(key + first) ^ 1U << 31), false);
         memset(seen + first, 0, RANKS);
     }
     for (int64_t first = 0; first < count; first += RANKS) {
@@ -101,49 +135,27 @@ static void rank_keys(uint32_t *keys, int64_t count)
         for (int64_t other = 0; other < count; other++)
             smaller -= own > signed_keys[other];
         for (int64_t k = 0; k < tr_min64(RANKS, count - first); k++)
-            keys[smaller[k] + seen[smaller[k]]++] = (uint32_t)(first + k);
+            places[smaller[k] + seen[smaller[k]]++] = (uint32_t)(first + k);
     }
 }
 
-// Replaces the line's low keys by its places in sorted order. `high` is NULL for 32-bit keys.
-static void sort_by_ranks(uint32_t *low, const uint32_t *high, int64_t count)
-{
-    rank_keys(low, count);
-    if (!high)
-        return;
-    uint32_t second[TR_LONGEST_RANKING + RANKS] = {0};
-    for (int64_t i = 0; i < count; i++)
-        second[i] = high[low[i]];
-    rank_keys(second, count);
-    for (int64_t i = 0; i < count; i++)
-        second[i] = low[second[i]];
-    memcpy(low, second, (size_t)count * sizeof *low);
-}
-
-// Two arrays of items, between which the passes go back and forth.
-typedef struct {
-    item *now, *next;
-    int64_t count;
-} shuttle;
-
-// A stable pass for each digit in which the keys differ, from the lowest.
-TR_INLINE void sort_digits(shuttle *s, int bits, int digits)
+// A stable pass for each digit, from the lowest, back and forth between two arrays. Returns the one
+// that holds the result.
+TR_INLINE const item *sort_digits(item *from, item *to, int64_t count, int bits, int digits)
 {
     const uint32_t mask = (1U << bits) - 1;
     uint32_t starts[MOST_DIGITS][1 << WIDE_DIGIT];
     for (int digit = 0; digit < digits; digit++)
         memset(starts[digit], 0, sizeof(uint32_t) << bits);
-    const int64_t count = s->count;
     for (int64_t i = 0; i < count; i++) {
-        uint32_t key = s->now[i].key;
+        uint32_t key = from[i].key;
 #pragma GCC unroll 4
         for (int digit = 0; digit < digits; digit++)
             starts[digit][key >> digit * bits & mask]++;
     }
+#pragma GCC unroll 1
     for (int digit = 0; digit < digits; digit++) {
         uint32_t *start = starts[digit];
-        item *from = s->now;
-        item *to = s->next;
         if (start[from->key >> digit * bits & mask] == count)
             continue;
         for (uint32_t value = 0, before = 0; value <= mask; value++) {
@@ -153,36 +165,52 @@ TR_INLINE void sort_digits(shuttle *s, int bits, int digits)
 #pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
             to[start[from[i].key >> digit * bits & mask]++] = from[i];
-        s->now = to;
-        s->next = from;
+        item *emptied = from;
+        from = to;
+        to = emptied;
     }
+    return from;
 }
 
-static void sort_items(shuttle *s, int64_t key_bytes)
+// Lists the places of `key` in sorted order; the two arrays may be one. `key` has `bits` bits, and
+// room for a whole last vector. `items` has room for twice the count.
+static void sort_keys(uint32_t *places, const uint32_t *key, int64_t count, int bits, item *items)
 {
-    if (key_bytes == 1)
-        sort_digits(s, NARROW_DIGIT, 1);
-    else if (key_bytes == 2)
-        sort_digits(s, NARROW_DIGIT, 2);
-    else if (s->count < WIDE_DIGIT_LENGTH)
-        sort_digits(s, NARROW_DIGIT, MOST_DIGITS);
-    else
-        sort_digits(s, WIDE_DIGIT, MOST_DIGITS - 1);
+    if (count <= TR_LONGEST_RANKING) {
+        sort_by_ranks(places, key, count);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        items[i] = (item){(uint32_t)i, key[i]};
+    int64_t digits =
+        tr_ceil_div(bits | !bits, count < WIDE_DIGIT_LENGTH ? NARROW_DIGIT : WIDE_DIGIT);
+    int width = (int)tr_ceil_div(bits, digits);
+    item *other = items + count;
+    const item *sorted = digits == 1   ? sort_digits(items, other, count, width, 1)
+                         : digits == 2 ? sort_digits(items, other, count, width, 2)
+                         : digits == 3 ? sort_digits(items, other, count, width, 3)
+                                       : sort_digits(items, other, count, width, MOST_DIGITS);
+    for (int64_t i = 0; i < count; i++)
+        places[i] = sorted[i].place;
 }
 
-// As sort_by_ranks.
-static void sort_by_radix(uint32_t *low, const uint32_t *high, int64_t key_bytes, shuttle s)
+// Reorders each run of places whose leading bits tie. `spare` has room for the count.
+static void break_ties(uint32_t *places, keys k, int64_t count, uint32_t *spare, item *items)
 {
-    for (int64_t i = 0; i < s.count; i++)
-        s.now[i] = (item){(uint32_t)i, low[i]};
-    sort_items(&s, key_bytes);
-    if (high) {
-        for (int64_t i = 0; i < s.count; i++)
-            s.now[i].key = high[s.now[i].place];
-        sort_items(&s, key_bytes);
+    for (uint32_t *run = places, *end = places + count; run < end;) {
+        int64_t length = 1;
+        while (run + length < end && k.leading[run[length]] == k.leading[*run])
+            length++;
+        if (length > 1) {
+            for (int64_t i = 0; i < length; i++)
+                spare[i] = k.rest[run[i]];
+            sort_keys(spare, spare, length, k.rest_bits, items);
+            for (int64_t i = 0; i < length; i++)
+                spare[i] = run[spare[i]];
+            memcpy(run, spare, (size_t)length * sizeof *run);
+        }
+        run += length;
     }
-    for (int64_t i = 0; i < s.count; i++)
-        low[i] = s.now[i].place;
 }
 
 static void sort_block(const tr_work *work, const tr_block *block, char *scratch)
@@ -194,28 +222,27 @@ static void sort_block(const tr_work *work, const tr_block *block, char *scratch
     int64_t length = block->extent[loop + 1];
     int64_t count = block->extent[loop] * length;
     int64_t array = tiling->scratch / TR_SORT_ARRAYS;
-    uint32_t *keys = (uint32_t *)scratch;
-    char *buffer = scratch + array;
+    keys k = {.leading = (uint32_t *)scratch, .rest = (uint32_t *)(scratch + array / 2)};
+    uint32_t *places = (uint32_t *)(scratch + array);
+    uint32_t *spare = (uint32_t *)(scratch + array + array / 2);
+    char *buffer = scratch + 2 * array;
 
     ordering order = {job->step->operand[1].dtype, sort->is_descending};
     tr_box box = {2, block->extent + loop, tr_dtype_size(order.dtype)};
     tr_move_box(&box, buffer, NULL, job->data[1] + block->offset[1], tiling->nest.stride[1] + loop,
                 false);
-    make_keys(order, keys, buffer, count);
-    for (uint32_t *low = keys; low < keys + count; low += length) {
-        const uint32_t *high = box.size == 8 ? low + count : NULL;
-        if (tiling->variant == TR_SORT_RANKS)
-            sort_by_ranks(low, high, length);
-        else
-            sort_by_radix(low, high, box.size,
-                          (shuttle){(item *)buffer, (item *)(buffer + array), length});
+    make_keys(order, &k, buffer, count);
+    for (int64_t first = 0; first < count; first += length, k.leading += length, k.rest += length) {
+        sort_keys(places + first, k.leading, length, k.leading_bits, (item *)buffer);
+        if (k.rest_bits)
+            break_ties(places + first, k, length, spare, (item *)buffer);
     }
 
     box.size = tr_dtype_size(job->step->operand[0].dtype);
     for (int64_t i = 0; box.size == 8 && i < count; i++)
-        memcpy(buffer + i * 8, &(int64_t){keys[i]}, 8);
+        memcpy(buffer + i * 8, &(int64_t){places[i]}, 8);
     tr_move_box(&box, job->data[0] + block->offset[0], tiling->nest.stride[0] + loop,
-                box.size == 8 ? buffer : scratch, NULL, false);
+                box.size == 8 ? buffer : (char *)places, NULL, false);
 }
 
 static void sort_blocks(const void *context, int64_t begin, int64_t end, void *scratch)

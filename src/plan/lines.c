@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    PIECE_POINTS = 4096, // over all lines of a group
+    PIECE_POINTS = 4096, // over all lines of a group, if it has several
     SHORT_LINE = 16,     // shorter ones are turned on their side
     LONG_RUN = 256,      // a piece does not join runs as long as this
     TURNED_LINES = 16,   // of a transposed operand, read at a time
@@ -70,9 +70,8 @@ static bool lies_across(const tr_nest *nest, const tr_nest *along, int operand)
     return between != 0 && between < tr_abs64(along->stride[operand][along->rank - 1]);
 }
 
-static int64_t points_along(const tr_nest *nest, const tr_nest *along)
+static int64_t points_along(const tr_nest *nest, const tr_nest *along, int64_t points)
 {
-    int64_t points = PIECE_POINTS;
     for (int i = 0; i < nest->operands; i++)
         if (lies_across(nest, along, i))
             points = PIECE_POINTS / tr_min64(nest->shape[nest->rank - 1], TURNED_LINES);
@@ -95,13 +94,14 @@ void tr_lines_of(tr_lines *lines, const tr_nest *nest, const tr_step *step,
     tr_tiling_begin(pieces, 1, 0);
     tr_grow_tile(pieces, along->rank - 1, 0,
                  is_columns ? tr_min64(tr_max64(PIECE_POINTS / width, FEWEST_STEPS), MOST_STEPS)
-                            : points_along(nest, along));
+                            : points_along(nest, along, spec->most_points));
     tr_tiling_end(pieces);
     lines->points = 1;
     for (int loop = 0; loop < along->rank; loop++)
         lines->points *= pieces->tile[loop];
     if (!is_columns && count > 1)
-        width = tr_min64(count, PIECE_POINTS / tr_max64(lines->points, TR_NARROWEST_ROW));
+        width =
+            tr_min64(count, tr_max64(PIECE_POINTS / tr_max64(lines->points, TR_NARROWEST_ROW), 1));
     lines->width = width;
 }
 

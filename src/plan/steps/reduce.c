@@ -3,6 +3,8 @@
 #include "plan/steps/map.h"
 
 enum {
+    CACHED_PIECE = 4096, // one that is converted, searched twice or added up in f32
+    DIRECT_PIECE = 16 << 10,
     WIDEST_COLUMNS = 2048,
     FEW_GROUPS = 32,
     MOST_PARTS = 64,
@@ -26,9 +28,13 @@ tr_status tr_reduce(tr_plan *p, const tr_view *out, const tr_view *in, tr_reduce
 static tr_line_spec spec_of(const tr_step *step)
 {
     const tr_reduce_params *reduce = step->params;
+    bool is_direct = (reduce->dtype == TR_F32 || reduce->dtype == TR_F64) &&
+                     reduce->dtype == step->operand[1].dtype &&
+                     reduce->reduction != TR_REDUCE_ARGMAX;
     return (tr_line_spec){.axes = reduce->axes,
                           .leader = 1,
                           .keeps_order = reduce->reduction == TR_REDUCE_ARGMAX,
+                          .most_points = is_direct ? DIRECT_PIECE : CACHED_PIECE,
                           .most_lines = WIDEST_COLUMNS};
 }
 

@@ -3,6 +3,7 @@
 #include "plan/steps/map.h"
 
 enum {
+    LONGEST_PIECE = 4096,
     CACHED_POINTS = 256 << 10, // of a group of columns, between its passes
     NARROWEST_COLUMNS = 64,
     WIDEST_COLUMNS = 512,
@@ -42,6 +43,7 @@ static tr_line_spec spec_of(const tr_step *step)
     int64_t cached = CACHED_POINTS / tr_line_length(&step->operand[TR_ROW_OUT], row->axes);
     return (tr_line_spec){
         .axes = row->axes,
+        .most_points = LONGEST_PIECE,
         .most_lines =
             tr_min64(tr_max64(cached & -NARROWEST_COLUMNS, NARROWEST_COLUMNS), WIDEST_COLUMNS)};
 }

@@ -17,6 +17,7 @@ typedef enum {
     TERM_LOSS, // other * (b - (x - a))
     // Of these the largest is taken, or NaN if there is one.
     TERM_LARGEST,
+    TERM_LARGEST_NUMBER, // passes over NaN, which is faster
     TERM_LARGEST_MAGNITUDE,
     TERM_NEGATED_MAGNITUDE,
     TERM_MATCH, // if x is a or NaN, its distance from the end of the piece; else 0
@@ -72,7 +73,7 @@ TR_INLINE lane combine(term t, lane so_far, lane x)
     if (is_added(t))
         return so_far + x;
 #ifdef TR_LANE_FLOAT
-    if (t != TERM_MATCH)
+    if (t != TERM_MATCH && t != TERM_LARGEST_NUMBER)
         return lane_maximum(x, so_far);
 #endif
     return lane_max(x, so_far);
@@ -87,6 +88,22 @@ TR_INLINE scalar combine_within(term t, lane x)
     return combine(t, x, LANE_SHUFFLE(x, x, FLIP_1))[0];
 }
 
+// As lane_load and stored_size, but i64 lanes also widen i32.
+TR_INLINE lane load_terms(tr_dtype dtype, const char *from)
+{
+    if (LANE_DTYPE != TR_I64 || dtype != TR_I32)
+        return lane_load(dtype, from);
+    int32_t narrow[SCALARS];
+    memcpy(narrow, from, sizeof narrow);
+#define WIDENED(i) (scalar) narrow[i]
+    return (lane){EACH_SCALAR(WIDENED)};
+}
+
+TR_INLINE int64_t term_size(tr_dtype dtype)
+{
+    return LANE_DTYPE == TR_I64 && dtype == TR_I32 ? (int64_t)sizeof(int32_t) : stored_size(dtype);
+}
+
 typedef struct {
     lane a, b;
     lane left; // elements from here to the end of the piece
@@ -96,7 +113,7 @@ typedef struct {
 TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t col, fold_place at,
                        lane so_far)
 {
-    lane x = lane_load(form.dtype, p->x.data + row * p->x.stride + col * stored_size(form.dtype));
+    lane x = load_terms(form.dtype, p->x.data + row * p->x.stride + col * term_size(form.dtype));
     switch (form.term) {
 #ifdef TR_LANE_FLOAT
     case TERM_MAGNITUDE:
@@ -128,7 +145,7 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
     case TERM_LOSS:
         return lane_fma(at.b - (x - at.a),
                         lane_load(form.dtype, p->other.data + row * p->other.stride +
-                                                  col * stored_size(form.dtype)),
+                                                  col * term_size(form.dtype)),
                         so_far);
 #endif
     case TERM_MATCH:
@@ -143,7 +160,7 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
 // For the vectors of all chains.
 TR_INLINE void prefetch_beside(fold_form form, const fold_piece *p, int64_t row, int64_t col)
 {
-    int64_t size = stored_size(form.dtype);
+    int64_t size = term_size(form.dtype);
     const char *x = p->x.data + row * p->x.stride + col * size;
     for (int64_t byte = 0; byte < form.chains * LANES * size; byte += CACHE_LINE) {
         vec_prefetch(x, p->ahead[0] + byte);
@@ -163,18 +180,20 @@ TR_INLINE scalar fold_row(fold_form form, const fold_piece *p, int64_t row)
     fold_place at = {lane_of(reads_a(form.term) ? p->a[row] : 0),
                      lane_of(form.term == TERM_LOSS ? p->b[row] : 0),
                      lane_of((scalar)p->cols) - places};
+    // An exponential hides the latency by itself, and its constants need the registers.
+    const int apart = form.term == TERM_EXP ? 1 : form.chains;
     lane chain[MOST_CHAINS];
-    for (int k = 0; k < form.chains; k++)
+    for (int k = 0; k < apart; k++)
         chain[k] = neutral(form.term);
     int64_t col = 0;
     for (; col + form.chains * LANES <= p->cols; col += form.chains * LANES) {
         prefetch_beside(form, p, row, col);
 #pragma GCC unroll 4
         for (int k = 0; k < form.chains; k++, at.left -= (scalar)LANES)
-            chain[k] = fold_in(form, p, row, col + k * LANES, at, chain[k]);
+            chain[k % apart] = fold_in(form, p, row, col + k * LANES, at, chain[k % apart]);
     }
     lane total = chain[0];
-    if (form.chains == MOST_CHAINS)
+    if (apart == MOST_CHAINS)
         total = combine(form.term, combine(form.term, total, chain[1]),
                         combine(form.term, chain[2], chain[3]));
         // The last vector may overlap the one before, or reach into the padding of a short row.
@@ -238,6 +257,8 @@ TR_INLINE void fold_fast(term t, const fold_piece *p)
         fold_as((fold_form){t, TR_BF16, MOST_CHAINS}, p);
     else if (LANE_DTYPE == TR_F64 && p->x.dtype == TR_F32)
         fold_as((fold_form){t, TR_F32, MOST_CHAINS}, p);
+    else if (LANE_DTYPE == TR_I64 && t == TERM_VALUE && p->x.dtype == TR_I32)
+        fold_as((fold_form){t, TR_I32, MOST_CHAINS}, p);
     else
         fold_as((fold_form){t, LANE_DTYPE, MOST_CHAINS}, p);
 }
@@ -273,6 +294,9 @@ static void fold(term t, const fold_piece *p)
             fold_fast(TERM_EXP, p);
         else
             fold_small(TERM_EXP, p, 1);
+        break;
+    case TERM_LARGEST_NUMBER:
+        fold_fast(TERM_LARGEST_NUMBER, p);
         break;
     case TERM_LOSS:
         fold_small(TERM_LOSS, p, MOST_CHAINS);
@@ -325,7 +349,8 @@ static void accumulate(term t, wide *restrict totals, const scalar *restrict res
 // The dtype in which the lane reads values of `dtype`.
 static inline tr_dtype loadable(tr_dtype dtype)
 {
-    bool widens = LANE_DTYPE == TR_F32 ? tr_dtype_in(dtype, TR_HALVES)
-                                       : LANE_DTYPE == TR_F64 && dtype == TR_F32;
+    bool widens = (LANE_DTYPE == TR_F32 && tr_dtype_in(dtype, TR_HALVES)) ||
+                  (LANE_DTYPE == TR_F64 && dtype == TR_F32) ||
+                  (LANE_DTYPE == TR_I64 && dtype == TR_I32);
     return widens ? dtype : LANE_DTYPE;
 }

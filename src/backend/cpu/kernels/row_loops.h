@@ -8,7 +8,7 @@
 #include "backend/cpu/kernels/fold_loops.h"
 #include "backend/cpu/kernels/row.h"
 
-enum { PREFETCHED_GROUP = 64 << 10 }; // elements; a larger group would evict itself
+enum { PREFETCHED_GROUP = 16 << 10 }; // elements; a larger group would evict itself
 
 typedef struct {
     const tr_row_work *work;
@@ -38,10 +38,17 @@ static tr_rows fetch_input(group *g)
     return g->x;
 }
 
+// They wait in the output if they can, since that must be in the cache anyway. In place, a last
+// vector that overlaps the one before would find them instead of the input.
 static tr_rows exponentials_of(const group *g, int64_t piece)
 {
-    return tr_buffered_piece(&g->cursor, LANE_DTYPE,
-                             g->exponentials + (g->keeps ? piece * g->kept_bytes : 0));
+    const tr_cursor *cursor = &g->cursor;
+    char *buffer = g->exponentials + (g->keeps ? piece * g->kept_bytes : 0);
+    bool is_in_place = cursor->job->data[TR_ROW_OUT] == cursor->job->data[TR_ROW_IN];
+    if (g->row->function == TR_ROW_SOFTMAX && g->keeps &&
+        (!is_in_place || cursor->cols % LANES == 0))
+        return tr_place_piece(cursor, TR_ROW_OUT, LANE_DTYPE, buffer);
+    return tr_buffered_piece(cursor, LANE_DTYPE, buffer);
 }
 
 // Memory is kept busy while a pass computes: it fetches the output's lines and the next input.
@@ -54,10 +61,14 @@ static void choose_prefetches(const group *g, term t, fold_piece *piece)
         return;
     }
     piece->ahead[0] = t == TERM_EXP ? g->ahead : 0;
-    if (g->ahead && !g->streams) {
-        tr_rows out = tr_place_piece(&g->cursor, TR_ROW_OUT, g->stored, g->out_buffer);
-        piece->ahead[1] = (int64_t)((uintptr_t)out.data - (uintptr_t)piece->x.data);
-    }
+    if (g->streams)
+        return;
+    tr_rows out = tr_place_piece(&g->cursor, TR_ROW_OUT, g->stored, g->out_buffer);
+    piece->ahead[1] = (int64_t)((uintptr_t)out.data - (uintptr_t)piece->x.data);
+    if (out.data == piece->other.data)
+        piece->ahead[1] += piece->is_across ? out.stride : PREFETCH_DISTANCE;
+    else if (!g->ahead)
+        piece->ahead[1] = 0;
 }
 
 static void fold_one_piece(group *g, term t, int64_t index, scalar *result)
@@ -70,11 +81,11 @@ static void fold_one_piece(group *g, term t, int64_t index, scalar *result)
                         .a = g->a,
                         .b = g->b,
                         .result = result};
-    choose_prefetches(g, t, &piece);
     if (t == TERM_EXP)
         piece.other = exponentials_of(g, index);
     if (t == TERM_LOSS)
         piece.other = tr_fetch_piece(cursor, TR_ROW_OTHER, g->stored, false, g->factor_buffer[0]);
+    choose_prefetches(g, t, &piece);
     fold(t, &piece);
 }
 
@@ -96,12 +107,14 @@ static bool is_whole_cache_lines(tr_rows rows, int64_t cols)
 static void emit_one_piece(group *g, emission e, int64_t index)
 {
     const tr_cursor *cursor = &g->cursor;
-    emit_piece piece = {.out = tr_place_piece(cursor, TR_ROW_OUT, g->stored, g->out_buffer),
-                        .rows = cursor->rows,
-                        .cols = cursor->cols,
-                        .is_across = cursor->lines->is_across,
-                        .a = g->a,
-                        .b = g->b};
+    emit_piece piece; // set member by member, since clearing it takes as long as a short row
+    piece.out = tr_place_piece(cursor, TR_ROW_OUT, g->stored, g->out_buffer);
+    piece.rows = cursor->rows;
+    piece.cols = cursor->cols;
+    piece.is_across = cursor->lines->is_across;
+    piece.a = g->a;
+    piece.b = g->b;
+    piece.x_ahead = 0;
     if (e == EMIT_SCALED || e == EMIT_GRADIENT) {
         if (!g->keeps)
             fold_one_piece(g, TERM_EXP, index, g->partial);
@@ -202,7 +215,7 @@ static void softmax_group(group *g)
     tr_row_function function = g->row->function;
     lane *b = (lane *)g->b;
     const lane *sums = (lane *)g->sums;
-    fold_lines(g, TERM_LARGEST, g->a);
+    fold_lines(g, TERM_LARGEST_NUMBER, g->a); // a NaN reaches the sum anyway
     fold_lines(g, TERM_EXP, g->sums);
     if (function != TR_ROW_SOFTMAX)
         EACH_VECTOR(g, at) b[at] = lane_log(sums[at]);
@@ -289,7 +302,7 @@ static void prepare_group(group *g, const tr_row_work *work, char *scratch)
     g->streams = work->work.streams && tr_row_is_norm(g->row->function);
     g->keeps = tiling->variant == TR_ROW_KEEPS_EXPONENTIALS;
     int64_t width = tiling->tile[tiling->nest.rank - 1];
-    bool prefetches = work->lines.length <= PREFETCHED_GROUP / width;
+    bool prefetches = work->lines.length * width <= PREFETCHED_GROUP;
     g->ahead = prefetches ? width * tr_loop_stride(tiling, g->input, 0) : 0;
     lay_out_scratch(g, scratch);
 }

@@ -2,7 +2,7 @@
 #include "plan/steps/scatter.h"
 #include "backend/cpu/kernels/move.h"
 
-enum { PREFETCH_ITEMS = 16 };
+enum { LONG_RUN = 256 };
 
 // One loop, with each operand's stride in bytes.
 typedef struct {
@@ -72,35 +72,52 @@ TR_INLINE int64_t read_index(const char *index, bool is_wide)
     return is_wide ? READ(int64_t, index) : READ(int32_t, index);
 }
 
-// Combines items of `dtype` or, for TR_NO_DTYPE, moves items of `size` bytes; 0 stands for runs of
-// any length.
+// move_run prefetches past the end of a run, which here is often another thread's.
+TR_INLINE void place_run(const placer *p, char *to, const char *from)
+{
+    if (p->size >= LONG_RUN && !p->streams)
+        memcpy(to, from, (size_t)p->size);
+    else
+        move_run(to, from, p->size, p->streams);
+}
+
+// The inner loop, from the item at these addresses. It combines items of `dtype` or, for
+// TR_NO_DTYPE, moves items of `size` bytes; 0 stands for runs of any length. It stops at a bad
+// index, which keeps the loop small, and returns the number of items left from there on.
+TR_INLINE int64_t place_line(const placer *p, char *target, const char *source, const char *index,
+                             int64_t left, tr_dtype dtype, int64_t size, bool is_wide)
+{
+    for (; left > 0; left--) {
+        int64_t entry = read_index(index, is_wide);
+        if (__builtin_expect((uint64_t)entry >= (uint64_t)p->limit, 0))
+            break;
+        char *to = target + entry * p->stride;
+        if (dtype != TR_NO_DTYPE)
+            combine(dtype, to, source, p->multiplies);
+        else if (size)
+            memcpy(to, source, (size_t)size);
+        else
+            place_run(p, to, source);
+        target += p->inner.target;
+        source += p->inner.source;
+        index += p->inner.index;
+    }
+    return left;
+}
+
 TR_INLINE void place_items(const placer *shared, tr_dtype dtype, int64_t size, bool is_wide)
 {
     const placer p = *shared; // a copy, which no store can change
     for (int64_t row = 0; row < p.outer.extent; row++) {
-        char *target = p.target + row * p.outer.target;
-        const char *source = p.source + row * p.outer.source;
         const char *index = p.index + row * p.outer.index;
         for (int64_t i = 0; i < p.inner.extent; i++) {
-            // That index is not checked yet, so this may be any address.
-            int64_t later = tr_min64(i + PREFETCH_ITEMS, p.inner.extent - 1);
-            if (dtype != TR_NO_DTYPE || size)
-                vec_prefetch(target,
-                             later * p.inner.target +
-                                 read_index(index + later * p.inner.index, is_wide) * p.stride);
-            int64_t entry = read_index(index + i * p.inner.index, is_wide);
-            if (__builtin_expect((uint64_t)entry >= (uint64_t)p.limit, 0)) {
-                tr_raise_bad_index(p.job->fault, entry, p.limit);
-                continue;
-            }
-            char *to = target + i * p.inner.target + entry * p.stride;
-            const char *from = source + i * p.inner.source;
-            if (dtype != TR_NO_DTYPE)
-                combine(dtype, to, from, p.multiplies);
-            else if (size)
-                memcpy(to, from, (size_t)size);
-            else
-                move_run(to, from, p.size, p.streams);
+            i = p.inner.extent -
+                place_line(&p, p.target + row * p.outer.target + i * p.inner.target,
+                           p.source + row * p.outer.source + i * p.inner.source,
+                           index + i * p.inner.index, p.inner.extent - i, dtype, size, is_wide);
+            if (i < p.inner.extent)
+                tr_raise_bad_index(p.job->fault, read_index(index + i * p.inner.index, is_wide),
+                                   p.limit);
         }
     }
 }

@@ -1,0 +1,87 @@
+// The error bounds that math/elementary.h states, against libm in f64. With the argument "all" it
+// tries every f32, which takes many minutes.
+#define LANE_DTYPE TR_F32
+#define LANE_SCALAR float
+#define LANE_SIZE 4
+#define TR_LANE_FLOAT
+#include "backend/cpu/kernels/lane_math.h"
+#include "support/testing.h"
+
+#include <float.h>
+
+typedef struct {
+    const char *name;
+    lane (*ours)(lane x);
+    double (*exact)(double x);
+    float least, most;
+    double ulps, ulps_per_square;
+    bool may_flush;
+} claim;
+
+// A prime, so that the samples' low bits take all patterns.
+static uint32_t spacing = 4099;
+
+static double error_in_ulps(const claim *c, float got, double exact)
+{
+    float rounded = (float)exact;
+    if (isnan(exact) || isnan(got))
+        return isnan(exact) && isnan(got) ? 0 : INFINITY;
+    if (!signbit(got) != !signbit(rounded))
+        return INFINITY;
+    if (got == rounded || (c->may_flush && got == 0 && exact < FLT_MIN))
+        return 0;
+    if (exact == 0 || isinf(exact))
+        return INFINITY;
+    return fabs(got - exact) / ldexp(FLT_EPSILON, ilogb(fmax(fabs(exact), FLT_MIN)));
+}
+
+static void check_at(const claim *c, float x)
+{
+    if (x < c->least || x > c->most)
+        return;
+    float got = c->ours(lane_of(x))[LANES - 1];
+    double error = error_in_ulps(c, got, c->exact(x));
+    double reach = x > 0 ? fmin(x, 11) : 0;
+    if (error > c->ulps + c->ulps_per_square * reach * reach)
+        fail_msg("%s(%.9g) is %.9g, not %.9g: %g ulp", c->name, x, got, c->exact(x), error);
+}
+
+static void check(void **state)
+{
+    // Where results overflow, underflow or change formula.
+    const float edges[] = {0,  FLT_MIN, 0.70710678F, 1,       10,      10.5F,   87.3365F,
+                           88, 88.376F, 88.722839F,  103.28F, 103.97F, FLT_MAX, INFINITY};
+    for (size_t k = 0; k < TR_COUNT_OF(edges); k++)
+        for (int away = -64; away <= 64; away++) {
+            float x = tr_f32_from_bits(tr_f32_bits(edges[k]) + away);
+            check_at(*state, x);
+            check_at(*state, -x);
+        }
+    for (uint64_t bits = 0; bits <= UINT32_MAX; bits += spacing)
+        check_at(*state, tr_f32_from_bits((uint32_t)bits));
+}
+
+#define CLAIM(function, ...)                          \
+    {                                                 \
+#function, check, NULL, NULL, &(claim)        \
+        {                                             \
+#function, function, .exact = __VA_ARGS__ \
+        }                                             \
+    }
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "all") == 0)
+        spacing = 1;
+    const struct CMUnitTest tests[] = {
+        CLAIM(lane_exp, exp, -INFINITY, INFINITY, .ulps = 1.5),
+        CLAIM(lane_exp_bounded, exp, -INFINITY, 88, .ulps = 1.5, .may_flush = true),
+        CLAIM(lane_expm1, expm1, -INFINITY, INFINITY, .ulps = 2),
+        CLAIM(lane_tanh, tanh, -INFINITY, INFINITY, .ulps = 3),
+        CLAIM(lane_log, log, -INFINITY, INFINITY, .ulps = 1.5),
+        CLAIM(lane_log1p_unit, log1p, 0, 1, .ulps = 3),
+        CLAIM(lane_erf, erf, -INFINITY, INFINITY, .ulps = 6),
+        CLAIM(lane_erfc, erfc, -INFINITY, INFINITY, 4, .ulps_per_square = 4, .may_flush = true),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

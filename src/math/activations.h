@@ -34,21 +34,32 @@ TR_INLINE lane tr_softplus(const lane *x)
     return lane_select(z > x[2], x[0], smooth / x[1]);
 }
 
+// sigmoid(x), given exp(-|x|), which cannot overflow.
+TR_INLINE lane tr_logistic(lane x, lane small)
+{
+    return lane_select(x < 0, small, lane_of(1)) / (small + 1);
+}
+
 TR_INLINE lane tr_sigmoid(const lane *x)
 {
-    lane small = lane_exp_bounded(-lane_abs(x[0]));
-    return lane_select(x[0] < 0, small, lane_of(1)) / (small + 1);
+    return tr_logistic(x[0], lane_exp(-lane_abs(x[0])));
+}
+
+// x * sigmoid(gate)
+TR_INLINE lane tr_gated(lane x, lane gate)
+{
+    return x * tr_logistic(gate, lane_exp_bounded(-lane_abs(gate)));
 }
 
 TR_INLINE lane tr_silu(const lane *x)
 {
-    return x[0] * tr_sigmoid(x);
+    return tr_gated(x[0], x[0]);
 }
 
-// By erfc, since 1 + erf cancels below zero.
+// Not by erf, since 1 + erf cancels below zero.
 TR_INLINE lane tr_gelu(const lane *x)
 {
-    return x[0] * lane_constant(0.5) * lane_erfc(x[0] * lane_constant(-M_SQRT1_2));
+    return x[0] * lane_normal_cdf(x[0]);
 }
 
 // (1 + tanh u) / 2 is sigmoid(2u), which does not cancel.
@@ -57,7 +68,7 @@ TR_INLINE lane tr_gelu_tanh(const lane *x)
     const double slope = 2 * M_2_SQRTPI * M_SQRT1_2;
     lane twice_u =
         x[0] * lane_fma(x[0] * x[0], lane_constant(0.044715 * slope), lane_constant(slope));
-    return x[0] * tr_sigmoid(&twice_u);
+    return tr_gated(x[0], twice_u);
 }
 
 TR_INLINE lane tr_swiglu(const lane *x)

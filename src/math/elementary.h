@@ -20,16 +20,21 @@
 #define TR_ROUNDER 0x1.8p23F
 enum { TR_F32_FRACTION_BITS = 23, TR_F32_BIAS = 127 };
 
-// The coefficients start with that of the highest power.
-TR_INLINE lane tr_horner(lane x, const float *coefficient, int count)
+// The coefficients start with that of the highest power. Horner's rule runs on pairs of them, since
+// the length of the chain of operations, more than their number, sets these functions' speed.
+TR_INLINE lane tr_polynomial(lane x, const float *coefficient, int count)
 {
     lane sum = lane_of(coefficient[0]);
-#pragma GCC unroll 16
-    for (int i = 1; i < count; i++)
-        sum = lane_fma(sum, x, lane_of(coefficient[i]));
+    if (count % 2 == 0)
+        sum = lane_fma(sum, x, lane_of(coefficient[1]));
+#pragma GCC unroll 8
+    for (int i = 2 - count % 2; i < count; i += 2)
+        sum =
+            lane_fma(sum, x * x, lane_fma(x, lane_of(coefficient[i]), lane_of(coefficient[i + 1])));
     return sum;
 }
-#define TR_POLYNOMIAL(x, coefficients) tr_horner(x, coefficients, (int)TR_COUNT_OF(coefficients))
+#define TR_POLYNOMIAL(x, coefficients) \
+    tr_polynomial(x, coefficients, (int)TR_COUNT_OF(coefficients))
 
 // exp(x) = 2^n (1 + excess)
 typedef struct {
@@ -96,7 +101,8 @@ TR_INLINE lane lane_tanh(lane x)
 {
     lane magnitude = lane_min(lane_of(10), lane_abs(x));
     lane grown = tr_expm1_bounded(magnitude + magnitude);
-    return lane_with_sign(grown / (grown + 2), x);
+    lane_word sign = lane_bits(x) & lane_bits(lane_of(-0.0F));
+    return lane_of_bits(lane_bits(grown) ^ sign) / (grown + 2);
 }
 
 // 1.5 ulp. With x = 2^n (1 + f) and 1 + f between sqrt(1/2) and sqrt(2), it is n ln 2 + log(1 + f).
@@ -126,24 +132,37 @@ TR_INLINE lane lane_log1p_unit(lane x)
     return lane_fma(TR_POLYNOMIAL(square, series) * square, s, s);
 }
 
-// log(erfc(|x|)), as -|x| (|x| + a rational function). It stops where erfc underflows.
-TR_INLINE lane tr_log_erfc(lane x)
+// -log2(erfc(a / sqrt(2))) / a, for 0 <= a <= 13.
+TR_INLINE lane tr_tail_slope(lane a)
 {
-    const float above[] = {1.79427243e-05F, 0.00980937108F, 0.17914024F, 0.63222146F, 1.12837923F};
-    const float below[] = {0.00191367196F, 0.058618363F, 0.351812661F, 0.882329941F, 1};
-    lane a = lane_min(lane_of(10.5F), lane_abs(x));
-    return -a * (a + TR_POLYNOMIAL(a, above) / TR_POLYNOMIAL(a, below));
+    const float above[] = {4.18143236e-06F, 0.00345029007F, 0.0906389281F, 0.45363313F,
+                           1.15110409F};
+    const float below[] = {0.000463531615F, 0.0204892084F, 0.174789637F, 0.621800601F, 1};
+    return lane_fma(a, lane_constant(M_LOG2E / 2),
+                    TR_POLYNOMIAL(a, above) / TR_POLYNOMIAL(a, below));
 }
 
 // 6 ulp.
 TR_INLINE lane lane_erf(lane x)
 {
-    return lane_with_sign(tr_expm1_bounded(lane_max(lane_of(-88), tr_log_erfc(x))), x);
+    lane a = lane_min(lane_of(4), lane_abs(x));
+    lane slope = tr_tail_slope(a * lane_constant(M_SQRT2)) * lane_constant(-M_SQRT2 * M_LN2);
+    return lane_with_sign(tr_expm1_bounded(a * slope), x);
 }
 
-// 4 + 4 x^2 ulp, about what rounding x itself costs. A subnormal result may become 0.
-TR_INLINE lane lane_erfc(lane x)
+// erfc(-x / sqrt(2)) / 2, to 4 ulp. Below zero add 2 x^2 ulp, about what rounding x itself costs.
+// A subnormal result may become 0.
+TR_INLINE lane lane_normal_cdf(lane x)
 {
-    lane tail = lane_exp_bounded(tr_log_erfc(x));
-    return lane_select(x < 0, 2 - tail, tail);
+    const float series[] = {0.0013264725F, 0.00967151299F, 0.0555073358F, 0.240222424F,
+                            0.693147004F};
+    lane a = lane_min(lane_of(13), lane_abs(x));
+    lane slope = tr_tail_slope(a);
+    // The tail is 2^(-a slope) / 2.
+    lane rounder = lane_of(TR_ROUNDER + TR_F32_BIAS - 1);
+    lane rounded = lane_fma(-a, slope, rounder);
+    lane r = lane_fma(-a, slope, rounder - rounded);
+    lane scale = tr_power_of_two(lane_bits(rounded));
+    lane tail = lane_fma(TR_POLYNOMIAL(r, series), r, lane_of(1)) * scale;
+    return lane_select(x < 0, tail, 1 - tail);
 }

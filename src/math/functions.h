@@ -20,9 +20,9 @@
     X(div, 2, 0, INEXACT, LIGHT)         \
     X(addcdiv, 3, 1, FLOAT, COMPACT)     \
     X(neg, 1, 0, ANY, COMPACT)           \
-    X(eq, 2, 0, ANY, COMPACT)            \
-    X(masked_fill, 1, 2, ANY, COMPACT)   \
-    X(gt, 2, 0, ORDERED, COMPACT)        \
+    X(eq, 2, 0, ANY, LIGHT)              \
+    X(masked_fill, 1, 2, ANY, LIGHT)     \
+    X(gt, 2, 0, ORDERED, LIGHT)          \
     X(abs, 1, 0, ORDERED, COMPACT)       \
     X(sign, 1, 0, ORDERED, COMPACT)      \
     X(clamp, 3, 0, ORDERED, LIGHT)       \

@@ -41,7 +41,7 @@ static void check_at(const claim *c, float x)
         return;
     float got = c->ours(lane_of(x))[LANES - 1];
     double error = error_in_ulps(c, got, c->exact(x));
-    double reach = x > 0 ? fmin(x, 11) : 0;
+    double reach = x < 0 ? fmin(-x, 13) : 0;
     if (error > c->ulps + c->ulps_per_square * reach * reach)
         fail_msg("%s(%.9g) is %.9g, not %.9g: %g ulp", c->name, x, got, c->exact(x), error);
 }
@@ -49,7 +49,7 @@ static void check_at(const claim *c, float x)
 static void check(void **state)
 {
     // Where results overflow, underflow or change formula.
-    const float edges[] = {0,  FLT_MIN, 0.70710678F, 1,       10,      10.5F,   87.3365F,
+    const float edges[] = {0,  FLT_MIN, 0.70710678F, 1,       10,      13,      87.3365F,
                            88, 88.376F, 88.722839F,  103.28F, 103.97F, FLT_MAX, INFINITY};
     for (size_t k = 0; k < TR_COUNT_OF(edges); k++)
         for (int away = -64; away <= 64; away++) {
@@ -59,6 +59,11 @@ static void check(void **state)
         }
     for (uint64_t bits = 0; bits <= UINT32_MAX; bits += spacing)
         check_at(*state, tr_f32_from_bits((uint32_t)bits));
+}
+
+static double normal_cdf(double x)
+{
+    return erfc(-x / M_SQRT2) / 2;
 }
 
 #define CLAIM(function, ...)                          \
@@ -81,7 +86,8 @@ int main(int argc, char **argv)
         CLAIM(lane_log, log, -INFINITY, INFINITY, .ulps = 1.5),
         CLAIM(lane_log1p_unit, log1p, 0, 1, .ulps = 3),
         CLAIM(lane_erf, erf, -INFINITY, INFINITY, .ulps = 6),
-        CLAIM(lane_erfc, erfc, -INFINITY, INFINITY, 4, .ulps_per_square = 4, .may_flush = true),
+        CLAIM(lane_normal_cdf, normal_cdf, -INFINITY, INFINITY, 4, .ulps_per_square = 2,
+              .may_flush = true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -80,7 +80,7 @@ ORACLES = {
     "Hardswish": elementwise(lambda self: self * np.clip(self + 3, 0, 6) / 6, 2),
     "Elu": elementwise(elu, 4, attributes=("alpha", "scale", "inputScale")),
     "Softplus": softplus_expected,
-    "Sigmoid": decaying(lambda self: logistic(self)),
+    "Sigmoid": elementwise(lambda self: logistic(self), 4, floating=True),
     "Silu": silu,
     "Gelu": GELU[0],
     "GeluV2": lambda self, approximate: GELU[approximate](self),

@@ -19,6 +19,6 @@ typedef double lane;
 #define lane_log log
 #define lane_log1p_unit log1p
 #define lane_tanh tanh
-#define lane_erfc erfc
+#define lane_normal_cdf(x) (erfc(-M_SQRT1_2 * (x)) / 2)
 
 #include "backend/reference/evaluate_lane.h"

@@ -77,7 +77,7 @@ typedef vu32 lane_word;
 #define lane_log1p_unit LANE_SLEEF(log1p, u10)
 #define lane_tanh LANE_SLEEF(tanh, u35)
 #define lane_erf LANE_SLEEF(erf, u10)
-#define lane_erfc LANE_SLEEF(erfc, u15)
+#define lane_normal_cdf(x) (LANE_SLEEF(erfc, u15)(-M_SQRT1_2 * (x)) / 2)
 #endif
 #elif defined(TR_LANE_INTEGER)
 #define lane_minimum lane_min

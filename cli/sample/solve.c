@@ -12,6 +12,10 @@ TR_SAMPLER(triangular_solve, .ulps = 64, .terms = TR_TERMS_LARGEST)
     tr_shape batch = tr_shape_part(all, 0, all.rank - 2);
     int64_t n = tr_min64(all.extent[all.rank - 2], tr_shape_count(batch) > 4 ? 20 : 150);
     int64_t k = all.extent[all.rank - 1];
+    if (tr_shape_count(batch) <= 2 && tr_chance(s, 8)) { // a long system with few columns
+        n = tr_draw(s, 90, 200);
+        k = tr_draw(s, 1, 8);
+    }
     int64_t columns = n + tr_break_rule(s, "A is not square");
     int64_t rows = n + tr_break_rule(s, "self has more rows than A");
     tr_set_shape(s, "A", tr_shape_join(tr_draw_broadcast(s, batch), TR_SHAPE(n, columns)));

@@ -1,6 +1,8 @@
 // Convolution, pooling and unfolding.
 #include "sample/sample.h"
 
+#include <float.h>
+
 enum { MOST_AXES = 3, MOST_PRODUCTS = 400000 };
 
 typedef struct {
@@ -101,10 +103,10 @@ static tr_shape limit_places(tr_shape places)
     return places;
 }
 
-static void set_input(tr_sample *s, const char *names, tr_shape shape)
+static void set_tensor(tr_sample *s, const char *names, tr_shape shape, bool is_channels_last)
 {
     tr_set_shape(s, names, shape);
-    if (tr_shape_count(shape) == 0 || !tr_chance(s, 4))
+    if (tr_shape_count(shape) == 0 || !is_channels_last)
         return;
     int64_t channels_last[TR_SPEC_RANK] = {tr_shape_count(shape) / shape.extent[0], 1};
     for (int axis = 2; axis < shape.rank; axis++)
@@ -145,12 +147,20 @@ TR_SAMPLER(convolution, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
     for (int i = 0; i < w.axes; i++)
         kernel.extent[i] = w.kernel[i];
     int64_t channels = n[GROUPS] * n[INPUTS] + tr_break_rule(s, "the channels differ");
-    set_input(s, "input",
-              tr_shape_join(TR_SHAPE(n[IMAGES], channels), is_transposed ? w.places : w.input));
-    set_input(s, "weight",
-              tr_shape_join(is_transposed ? TR_SHAPE(n[GROUPS] * n[INPUTS], n[OUTPUTS])
-                                          : TR_SHAPE(n[GROUPS] * n[OUTPUTS], n[INPUTS]),
-                            kernel));
+    bool is_channels_last = tr_chance(s, 3);
+    set_tensor(s, "input",
+               tr_shape_join(TR_SHAPE(n[IMAGES], channels), is_transposed ? w.places : w.input),
+               is_channels_last);
+    if (is_channels_last && !is_transposed && tr_chance(s, 2)) {
+        tr_set_dtype(s, "output", tr_dtype_of(s, "input"));
+        set_tensor(s, "output",
+                   tr_shape_join(TR_SHAPE(n[IMAGES], n[GROUPS] * n[OUTPUTS]), w.places), true);
+    }
+    set_tensor(s, "weight",
+               tr_shape_join(is_transposed ? TR_SHAPE(n[GROUPS] * n[INPUTS], n[OUTPUTS])
+                                           : TR_SHAPE(n[GROUPS] * n[OUTPUTS], n[INPUTS]),
+                             kernel),
+               tr_chance(s, 4));
     tr_set_shape(s, "bias", TR_SHAPE(n[GROUPS] * n[OUTPUTS]));
     tr_set_int(s, "groups", n[GROUPS]);
     set_window(s, w);
@@ -164,12 +174,19 @@ static void sample_planes(tr_sample *s, bool dilates, bool pools)
     int outer_axes = tr_chance(s, 4) ? 1 : 2;
     tr_shape all = draw_extents(s, outer_axes, 2);
     tr_shape outer = tr_shape_part(all, 0, outer_axes);
+    if (tr_chance(s, 3))
+        outer.extent[outer_axes - 1] *= tr_draw(s, 2, 40);
     window w =
         draw_window(s, limit_places(tr_shape_part(all, outer_axes, all.rank)), dilates, pools);
     limit_work(&outer, &w);
     if (pools && tr_break_rule(s, "the padding is over half the kernel"))
         w.padding[1][0] = w.kernel[1] / 2 + 1;
-    set_input(s, "self", tr_shape_join(outer, w.input));
+    bool is_channels_last = tr_chance(s, 3);
+    set_tensor(s, "self", tr_shape_join(outer, w.input), is_channels_last);
+    if (is_channels_last && pools && !tr_int_of(s, "ceilMode")) {
+        tr_set_dtype(s, "out", tr_dtype_of(s, "self"));
+        set_tensor(s, "out", tr_shape_join(outer, w.places), true);
+    }
     set_window(s, w);
 }
 
@@ -179,7 +196,8 @@ TR_SAMPLER(average_pool, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
     tr_set_int(s, "divisorOverride", tr_chance(s, 4) ? tr_draw(s, -3, 9) : 0);
 }
 
-TR_SAMPLER(max_pool, .ulps = 0)
+// Exact, but for the sign of a zero that ties with another.
+TR_SAMPLER(max_pool, .rtol = DBL_MIN)
 {
     sample_planes(s, true, true);
 }

@@ -2,6 +2,7 @@
 
 #include "plan/steps/map.h"
 #include "plan/steps/matmul.h"
+#include "plan/steps/reduce.h"
 #include "plan/steps/window.h"
 
 #include <inttypes.h>
@@ -278,6 +279,16 @@ static tr_view by_planes(const tr_view *view)
     return by_groups(&images, images.shape[1]);
 }
 
+static bool is_mean_of_planes(window *w, const tr_view *x)
+{
+    for (int i = 0; i < 2; i++) {
+        const tr_window_axis *a = axis_of(w, i);
+        if (a->taps != x->shape[x->rank - 2 + i] || a->before || a->after)
+            return false;
+    }
+    return w->params.kind == TR_WINDOW_AVERAGE && !w->params.divisor;
+}
+
 static tr_status pool(tr_plan *p, const tr_view *x, const tr_pooling *how, window *w, tr_view *out)
 {
     tr_view result;
@@ -299,6 +310,11 @@ static tr_status pool(tr_plan *p, const tr_view *x, const tr_pooling *how, windo
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
     if (tr_count(out) == 0)
         return TR_OK;
+    if (is_mean_of_planes(w, x))
+        return tr_reduce(p, out, x,
+                         (tr_reduce_params){.reduction = TR_REDUCE_MEAN,
+                                            .axes = 3U << (x->rank - 2),
+                                            .dtype = x->dtype});
     bool fits_f32 = x->dtype == TR_F32 || tr_dtype_size(x->dtype) <= 2;
     w->params.compute = fits_f32 ? TR_F32 : TR_F64;
     const tr_view outputs = by_planes(out);

@@ -96,8 +96,8 @@ def max_pool(self, kernelShape, strides, pads, dilations, ceilMode):
     kernel = spread(kernelShape, 2)
     lowest = ml_dtypes.iinfo(self.dtype).min if is_exact(self.dtype) else -np.inf
     seen = taps(widen(self), kernel, strides or kernel, pads, dilations, lowest, ceilMode)
-    first_largest = np.take_along_axis(seen, seen.argmax(0)[None], 0)[0]
-    return Expected(first_largest, self.dtype)
+    largest = seen.max(0)
+    return Expected(largest, self.dtype, largest == 0)  # either zero may win
 
 
 def im2col(self, kernelSize, dilation, padding, stride):

@@ -19,5 +19,20 @@ typedef struct {
 tr_status tr_solve(tr_plan *p, const tr_solve_params *solve, const tr_view *x, const tr_view *a,
                    const tr_view *b);
 
-// The nest is the leading axes, then k. A block is some whole columns of one x. Its scratch holds
-// those columns, then a strip of sums and a strip of a's rows, each TR_MATMUL_TILE_ROWS high.
+// The nest is the leading axes, then k. A block is some whole columns of one x.
+typedef enum {
+    TR_SOLVE_STRIPS, // each strip of rows takes off what all the solved rows contribute
+    TR_SOLVE_BANDS,  // for a few columns: a band of strips does that first, streaming a as it lies
+} tr_solve_variant;
+
+enum { TR_SOLVE_BAND_ROWS = 48 };
+
+// Offsets in the scratch, which starts with the block's columns.
+typedef struct {
+    int64_t row_bytes;            // of the columns, and of `known`
+    int64_t known, a;             // a strip of each
+    int64_t transposed, products; // for bands: the solved columns as rows, and their products
+    int64_t bytes;
+} tr_solve_layout;
+
+tr_solve_layout tr_solve_lay_out(const tr_step *step, const tr_tiling *tiling);

@@ -13,13 +13,16 @@ enum {
 
     FEW_CHANNELS = 3, // of out; for so few, packing costs more than a register tile saves
     SMALL_PLANE = 16,
-    MOST_TAPS = 384,
+    MOST_TAPS = TR_WINDOW_MOST_TAPS,
 
     FOLDED_TAPS = 64,
-    PLANES_BYTES = 16 << 10,
+    PLANES_BYTES = 128 << 10,
     LEAST_PLANE_POINTS = 512,
     GROUPS_BYTES = 64 << 10,
     GROUP_RUN_BYTES = 256,
+    PIXELS_BYTES = 256 << 10,
+    PIXEL_WEIGHTS_BYTES = 12 << 10,
+    MOST_PIXEL_GROUPS = 2048,
 
     PANEL_BYTES = 256 << 10, // half of a small second-level cache
     MOST_COLUMNS = 1024,
@@ -40,6 +43,7 @@ enum {
 const int tr_window_order[][AXES] = {
     [TR_WINDOW_PLANES] = {CHANNEL, IMAGE, GROUP, DEPTH, HEIGHT, WIDTH},
     [TR_WINDOW_GROUPS] = {CHANNEL, IMAGE, DEPTH, HEIGHT, WIDTH, GROUP},
+    [TR_WINDOW_PIXELS] = {CHANNEL, IMAGE, DEPTH, HEIGHT, WIDTH, GROUP},
     [TR_WINDOW_PANELS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
     [TR_WINDOW_SCATTERS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
 };
@@ -88,6 +92,21 @@ static int64_t grow_box(int64_t *box, const int64_t *extent, int first, int64_t 
     return points;
 }
 
+static int64_t count_taps(const tr_window_params *window)
+{
+    int64_t taps = 1;
+    for (int axis = 0; axis < AXES; axis++)
+        taps = tr_capped_mul(taps, window->axis[axis].taps);
+    return taps;
+}
+
+static bool can_skip_stage(const tr_window_params *window, const tr_view *out, const tr_view *x)
+{
+    return x->stride[GROUP] == 1 && out->stride[GROUP] == 1 && x->shape[CHANNEL] == 1 &&
+           x->dtype == out->dtype && tr_compute_dtype(x->dtype) == window->compute &&
+           count_taps(window) <= MOST_TAPS;
+}
+
 static tr_window_variant choose_variant(const tr_step *step)
 {
     const tr_window_params *window = step->params;
@@ -100,9 +119,9 @@ static tr_window_variant choose_variant(const tr_step *step)
     bool groups_fill_vector =
         out->shape[GROUP] >= TR_WINDOW_VECTOR_BYTES / tr_dtype_size(window->compute);
     bool suits_groups = x->stride[GROUP] == 1 || product_from(out->shape, HEIGHT) < SMALL_PLANE;
-    return window->kind != TR_WINDOW_UNFOLD && groups_fill_vector && suits_groups
-               ? TR_WINDOW_GROUPS
-               : TR_WINDOW_PLANES;
+    if (window->kind == TR_WINDOW_UNFOLD || !groups_fill_vector || !suits_groups)
+        return TR_WINDOW_PLANES;
+    return can_skip_stage(window, out, x) ? TR_WINDOW_PIXELS : TR_WINDOW_GROUPS;
 }
 
 static void choose_chunk(const problem *q)
@@ -168,13 +187,31 @@ static void tile_groups(const problem *q, int64_t share)
     tile[GROUP] = tr_min64(tr_round_up(groups, LINE / q->size), q->out[GROUP]);
 }
 
+static void tile_pixels(const problem *q, int64_t share)
+{
+    int64_t *tile = q->layout->tile;
+    int64_t groups = q->out[GROUP];
+    int64_t most = MOST_PIXEL_GROUPS;
+    if (q->window->kind == TR_WINDOW_CONVOLVE)
+        most = tr_max64(PIXEL_WEIGHTS_BYTES / count_taps(q->window), GROUP_RUN_BYTES) / q->size;
+    int64_t unit = 2 * (int64_t)LINE / q->size;
+    tile[GROUP] = tr_round_up(even_part(groups, most), unit);
+    // Nothing can be read around the last block's groups, so they must fill a vector.
+    while (tile[GROUP] < groups &&
+           (groups - 1) % tile[GROUP] + 1 < TR_WINDOW_VECTOR_BYTES / q->size)
+        tile[GROUP]++;
+    tile[GROUP] = tr_min64(tile[GROUP], groups);
+    grow_box(tile, q->out, IMAGE, tr_min64(PIXELS_BYTES / q->size, share) / tile[GROUP]);
+}
+
 static int64_t padded_columns(int64_t columns)
 {
     return tr_round_up(columns, TR_MATMUL_TILE_COLUMNS) + (columns ? BLOCK_COST : 0);
 }
 
-// A box of about `most` columns or fewer, that leaves little of its last panel empty.
-static void choose_columns(int64_t *box, const int64_t *extent, int64_t most)
+// A box of about `most` columns or fewer, that leaves little of its last panel empty. A short last
+// box costs `idle` threads the difference.
+static void choose_columns(int64_t *box, const int64_t *extent, int64_t most, int idle)
 {
     if (grow_box(box, extent, IMAGE, most))
         return;
@@ -185,10 +222,12 @@ static void choose_columns(int64_t *box, const int64_t *extent, int64_t most)
     int64_t best = INT64_MAX;
     int64_t longest = tr_min64(extent[axis], (most + most / 4) / inner);
     for (int64_t part = longest; part > longest / 2 && part > longest - 32; part--) {
-        int64_t rest = extent[axis] % part;
-        int64_t cost = tr_capped_mul(extent[axis] / part, padded_columns(part * inner));
-        if (cost < best - padded_columns(rest * inner)) {
-            best = cost + padded_columns(rest * inner);
+        int64_t full = padded_columns(part * inner);
+        int64_t rest = padded_columns(extent[axis] % part * inner);
+        rest += rest ? idle * (full - rest) : 0;
+        int64_t cost = tr_capped_mul(extent[axis] / part, full);
+        if (cost < best - rest) {
+            best = cost + rest;
             box[axis] = part;
         }
     }
@@ -207,7 +246,8 @@ static void tile_panels(const problem *q, int threads)
     int64_t share = product_from(q->out, IMAGE) * q->out[GROUP] / threads;
     if (rows / LEAST_ROWS < threads)
         columns = tr_min64(columns, tr_max64(share, 2 * (int64_t)TR_MATMUL_TILE_COLUMNS));
-    choose_columns(tile, q->out, tr_min64(columns, MOST_COLUMNS));
+    columns = tr_min64(columns, MOST_COLUMNS);
+    choose_columns(tile, q->out, columns, share / columns < BLOCKS_PER_THREAD ? threads - 1 : 0);
     int64_t blocks = q->out[GROUP];
     for (int axis = IMAGE; axis < AXES; axis++)
         blocks *= tr_ceil_div(q->out[axis], tile[axis]);
@@ -242,14 +282,14 @@ static void choose_piece(const problem *q)
         int64_t span = layout->tile[axis] + (layout->chunk[axis] - 1) * a->dilation;
         reach[axis] = tr_min64(tr_ceil_div(span, a->stride), q->x[axis]);
     }
-    choose_columns(layout->piece, reach, SCATTERED_COLUMNS);
+    choose_columns(layout->piece, reach, SCATTERED_COLUMNS, 0);
 }
 
 static void lay_out_stage(const problem *q)
 {
     static const tr_window_axis unmoved = {.stride = 1, .dilation = 1};
     tr_window_layout *layout = q->layout;
-    bool groups_are_inner = q->variant == TR_WINDOW_GROUPS;
+    bool groups_are_inner = q->variant == TR_WINDOW_GROUPS || q->variant == TR_WINDOW_PIXELS;
     int64_t elements = 1;
     if (groups_are_inner)
         elements = tr_round_up(layout->tile[GROUP], TR_WINDOW_VECTOR_BYTES / q->size);
@@ -263,20 +303,17 @@ static void lay_out_stage(const problem *q)
             s->place_stride = 1;
         else
             elements *= layout->piece[axis] + (taps - 1) / s->phases * s->shift;
-        // The phases go outside all the places of a plane, which then makes one run.
-        for (int inner = WIDTH; axis == HEIGHT && inner >= HEIGHT; inner--) {
-            layout->stage_axis[inner].phase_stride = elements;
-            elements *= layout->stage_axis[inner].phases;
-        }
-        if (axis < HEIGHT) {
-            s->phase_stride = elements;
-            elements *= s->phases;
-        }
     }
-    layout->stage_elements = elements;
+    // The phases go outside, so that rows without margins make one run.
+    for (int axis = WIDTH; axis >= DEPTH; axis--) {
+        layout->stage_axis[axis].phase_stride = elements;
+        elements *= layout->stage_axis[axis].phases;
+    }
+    // All that pixels need is one place, of padding.
+    layout->stage_elements = q->variant == TR_WINDOW_PIXELS ? layout->tile[GROUP] : elements;
 }
 
-// Returns the number of elements. Folded sums lie as the stage's rows do.
+// Returns the number of elements.
 static int64_t lay_out_sums(const problem *q)
 {
     tr_window_layout *layout = q->layout;
@@ -285,17 +322,18 @@ static int64_t lay_out_sums(const problem *q)
     layout->sums_phases = 1;
     if (q->variant == TR_WINDOW_SCATTERS)
         layout->sums_phases = tr_min64(q->window->axis[WIDTH].stride, tile[WIDTH]);
-    bool folds = q->variant == TR_WINDOW_PLANES || q->variant == TR_WINDOW_GROUPS;
+    int64_t row_unit =
+        q->variant == TR_WINDOW_PLANES ? TR_WINDOW_VECTOR_BYTES / q->size : layout->sums_phases;
     stride[WIDTH] = layout->stage_axis[WIDTH].place_stride;
-    stride[HEIGHT] = folds ? layout->stage_axis[HEIGHT].place_stride
-                           : tr_round_up(tile[WIDTH], layout->sums_phases);
-    stride[DEPTH] =
-        tr_round_up(stride[HEIGHT] * tile[HEIGHT], folds ? TR_WINDOW_VECTOR_BYTES / q->size : 1);
+    stride[HEIGHT] = stride[WIDTH] * tr_round_up(tile[WIDTH], row_unit);
+    stride[DEPTH] = stride[HEIGHT] * tile[HEIGHT];
     stride[IMAGE] = stride[DEPTH] * tile[DEPTH];
     stride[CHANNEL] = stride[IMAGE] * tile[IMAGE];
     stride[GROUP] = stride[CHANNEL] * tile[CHANNEL];
+    if (q->window->kind == TR_WINDOW_UNFOLD || q->variant == TR_WINDOW_PIXELS)
+        return 0;
     if (q->variant != TR_WINDOW_GROUPS)
-        return q->window->kind == TR_WINDOW_UNFOLD ? 0 : stride[GROUP] * tile[GROUP];
+        return stride[GROUP] * tile[GROUP];
     stride[GROUP] = 1;
     return stride[CHANNEL] * tile[CHANNEL];
 }
@@ -346,8 +384,8 @@ static void lay_out_scratch(const problem *q, const tr_step *step)
     layout->columns = take(layout, columns * (int64_t)sizeof(int32_t));
     layout->panels = take(layout, (scatters ? layout->chunk[CHANNEL] : depth) * columns * q->size);
     layout->products = take(layout, scatters ? TR_MATMUL_TILE_ROWS * columns * q->size : 0);
-    layout->divisors = take(
-        layout, q->window->kind == TR_WINDOW_AVERAGE ? layout->sums_stride[DEPTH] * q->size : 0);
+    int64_t sides = layout->tile[HEIGHT] + layout->tile[WIDTH];
+    layout->divisors = take(layout, q->window->kind == TR_WINDOW_AVERAGE ? sides * q->size : 0);
     layout->spare = take(layout, tr_max64(tr_max64(sums, weights), biases) * q->size);
 }
 
@@ -382,16 +420,14 @@ static int64_t work_in_bytes(const tr_step *step)
 {
     const tr_window_params *window = step->params;
     const tr_view *out = &step->operand[TR_WINDOW_OUT];
-    int64_t taps = 1;
-    for (int axis = 0; axis < AXES && window->kind != TR_WINDOW_UNFOLD; axis++)
-        taps = tr_capped_mul(taps, window->axis[axis].taps);
+    int64_t taps = window->kind == TR_WINDOW_UNFOLD ? 1 : count_taps(window);
     return tr_capped_mul(tr_count(out), taps / PRODUCTS_PER_BYTE + tr_dtype_size(out->dtype));
 }
 
 void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    static const char *const names[] = {"staged planes", "staged groups", "packed patches",
-                                        "scattered products"};
+    static const char *const names[] = {"staged planes", "staged groups", "pixels in place",
+                                        "packed patches", "scattered products"};
     tr_window_variant variant = choose_variant(step);
     tiling->nest = (tr_nest){.operands = 1};
     for (int loop = 0; loop < AXES; loop++)
@@ -399,7 +435,7 @@ void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
     tr_tiling_begin(tiling, cores, work_in_bytes(step));
     tiling->variant = variant;
     tiling->kernel = names[variant];
-    tiling->packed = 1U << TR_WINDOW_X;
+    tiling->packed = variant == TR_WINDOW_PIXELS ? 0 : 1U << TR_WINDOW_X;
 
     tr_window_layout layout;
     const problem q = problem_of(step, tiling, &layout);
@@ -409,6 +445,8 @@ void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
         tile_planes(&q, share);
     else if (variant == TR_WINDOW_GROUPS)
         tile_groups(&q, share);
+    else if (variant == TR_WINDOW_PIXELS)
+        tile_pixels(&q, share);
     else if (variant == TR_WINDOW_PANELS)
         tile_panels(&q, tiling->threads);
     else

@@ -24,7 +24,7 @@ enum {
 typedef enum {
     TR_WINDOW_CONVOLVE,   // the bias plus the sum of the taps times their weights
     TR_WINDOW_TRANSPOSED, // out and x change roles: each x times its weights is added to its taps
-    TR_WINDOW_MAX,        // the first of the largest taps, or NaN if any is NaN
+    TR_WINDOW_MAX,        // the largest tap, or NaN if any is NaN; zeros tie
     TR_WINDOW_AVERAGE,    // the sum of the taps over a divisor
     TR_WINDOW_UNFOLD,     // out's channel t is tap t, in row-major order
 } tr_window_kind;
@@ -61,13 +61,16 @@ TR_INLINE int64_t tr_counted_taps(const tr_window_params *window, int axis, int6
 typedef enum {
     TR_WINDOW_PLANES,   // taps are folded in vectors that run along the rows of one plane
     TR_WINDOW_GROUPS,   // taps are folded in vectors that run across the groups
+    TR_WINDOW_PIXELS,   // the same without a stage, where the groups are dense in x and out
     TR_WINDOW_PANELS,   // taps are packed for a matrix product
     TR_WINDOW_SCATTERS, // the results of a matrix product are added to their taps
 } tr_window_variant;
 extern const int tr_window_order[][TR_WINDOW_AXES];
 
-// Those of the widest instruction set.
-enum { TR_WINDOW_VECTOR_BYTES = 32 };
+enum {
+    TR_WINDOW_VECTOR_BYTES = 32, // of the widest instruction set
+    TR_WINDOW_MOST_TAPS = 384,   // in a chunk, unless it scatters
+};
 
 // The stage is a padded copy of what some outputs see of x through a chunk of the taps. Each axis
 // is split into phases, so that consecutive outputs are consecutive places whatever the stride:

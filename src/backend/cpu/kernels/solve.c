@@ -2,7 +2,7 @@
 // contribute to the next strip is one matrix product.
 #include "backend/cpu/kernels/solve.h"
 
-enum { STRIP = TR_MATMUL_TILE_ROWS };
+enum { STRIP = TR_MATMUL_TILE_ROWS, BAND = TR_SOLVE_BAND_ROWS };
 
 typedef struct {
     const tr_solve_params *solve;
@@ -10,7 +10,7 @@ typedef struct {
     int64_t n, size, cols;
     int64_t panel_cols;
     tr_panels x;
-    tr_rows held_a, known;
+    tr_rows held_a, known, transposed, products;
     tr_matrix of[TR_SOLVE_VIEWS];
 } cursor;
 
@@ -46,35 +46,85 @@ static tr_rows strip_of_a(const cursor *c, int64_t row, int64_t rows, int64_t fi
     return c->held_a;
 }
 
-static void solve_strip(const cursor *c, int64_t solved, int64_t rows)
+// Some rows, in the order in which they are solved: `before` others come first.
+static int64_t first_row(const cursor *c, int64_t before, int64_t rows)
 {
-    const bool is_upper = c->solve->is_upper;
-    const int64_t row = is_upper ? c->n - solved - rows : solved;
-    const int64_t first_solved = is_upper ? row + rows : 0;
-    const tr_rows a = strip_of_a(c, row, rows, is_upper ? row : 0, solved + rows);
+    return c->solve->is_upper ? c->n - before - rows : before;
+}
+
+// What the first `taken` rows contribute has been taken off already.
+static void solve_strip(const cursor *c, int64_t taken, int64_t solved, int64_t rows)
+{
+    const int64_t row = first_row(c, solved, rows);
+    const int64_t depth = solved - taken;
+    const int64_t first_known = first_row(c, taken, depth);
+    const tr_rows a = strip_of_a(c, row, rows, first_row(c, taken, depth + rows), depth + rows);
     tr_strip strip = {.solve = c->solve,
                       .a = columns_from(c, a, row),
                       .x = unknowns_from(c, row),
                       .rows = rows,
                       .panels = tr_ceil_div(c->cols, c->panel_cols)};
-    if (solved) {
-        const tr_panels known = unknowns_from(c, first_solved);
+    if (depth) {
+        const tr_panels known = unknowns_from(c, first_known);
         strip.known = c->known;
         c->loops->by_panels(&(tr_product){.sums = c->known,
-                                          .a = columns_from(c, a, first_solved),
+                                          .a = columns_from(c, a, first_known),
                                           .rows = rows,
                                           .cols = strip.panels * c->panel_cols,
-                                          .depth = solved},
+                                          .depth = depth},
                             &known);
     }
     substitution_of(c->solve->compute)(&strip);
 }
 
-static void solve_block(const cursor *c)
+// One column of the unknowns from `row` on, as a matrix of one row.
+static tr_matrix column_from(const cursor *c, int64_t row, int64_t col)
+{
+    int64_t offset = col / c->panel_cols * c->x.stride + col % c->panel_cols * c->size;
+    return (tr_matrix){unknowns_from(c, row).data, offset, 0, TR_PANEL_ROW_BYTES,
+                       c->solve->compute};
+}
+
+// Takes what the solved rows contribute off the next band. The product is transposed, so that its
+// vectors run along a and are full however few the columns are.
+static void take_off_solved(const cursor *c, int64_t solved, int64_t rows)
+{
+    const int64_t row = first_row(c, solved, rows);
+    const int64_t first_known = first_row(c, 0, solved);
+    const int64_t latest = first_row(c, solved - BAND, BAND);
+    for (int64_t col = 0; col < c->cols; col++) {
+        const tr_rows to = columns_from(c, tr_rows_from(c->transposed, col), latest);
+        const tr_matrix from = column_from(c, latest, col);
+        tr_fetch_matrix(&to, &from, 1, BAND);
+    }
+    const tr_matrix a = tr_matrix_from(c->of[TR_SOLVE_A], row, first_known);
+    const tr_matrix factor = tr_transposed(a);
+    const tr_product product = {.sums = c->products,
+                                .a = columns_from(c, c->transposed, first_known),
+                                .rows = c->cols,
+                                .cols = rows,
+                                .depth = solved};
+    (tr_has_dense_rows(&a) ? c->loops->by_columns : c->loops->by_rows)(&product, &factor, NULL);
+    for (int64_t col = 0; col < c->cols; col++) {
+        const tr_matrix sides = column_from(c, row, col);
+        const tr_rows rest = columns_from(c, tr_rows_from(c->transposed, col), row);
+        tr_fetch_matrix(&rest, &sides, 1, rows);
+        tr_map_rows(TR_FN_sub, c->solve->compute,
+                    (tr_rows[]){rest, rest, tr_rows_from(c->products, col)}, 1, rows, false);
+        tr_store_matrix(&sides, &rest, 1, rows);
+    }
+}
+
+static void solve_block(const cursor *c, int64_t band)
 {
     c->loops->pack(&c->x, &c->of[TR_SOLVE_B], NULL, c->n, c->cols);
-    for (int64_t solved = 0; solved < c->n; solved += STRIP)
-        solve_strip(c, solved, tr_min64(STRIP, c->n - solved));
+    for (int64_t taken = 0; taken < c->n; taken += band) {
+        const int64_t end = tr_min64(taken + band, c->n);
+        if (taken)
+            take_off_solved(c, taken, end - taken);
+        for (int64_t solved = taken; solved < end; solved += STRIP)
+            solve_strip(c, taken, solved, tr_min64(STRIP, end - solved));
+    }
     tr_rows panel = {c->x.data, TR_PANEL_ROW_BYTES, c->solve->compute, false};
     for (int64_t col = 0; col < c->cols; col += c->panel_cols, panel.data += c->x.stride) {
         const tr_matrix x = tr_matrix_from(c->of[TR_SOLVE_X], 0, col);
@@ -87,27 +137,28 @@ static void solve_blocks(const void *context, int64_t begin, int64_t end, void *
     const tr_work *work = context;
     const tr_tiling *tiling = &work->tiling;
     const tr_solve_params *solve = work->job->step->params;
+    const tr_solve_layout layout = tr_solve_lay_out(work->job->step, tiling);
     const int last = work->job->step->operand[TR_SOLVE_X].rank - 1;
     const int64_t n = tiling->unit;
     const int64_t size = tr_dtype_size(solve->compute);
-    const int64_t row_bytes =
-        tr_round_up(tiling->tile[tiling->nest.rank - 1], TR_MATMUL_TILE_COLUMNS) * size;
-    char *known = (char *)scratch + n * row_bytes;
+    char *bytes = scratch;
     cursor c = {.solve = solve,
                 .loops = tr_product_loops_of(solve->compute),
                 .n = n,
                 .size = size,
                 .panel_cols = TR_PANEL_ROW_BYTES / size,
-                .x = {scratch, n * TR_PANEL_ROW_BYTES},
-                .known = {known, row_bytes, solve->compute, false},
-                .held_a = {known + STRIP * row_bytes, n * size, solve->compute, false}};
+                .x = {bytes, n * TR_PANEL_ROW_BYTES},
+                .known = {bytes + layout.known, layout.row_bytes, solve->compute, false},
+                .held_a = {bytes + layout.a, n * size, solve->compute, false},
+                .transposed = {bytes + layout.transposed, n * size, solve->compute, false},
+                .products = {bytes + layout.products, BAND * size, solve->compute, false}};
     tr_block block;
     tr_block_at(tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &block)) {
         for (int i = 0; i < TR_SOLVE_VIEWS; i++)
             c.of[i] = tr_operand_matrix(work->job, i, block.offset[i], last - 1, last);
         c.cols = tr_block_extent(tiling, &block, 0);
-        solve_block(&c);
+        solve_block(&c, tiling->variant == TR_SOLVE_BANDS ? BAND : n);
     }
 }
 

@@ -107,6 +107,10 @@ void tr_list_offsets(const tr_window_cursor *c, const int64_t *extent, bool of_t
 void tr_stage(tr_window_cursor *c, const tr_window_axis *axis, const tr_region *outputs,
               const tr_region *taps);
 
+// Sets the first elements of the stage, in x's dtype, to the padding.
+#define tr_fill_with_padding TR_KERNEL(fill_with_padding)
+void tr_fill_with_padding(const tr_window_cursor *c, int64_t count);
+
 // Converts the block's weights for some taps, from its channel `first` on. `stride` says where they
 // go in the scratch, in elements along each axis of the weights.
 #define tr_fetch_weights TR_KERNEL(fetch_weights)

@@ -2,9 +2,13 @@
 #define LANE_SCALAR float
 #define LANE_SIZE 4
 #define TR_LANE_FLOAT
-#include "backend/cpu/kernels/window_folds.h"
+#include "backend/cpu/kernels/window_groups.h"
+#include "backend/cpu/kernels/window_planes.h"
 
 void TR_KERNEL(fold_block_f32)(tr_window_cursor *c)
 {
-    fold_block(c);
+    if (c->variant == TR_WINDOW_PLANES)
+        fold_block_by_planes(c);
+    else
+        fold_block_by_groups(c);
 }

@@ -4,12 +4,79 @@
 #include "backend/cpu/kernels/window.h"
 #include "core/element.h"
 
+static const int64_t PART_BYTES = 16; // of a vector, as vec_zip sees it
+
+enum { ROWS_AHEAD = 4 };
+
 // Part of an operand, and its place in the scratch. Strides and offsets count elements.
 typedef struct {
     int rank;
     int64_t extent[TR_MAX_RANK], own_stride[TR_MAX_RANK], held_stride[TR_MAX_RANK];
     int64_t own, held;
 } part;
+
+// Between a row and its even and odd elements, which lie `apart` bytes apart. Each round of zips
+// rotates the bits of an element's index by one, so all but one of them undo one.
+TR_INLINE void move_pairs(char *row, char *even, int64_t apart, int64_t pairs, int64_t size,
+                          bool stores, int64_t ahead)
+{
+    for (int64_t next = 0; next < pairs * size; next += VEC_BYTES) {
+        const int64_t at = tr_min64(next, pairs * size - VEC_BYTES);
+        vec_prefetch(row, 2 * at + ahead);
+        vu8 v[2];
+        for (int i = 0; i < 2; i++)
+            v[i] = stores ? vec_load(even + i * apart + at)
+                          : vec_load_parts(row + 2 * at + i * PART_BYTES, 2 * PART_BYTES);
+#pragma GCC unroll 4
+        for (int64_t round = stores ? PART_BYTES / 2 : size; round < PART_BYTES; round *= 2) {
+            const vu8 low = vec_zip(v[0], v[1], size, false);
+            v[1] = vec_zip(v[0], v[1], size, true);
+            v[0] = low;
+        }
+        for (int i = 0; i < 2 && !stores; i++)
+            vec_store(even + i * apart + at, v[i], false);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < 2 * VEC_BYTES / PART_BYTES && stores; i++)
+            memcpy(row + 2 * at + i * PART_BYTES, (char *)&v[i % 2] + i / 2 * PART_BYTES,
+                   PART_BYTES);
+    }
+}
+
+// A stride of 2 along dense rows, which is too common to move an element at a time.
+static bool is_paired(const part *p, int64_t size)
+{
+    return p->rank == AXES + 1 && p->extent[AXES] == 2 && p->own_stride[AXES] == 1 &&
+           p->own_stride[WIDTH] == 2 && p->held_stride[WIDTH] == 1 && (size == 2 || size == 4) &&
+           p->extent[WIDTH] * size >= VEC_BYTES;
+}
+
+static void move_paired(const part *p, char *own, char *held, int64_t size, bool stores)
+{
+    const int64_t plane[AXES] = {1, 1, 1, 1, p->extent[HEIGHT], p->extent[WIDTH]};
+    const int64_t apart = p->held_stride[AXES] * size;
+    const int64_t ahead =
+        p->extent[HEIGHT] > 1 ? ROWS_AHEAD * p->own_stride[HEIGHT] * size : PREFETCH_DISTANCE;
+    tr_region whole = {{0}, {0}};
+    memcpy(whole.extent, p->extent, sizeof whole.extent);
+    tr_region at = tr_first_part(&whole, plane);
+    do {
+        for (int64_t i = 0; i < plane[HEIGHT]; i++) {
+            char *row =
+                own + (tr_offset_of(at.origin, p->own_stride) + i * p->own_stride[HEIGHT]) * size;
+            char *even =
+                held +
+                (tr_offset_of(at.origin, p->held_stride) + i * p->held_stride[HEIGHT]) * size;
+            if (size == 4 && stores)
+                move_pairs(row, even, apart, plane[WIDTH], 4, true, ahead);
+            else if (size == 4)
+                move_pairs(row, even, apart, plane[WIDTH], 4, false, ahead);
+            else if (stores)
+                move_pairs(row, even, apart, plane[WIDTH], 2, true, ahead);
+            else
+                move_pairs(row, even, apart, plane[WIDTH], 2, false, ahead);
+        }
+    } while (tr_next_part(&whole, plane, &at));
+}
 
 static void move_part(const tr_window_cursor *c, int operand, const part *p, char *scratch)
 {
@@ -24,7 +91,9 @@ static void move_part(const tr_window_cursor *c, int operand, const part *p, cha
     }
     char *own = c->job->data[operand] + p->own * box.size;
     char *held = scratch + p->held * box.size;
-    if (operand == TR_WINDOW_OUT)
+    if (is_paired(p, box.size))
+        move_paired(p, own, held, box.size, operand == TR_WINDOW_OUT);
+    else if (operand == TR_WINDOW_OUT)
         tr_move_box(&box, own, own_stride, held, held_stride, false);
     else
         tr_move_box(&box, held, held_stride, own, own_stride, false);
@@ -147,6 +216,14 @@ static void stage_planes(const staging *s)
     }
 }
 
+void tr_fill_with_padding(const tr_window_cursor *c, int64_t count)
+{
+    tr_dtype dtype = c->view[TR_WINDOW_X].dtype;
+    char padding[TR_MAX_ELEMENT_SIZE];
+    tr_write(dtype, padding, tr_real(c->window->padding));
+    tr_repeat_element(c->scratch + c->layout->raw, padding, count, tr_dtype_size(dtype));
+}
+
 void tr_stage(tr_window_cursor *c, const tr_window_axis *axis, const tr_region *outputs,
               const tr_region *taps)
 {
@@ -170,11 +247,8 @@ void tr_stage(tr_window_cursor *c, const tr_window_axis *axis, const tr_region *
         has_padding |= s.margins[i].under || s.margins[i].over;
     }
     char *raw = c->scratch + layout->raw;
-    if (has_padding && memcmp(c->padded, s.margins, sizeof s.margins) != 0) {
-        char padding[TR_MAX_ELEMENT_SIZE];
-        tr_write(x->dtype, padding, tr_real(c->window->padding));
-        tr_repeat_element(raw, padding, layout->stage_elements, tr_dtype_size(x->dtype));
-    }
+    if (has_padding && memcmp(c->padded, s.margins, sizeof s.margins) != 0)
+        tr_fill_with_padding(c, layout->stage_elements);
     memcpy(c->padded, s.margins, sizeof s.margins);
     stage_planes(&s);
     convert(c->scratch + layout->stage, c->window->compute, raw, x->dtype, layout->stage_elements);

@@ -89,11 +89,13 @@ static tr_rows strip_of_weights(const tr_window_cursor *c, const tr_region *taps
     return rows_at(c, c->scratch + c->layout->weights, 0, stride[CHANNEL]);
 }
 
-static void fill_with_biases(const tr_window_cursor *c, const tr_rows *sums, const char *bias,
-                             int64_t rows, int64_t cols)
+// After the product, which hides the wait for out's cache lines.
+static void add_biases(const tr_window_cursor *c, const tr_product *product, int64_t row)
 {
-    for (int64_t row = 0; row < rows; row++)
-        tr_repeat_element(sums->data + row * sums->stride, bias + row * c->size, cols, c->size);
+    tr_rows biases = rows_at(c, c->scratch + c->layout->bias, row, 1);
+    biases.repeats = true;
+    tr_map_rows(TR_FN_add, c->window->compute, (tr_rows[]){product->sums, product->sums, biases},
+                product->rows, product->cols, false);
 }
 
 void TR_KERNEL(multiply_patches)(tr_window_cursor *c)
@@ -105,8 +107,10 @@ void TR_KERNEL(multiply_patches)(tr_window_cursor *c)
         is_direct ? rows_at(c, c->job->data[TR_WINDOW_OUT], tr_offset_of(c->block.origin, stride),
                             stride[CHANNEL])
                   : rows_at(c, c->scratch + layout->sums, 0, layout->sums_stride[CHANNEL]);
-    const char *bias = c->view[TR_WINDOW_BIAS].slot == TR_NO_SLOT ? NULL : tr_fetch_biases(c, 1);
-    tr_product product = {.cols = tr_region_count(&c->block, IMAGE), .accumulates = bias};
+    const bool has_bias = c->view[TR_WINDOW_BIAS].slot != TR_NO_SLOT;
+    if (has_bias)
+        tr_fetch_biases(c, 1);
+    tr_product product = {.cols = tr_region_count(&c->block, IMAGE)};
     tr_region taps = tr_first_part(&c->all_taps, layout->chunk);
     do {
         product.depth = tr_region_count(&taps, CHANNEL);
@@ -116,12 +120,10 @@ void TR_KERNEL(multiply_patches)(tr_window_cursor *c)
             product.rows = tr_min64(STRIP, c->block.extent[CHANNEL] - row);
             product.sums = tr_rows_from(sums, row);
             product.a = strip_of_weights(c, &taps, row, product.rows);
-            if (bias)
-                fill_with_biases(c, &product.sums, bias + row * c->size, product.rows,
-                                 product.cols);
             tr_product_loops_of(c->window->compute)->by_panels(&product, &panels);
+            if (has_bias && !product.accumulates)
+                add_biases(c, &product, row);
         }
-        bias = NULL;
         product.accumulates = true;
     } while (tr_next_part(&c->all_taps, layout->chunk, &taps));
     if (!is_direct)
@@ -272,8 +274,10 @@ static void scatter_chunk(tr_window_cursor *c, const tr_region *taps)
 void TR_KERNEL(scatter_products)(tr_window_cursor *c)
 {
     const int64_t stride = c->layout->sums_stride[CHANNEL];
-    const tr_rows sums = rows_at(c, c->scratch + c->layout->sums, 0, stride);
-    fill_with_biases(c, &sums, tr_fetch_biases(c, 1), c->block.extent[CHANNEL], stride);
+    const char *bias = tr_fetch_biases(c, 1);
+    for (int64_t row = 0; row < c->block.extent[CHANNEL]; row++)
+        tr_repeat_element(c->scratch + c->layout->sums + row * stride * c->size,
+                          bias + row * c->size, stride, c->size);
     tr_region taps = tr_first_part(&c->all_taps, c->layout->chunk);
     do
         scatter_chunk(c, &taps);

@@ -39,9 +39,12 @@ tr_status tr_attention(tr_plan *p, const tr_view *const view[TR_ATTENTION_VIEWS]
 typedef enum {
     TR_ATTENTION_PACKED,   // each tile of keys and values is packed
     TR_ATTENTION_STREAMED, // the rows are few, and read them where they lie if they can
+    // Streamed, and the blocks would be few, so a loop over T comes first. A second pass merges the
+    // blocks' sums.
+    TR_ATTENTION_SPLIT,
 } tr_attention_variant;
 
-enum { TR_ATTENTION_KEYS = 128, TR_ATTENTION_ROWS = 192 }; // the most in a tile, and in a block
+enum { TR_ATTENTION_KEYS = 128, TR_ATTENTION_ROWS = 252 }; // the most in a tile, and in a block
 
 typedef struct {
     int64_t strip;                                           // rows whose scores exist at once

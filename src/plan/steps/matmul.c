@@ -4,9 +4,10 @@
 
 enum {
     FEW_COLUMNS = 8,
-    // Up to this many rows, converting b again for each register tile costs less than packing it.
-    FEW_ROWS = 18,
-    FEW_QUANTISED_ROWS = 6,
+    // Down columns this deep, adding up each vector's lanes costs little, and more rows count as
+    // few.
+    DEEP_COLUMN = 512,
+    FEW_DEEP_ROWS = 32,
     SMALL_MATRIX_BYTES = 16 << 10, // stays in the first-level cache, so packing gains nothing
 
     PANEL_CHUNK_BYTES = 2560,
@@ -16,6 +17,9 @@ enum {
     LEAST_PANEL_COLUMNS = 48,
     BLOCK_COST_IN_COLUMNS = 4, // of fetching its rows of a
     MOST_BLOCK_COLUMNS = 2048,
+    SHALLOW_BYTES =
+        256, // rows this short go many to a strip, or its set-up would be most of the work
+    SHALLOW_STRIP = 8 * TR_MATMUL_TILE_ROWS,
     STRIP_BYTES = 128 << 10,
     ROWS_CHUNK = 512,
     COLUMN_BLOCK_BYTES = 512 << 10,
@@ -85,7 +89,7 @@ static bool prefers_transpose(const product *x)
     int64_t cols = out->shape[x->n];
     if (cols <= FEW_COLUMNS)
         return rows / 2 > cols && (a->shape[x->n] >= TR_MATMUL_SPAN || a->stride[x->m] == 1);
-    return rows > FEW_ROWS && out->stride[x->m] == 1;
+    return rows > TR_MATMUL_FEW_ROWS && out->stride[x->m] == 1;
 }
 
 static void transpose(product *x)
@@ -178,23 +182,17 @@ static tr_matmul_variant choose_variant(const tr_step *step, extents e)
 {
     const tr_matmul_params *matmul = step->params;
     int n = step->operand[TR_MATMUL_B].rank - 1;
-    bool has_few_rows = e.rows <= (e.is_quantised ? FEW_QUANTISED_ROWS : FEW_ROWS);
-    bool is_small = step->operand[TR_MATMUL_B].dtype == matmul->compute &&
-                    tr_capped_mul(e.depth, e.cols) <= SMALL_MATRIX_BYTES / e.size &&
-                    e.cols % TR_MATMUL_TILE_COLUMNS == 0;
-    if (has_few_rows && e.depth >= TR_MATMUL_SPAN && tr_dtype_in(matmul->compute, TR_FLOATS) &&
-        loads_along(step, n - 1))
+    int64_t few_rows = e.is_quantised           ? TR_MATMUL_TILE_ROWS
+                       : e.depth >= DEEP_COLUMN ? FEW_DEEP_ROWS
+                                                : TR_MATMUL_FEW_ROWS;
+    if (e.rows <= few_rows && e.depth >= TR_MATMUL_SPAN &&
+        tr_dtype_in(matmul->compute, TR_FLOATS) && loads_along(step, n - 1))
         return TR_MATMUL_COLUMNS;
-    if ((has_few_rows || is_small) && loads_along(step, n))
+    bool is_small = !e.is_quantised && e.cols >= TR_MATMUL_TILE_COLUMNS &&
+                    tr_capped_mul(e.depth, e.cols) <= SMALL_MATRIX_BYTES / e.size;
+    if ((e.rows <= tr_min64(few_rows, TR_MATMUL_FEW_ROWS) || is_small) && loads_along(step, n))
         return TR_MATMUL_ROWS;
     return TR_MATMUL_PANELS;
-}
-
-// The extent of the fewest equal parts of at most about `most`, as a multiple of `unit`.
-static int64_t even_part(int64_t extent, int64_t most, int64_t unit)
-{
-    return tr_round_up(extent <= most ? extent : tr_ceil_div(extent, tr_ceil_div(extent, most)),
-                       unit);
 }
 
 static int64_t chunk_of(int variant, extents e)
@@ -202,13 +200,13 @@ static int64_t chunk_of(int variant, extents e)
     int64_t most = variant == TR_MATMUL_PANELS ? PANEL_CHUNK_BYTES / e.size
                    : variant == TR_MATMUL_ROWS ? ROWS_CHUNK
                                                : STRIP_BYTES / (e.size * e.rows);
-    return even_part(e.depth, most, TR_MATMUL_SPAN);
+    return tr_even_part(e.depth, most, TR_MATMUL_SPAN);
 }
 
 // Blocks of packed panels are long, so their number should suit the threads.
 static int64_t panel_columns(extents e, int64_t most, int64_t others, int threads)
 {
-    int64_t best = even_part(e.cols, most, TR_MATMUL_TILE_COLUMNS);
+    int64_t best = tr_even_part(e.cols, most, TR_MATMUL_TILE_COLUMNS);
     int64_t least_time = INT64_MAX;
     for (int64_t cols = best; threads > 1 && cols >= LEAST_PANEL_COLUMNS;
          cols -= TR_MATMUL_TILE_COLUMNS) {
@@ -226,7 +224,7 @@ static int64_t panel_columns(extents e, int64_t most, int64_t others, int thread
 // starts its streams cold.
 static int64_t shared_columns(extents e, int64_t most, int64_t parts)
 {
-    return even_part(tr_ceil_div(e.cols, parts), most, TR_MATMUL_TILE_COLUMNS);
+    return tr_even_part(tr_ceil_div(e.cols, parts), most, TR_MATMUL_TILE_COLUMNS);
 }
 
 static void choose_tile(const tr_step *step, extents e, int64_t matrices, tr_tiling *tiling)
@@ -258,11 +256,13 @@ void tr_matmul_lay_out(const tr_step *step, const tr_tiling *tiling, tr_matmul_l
     int64_t rows = tiling->tile[tiling->nest.rank - 2];
     int64_t cols = tr_round_up(tiling->tile[tiling->nest.rank - 1], TR_MATMUL_TILE_COLUMNS);
     layout->chunk = chunk_of(tiling->variant, e);
-    layout->strip = rows <= FEW_ROWS ? rows : TR_MATMUL_TILE_ROWS;
+    bool is_shallow = layout->chunk * e.size <= SHALLOW_BYTES && cols * e.size <= SHALLOW_BYTES;
+    layout->strip = rows <= FEW_DEEP_ROWS ? rows : is_shallow ? SHALLOW_STRIP : TR_MATMUL_TILE_ROWS;
     int64_t depth = layout->chunk + TR_MATMUL_SPAN;
     int64_t spans = e.is_quantised ? depth / TR_MATMUL_SPAN : 0;
     layout->a_stride = depth * e.size;
-    layout->sums_stride = cols * e.size;
+    layout->sums_stride = cols * e.size + LINE; // so that the rows do not share cache sets
+    layout->revisits_sums = tiling->variant == TR_MATMUL_ROWS && e.depth > SHALLOW_BYTES / e.size;
     layout->a = 0;
     layout->sums = layout->strip * layout->a_stride;
     layout->scales =

@@ -39,6 +39,16 @@ typedef enum {
 // The register tile. The width is that of the widest instruction set; the others divide it.
 enum { TR_MATMUL_TILE_ROWS = 6, TR_MATMUL_TILE_COLUMNS = 16 };
 
+// Up to this many rows, converting b again for each register tile costs less than packing it.
+enum { TR_MATMUL_FEW_ROWS = 18 };
+
+// The extent of the fewest equal parts of at most `most`, rounded up to a multiple of `unit`.
+static inline int64_t tr_even_part(int64_t extent, int64_t most, int64_t unit)
+{
+    return tr_round_up(extent <= most ? extent : tr_ceil_div(extent, tr_ceil_div(extent, most)),
+                       unit);
+}
+
 // The scratch for each value of a single row that meets quantised columns.
 enum { TR_MATMUL_FIXED_BYTES = 6 };
 
@@ -47,6 +57,9 @@ enum { TR_MATMUL_FIXED_BYTES = 6 };
 typedef struct {
     int64_t chunk; // a multiple of the span; the last chunk also takes a rest of less than a span
     int64_t strip;
+    // So often that they must be kept in the scratch: in out, one thread's prefetches would keep
+    // taking the next thread's lines.
+    bool revisits_sums;
     int64_t a_stride, sums_stride;           // bytes between rows in the scratch
     int64_t a, sums, scales, groups, packed; // offsets in the scratch; packed is b, or that row
     int64_t bytes;

@@ -4,12 +4,16 @@
 #include "backend/cpu/kernels/attention_softmax.h"
 #include "backend/cpu/kernels/product.h"
 
+#include <stdlib.h>
+
 enum { TILE_ROW_BYTES = TR_ATTENTION_KEYS * sizeof(float) };
 
 typedef struct {
     const tr_job *job;
     tr_tiling tiling;
     tr_attention_layout layout;
+    char *parts; // if the keys are split, each block's sums and totals as they lay in its scratch
+    int64_t part_bytes;
 } attention_work;
 
 // One thread's place in the work.
@@ -174,66 +178,132 @@ static void start_rows(cursor *c, int64_t queries, int64_t heads)
         }
     }
     memset(c->sums.data, 0, (size_t)(queries * heads * c->sums.stride));
-    move_rows(c, TR_ATTENTION_QUERY, c->query, queries, heads, 0, c->depth);
 }
 
-// Computes and stores the rows at c->offset, and notes which came out finite.
-static void attend(cursor *c, int64_t queries, int64_t heads, int64_t tile, bool *is_finite)
+static void start_block(cursor *c, const tr_block *block)
 {
-    start_rows(c, queries, heads);
-    int64_t keys = c->view[TR_ATTENTION_KEY].shape[TR_ATTENTION_ROW_AXIS];
-    for (int64_t left = keys; left > 0; left -= tile)
-        attend_tile(c, keys - left, tr_min64(tile, left));
-    for (int64_t row = 0; row < queries * heads; row++)
-        is_finite[row] = normalise(&c->softmax[row], row_of(&c->sums, row), c->width);
-    move_rows(c, TR_ATTENTION_OUT, c->sums, queries, heads, 0, c->width);
+    memcpy(c->offset, block->offset, sizeof c->offset);
+    start_rows(c, tr_block_extent(&c->work->tiling, block, 1),
+               tr_block_extent(&c->work->tiling, block, 0));
 }
 
-static void attend_block(cursor *c, const tr_block *block)
+static int64_t all_keys(const cursor *c)
+{
+    return c->view[TR_ATTENTION_KEY].shape[TR_ATTENTION_ROW_AXIS];
+}
+
+static void attend(cursor *c, int64_t first, int64_t keys, int64_t tile)
+{
+    move_rows(c, TR_ATTENTION_QUERY, c->query, c->queries, c->heads, 0, c->depth);
+    for (int64_t left = keys; left > 0; left -= tile)
+        attend_tile(c, first + keys - left, tr_min64(tile, left));
+}
+
+// Stores the results, and notes which came out finite.
+static void finish_rows(const cursor *c, bool *is_finite)
+{
+    for (int64_t row = 0; row < c->queries * c->heads; row++)
+        is_finite[row] = normalise(&c->softmax[row], row_of(&c->sums, row), c->width);
+    move_rows(c, TR_ATTENTION_OUT, c->sums, c->queries, c->heads, 0, c->width);
+}
+
+static void finish_block(cursor *c, const tr_block *block)
 {
     const tr_tiling *tiling = &c->work->tiling;
-    const int64_t queries = tr_block_extent(tiling, block, 1);
-    const int64_t heads = tr_block_extent(tiling, block, 0);
+    const int64_t heads = c->heads;
+    const int64_t rows = c->queries * heads;
     bool is_finite[TR_ATTENTION_ROWS];
-    memcpy(c->offset, block->offset, sizeof c->offset);
-    attend(c, queries, heads, TR_ATTENTION_KEYS, is_finite);
+    finish_rows(c, is_finite);
     if (!has(c, TR_ATTENTION_BIAS) && !has(c, TR_ATTENTION_MASK))
         return;
     // A hidden key in a visible tile has the weight 0, and 0 times a value that is not finite is
     // NaN. With tiles of one key, each hidden one is skipped.
-    for (int64_t row = 0; row < queries * heads; row++) {
+    for (int64_t row = 0; row < rows; row++) {
         if (is_finite[row])
             continue;
         for (int i = 0; i < TR_ATTENTION_VIEWS; i++)
             c->offset[i] = block->offset[i] + row / heads * tr_loop_stride(tiling, i, 1) +
                            row % heads * tr_loop_stride(tiling, i, 0);
-        attend(c, 1, 1, 1, &is_finite[row]);
+        start_rows(c, 1, 1);
+        attend(c, 0, all_keys(c), 1);
+        finish_rows(c, &is_finite[row]);
     }
 }
 
-static void attend_blocks(const void *context, int64_t begin, int64_t end, void *memory)
+static void start_cursor(cursor *c, const attention_work *work, char *scratch)
+{
+    const tr_attention_layout *layout = &work->layout;
+    c->work = work;
+    c->view = work->job->step->operand;
+    vec_prefetch_run(work, 0, sizeof *work);
+    vec_prefetch_run(c->view, 0, TR_ATTENTION_VIEWS * sizeof *c->view);
+    c->depth = c->view[TR_ATTENTION_QUERY].shape[TR_ATTENTION_LAST_AXIS];
+    c->width = work->tiling.unit;
+    c->query = (tr_rows){scratch + layout->query, layout->query_stride, TR_F32, false};
+    c->sums = (tr_rows){scratch + layout->sums, layout->sums_stride, TR_F32, false};
+    c->bias = (tr_rows){scratch + layout->bias, TILE_ROW_BYTES, TR_F32, false};
+    c->scores = (tr_rows){scratch + layout->scores, TILE_ROW_BYTES, TR_F32, false};
+    c->softmax = (running *)(scratch + layout->totals);
+    c->keys = (tr_panels){scratch + layout->keys, c->depth * TR_PANEL_ROW_BYTES};
+    c->values =
+        (tr_panels){scratch + layout->values, (int64_t)TR_ATTENTION_KEYS * TR_PANEL_ROW_BYTES};
+}
+
+static void attend_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const attention_work *work = context;
-    const tr_attention_layout *layout = &work->layout;
-    const tr_view *view = work->job->step->operand;
-    const int64_t depth = view[TR_ATTENTION_QUERY].shape[TR_ATTENTION_LAST_AXIS];
-    char *scratch = memory;
-    cursor c = {
-        .work = work,
-        .view = view,
-        .depth = depth,
-        .width = work->tiling.unit,
-        .query = {scratch + layout->query, layout->query_stride, TR_F32, false},
-        .sums = {scratch + layout->sums, layout->sums_stride, TR_F32, false},
-        .bias = {scratch + layout->bias, TILE_ROW_BYTES, TR_F32, false},
-        .scores = {scratch + layout->scores, TILE_ROW_BYTES, TR_F32, false},
-        .softmax = (running *)(scratch + layout->totals),
-        .keys = {scratch + layout->keys, depth * TR_PANEL_ROW_BYTES},
-        .values = {scratch + layout->values, (int64_t)TR_ATTENTION_KEYS * TR_PANEL_ROW_BYTES}};
+    cursor c;
+    start_cursor(&c, work, scratch);
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        attend_block(&c, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+        start_block(&c, &block);
+        if (work->parts) {
+            attend(&c, block.origin[0], block.extent[0], TR_ATTENTION_KEYS);
+            memcpy(work->parts + index * work->part_bytes, c.sums.data, (size_t)work->part_bytes);
+        } else {
+            attend(&c, 0, all_keys(&c), TR_ATTENTION_KEYS);
+            finish_block(&c, &block);
+        }
+    }
+}
+
+static int64_t blocks_per_segment(const tr_tiling *tiling)
+{
+    return tiling->blocks / tr_ceil_div(tiling->nest.shape[0], tiling->tile[0]);
+}
+
+// Runs over the blocks of the first segment of keys.
+static void merge_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const attention_work *work = context;
+    const int64_t apart = blocks_per_segment(&work->tiling);
+    cursor c;
+    start_cursor(&c, work, scratch);
+    tr_block block;
+    tr_block_at(&work->tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+        start_block(&c, &block);
+        for (int64_t other = index; other < work->tiling.blocks; other += apart) {
+            const char *part = work->parts + other * work->part_bytes;
+            const running *totals =
+                (const running *)(part + work->layout.totals - work->layout.sums);
+            for (int64_t row = 0; row < c.queries * c.heads; row++)
+                merge(&c.softmax[row], row_of(&c.sums, row), &totals[row],
+                      (const lane *)(part + row * c.sums.stride), c.width);
+        }
+        finish_block(&c, &block);
+    }
+}
+
+static tr_status run_blocks(const attention_work *work)
+{
+    const tr_tiling *tiling = &work->tiling;
+    TR_TRY(
+        tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, attend_blocks, work));
+    if (!work->parts)
+        return TR_OK;
+    return tr_parallel(blocks_per_segment(tiling), 1, (size_t)tiling->scratch, merge_blocks, work);
 }
 
 tr_status TR_KERNEL(cpu_attention)(const tr_job *job)
@@ -242,6 +312,14 @@ tr_status TR_KERNEL(cpu_attention)(const tr_job *job)
     work.job = job;
     tr_tile(job->step, tr_pool_threads(), &work.tiling);
     tr_attention_lay_out(job->step, &work.tiling, &work.layout);
-    return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch,
-                       attend_blocks, &work);
+    work.part_bytes = work.layout.bias - work.layout.sums;
+    work.parts = NULL;
+    if (work.tiling.variant == TR_ATTENTION_SPLIT) {
+        work.parts = aligned_alloc(CACHE_LINE, (size_t)(work.tiling.blocks * work.part_bytes));
+        if (!work.parts)
+            return tr_fail(TR_NO_MEMORY, "attention", "no host memory for its partial sums");
+    }
+    tr_status status = run_blocks(&work);
+    free(work.parts);
+    return status;
 }

@@ -62,15 +62,32 @@ TR_INLINE lane add_bias(lane *scores, const lane *bias, lane scale, int64_t keys
     return largest_everywhere(top);
 }
 
-// Turns scores into weights. If `top` is a new largest, the row's sums so far shrink to match.
-TR_INLINE void weigh(running *row, lane top, lane *scores, int64_t keys, lane *sums, int64_t width)
+// If `top` is a new largest, shrinks the row's sums so far to match. Returns what to take from a
+// score before exp.
+TR_INLINE lane raise_top(running *row, lane top, lane *sums, int64_t width)
 {
     if (top[0] > row->top[0]) {
         lane factor = lane_exp_bounded(row->top - top);
         scale_row(sums, factor, width);
         *row = (running){top, row->total * factor};
     }
-    lane base = lane_select(row->top == HIDDEN, lane_of(0), row->top);
+    return lane_select(row->top == HIDDEN, lane_of(0), row->top);
+}
+
+// Adds the row's sums over other keys.
+static void merge(running *row, lane *sums, const running *other, const lane *other_sums,
+                  int64_t width)
+{
+    lane factor = lane_exp_bounded(other->top - raise_top(row, other->top, sums, width));
+    row->total += other->total * factor;
+    for (int64_t v = 0; v * LANES < width; v++)
+        sums[v] += other_sums[v] * factor;
+}
+
+// Turns scores into weights.
+TR_INLINE void weigh(running *row, lane top, lane *scores, int64_t keys, lane *sums, int64_t width)
+{
+    lane base = raise_top(row, top, sums, width);
     lane total = lane_of(0);
     for (int64_t v = 0; v * LANES < keys; v++) {
         scores[v] = lane_exp_bounded(scores[v] - base);

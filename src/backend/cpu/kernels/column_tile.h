@@ -8,7 +8,7 @@
 #include "backend/cpu/kernels/product.h"
 #include "backend/cpu/kernels/vec_dot.h"
 
-enum { DOT_COLUMNS = 4, SHORT_COLUMN_BYTES = 256, STREAM_LEAD_BYTES = 640 };
+enum { DOT_COLUMNS = 4, SHORT_COLUMN_BYTES = 256 };
 
 typedef struct {
     const char *weights[DOT_COLUMNS]; // past b's last column, that one again

@@ -98,14 +98,19 @@ static tr_scales fetch_scales(const cursor *c, int64_t k, int64_t depth)
     return (tr_scales){rows, group};
 }
 
+static bool sums_in_place(const cursor *c)
+{
+    return !c->work->layout.revisits_sums && is_ready(c, &c->of[TR_MATMUL_OUT]);
+}
+
 // Where the sums of the strip at `row` are kept, holding the bias if the strip starts.
 static tr_rows strip_of_sums(const cursor *c, int64_t row, int64_t rows, bool starts)
 {
     const tr_matmul_layout *layout = &c->work->layout;
     const tr_matrix *out = &c->of[TR_MATMUL_OUT];
     tr_rows sums =
-        is_ready(c, out) ? tr_rows_of(out) : scratch_rows(c, layout->sums, layout->sums_stride);
-    if (is_ready(c, out) || layout->chunk < c->work->depth)
+        sums_in_place(c) ? tr_rows_of(out) : scratch_rows(c, layout->sums, layout->sums_stride);
+    if (sums_in_place(c) || layout->chunk < c->work->depth)
         sums = tr_rows_from(sums, row);
     if (starts && c->of[TR_MATMUL_BIAS].data) {
         const tr_matrix bias = tr_matrix_from(c->of[TR_MATMUL_BIAS], row, 0);
@@ -144,7 +149,7 @@ static void multiply_chunk(cursor *c, int64_t k, int64_t depth)
             tr_multiply_fixed_row(&product, c->a.fixed, &b, scales);
         else
             c->loops->by_columns(&product, &b, scales);
-        if (k + depth == c->work->depth && !is_ready(c, &c->of[TR_MATMUL_OUT])) {
+        if (k + depth == c->work->depth && !sums_in_place(c)) {
             const tr_matrix out = tr_matrix_from(c->of[TR_MATMUL_OUT], row, 0);
             tr_store_matrix(&out, &product.sums, rows, c->cols);
         }

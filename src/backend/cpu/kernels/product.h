@@ -42,7 +42,7 @@ typedef struct {
 
     // For a few rows, these read b once, where it lies. It has the compute type's size and class,
     // or beside f32 is a 16-bit float or quantised.
-    // b has dense rows.
+    // b has dense rows, of an even length if it is i4.
     void (*by_rows)(const tr_product *product, const tr_matrix *b, const tr_scales *scales);
     // b has dense columns, at least TR_MATMUL_SPAN deep. For f32 and f64 only.
     void (*by_columns)(const tr_product *product, const tr_matrix *b, const tr_scales *scales);

@@ -18,34 +18,37 @@ typedef struct {
     const char *b;
     int64_t b_stride, panel_stride;
     const float *scale; // of the first column
-    int64_t ahead;      // bytes to the same place in the next sweep
+    int64_t next_sweep; // bytes from b
 } strip;
 
-static void store_part(char *to, const lane sum[2], int64_t bytes, bool accumulates)
+static void store_part(char *to, const char *sums, int64_t bytes, bool accumulates)
 {
-    lane total[2] = {sum[0], sum[1]};
-    if (accumulates) {
-        lane old[2] = {{0}};
-        move_run((char *)old, to, bytes, false);
-        total[0] += old[0];
-        total[1] += old[1];
+    if (!accumulates) {
+        move_run(to, sums, bytes, false);
+        return;
     }
-    move_run(to, (const char *)total, bytes, false);
+    for (int64_t at = 0; at < bytes; at += LANE_SIZE)
+        scalar_store(LANE_DTYPE, to + at,
+                     scalar_load(LANE_DTYPE, sums + at) + scalar_load(LANE_DTYPE, to + at));
 }
 
-TR_INLINE void store_tile(int rows, const tr_product *p, int64_t col, lane sum[TILE_ROWS][2])
+// The tile's first `repeated` columns belong to the tile before it too.
+TR_INLINE void store_tile(int rows, const tr_product *p, int64_t col, int64_t repeated,
+                          lane sum[TILE_ROWS][2])
 {
     char *to = p->sums.data + col * ELEMENT_BYTES;
     const int64_t stride = p->sums.stride;
     const int64_t cols = p->cols - col;
     const bool accumulates = p->accumulates;
-    if (cols < PANEL_COLUMNS) {
+    if (cols < PANEL_COLUMNS || (repeated && accumulates)) {
         lane spilled[TILE_ROWS][2];
 #pragma GCC unroll 12
         for (int i = 0; i < 2 * rows; i++)
             spilled[i / 2][i % 2] = sum[i / 2][i % 2];
         for (int r = 0; r < rows; r++)
-            store_part(to + r * stride, spilled[r], cols * ELEMENT_BYTES, accumulates);
+            store_part(to + r * stride + repeated * ELEMENT_BYTES,
+                       (const char *)spilled[r] + repeated * ELEMENT_BYTES,
+                       (cols - repeated) * ELEMENT_BYTES, accumulates);
         return;
     }
 #pragma GCC unroll 12
@@ -57,11 +60,16 @@ TR_INLINE void store_tile(int rows, const tr_product *p, int64_t col, lane sum[T
 }
 
 TR_INLINE void multiply_tile(tr_dtype stored, bool is_packed, int rows, const strip *s,
-                             const char *b, int64_t col)
+                             const char *b, int64_t col, int64_t repeated)
 {
     const int64_t a_stride = s->product.a.stride;
     const int64_t b_stride = is_packed ? TR_PANEL_ROW_BYTES : s->b_stride;
-    const int64_t ahead = s->ahead;
+    // A little further along each row, or from its end into the row that takes over in the next
+    // sweep.
+    const int64_t row_bytes = weight_bytes(stored, s->product.cols);
+    const int64_t lead = tr_min64(STREAM_LEAD_BYTES, row_bytes);
+    const int64_t ahead =
+        lead + (weight_bytes(stored, col) + lead < row_bytes ? 0 : s->next_sweep - row_bytes);
     const char *a = s->product.a.data;
     const char *end = a + s->product.depth * ELEMENT_BYTES;
     lane sum[TILE_ROWS][2] = {{{0}}};
@@ -83,27 +91,33 @@ TR_INLINE void multiply_tile(tr_dtype stored, bool is_packed, int rows, const st
             sum[r][1] = lane_fma(w[1], x, sum[r][1]);
         }
     }
-    store_tile(rows, &s->product, col, sum);
+    store_tile(rows, &s->product, col, repeated, sum);
 }
 
 TR_INLINE void multiply_tiles(tr_dtype stored, bool is_packed, int rows, const strip *s)
 {
+    const int64_t cols = s->product.cols;
     const char *b = s->b;
-    for (int64_t col = 0; col < s->product.cols; col += PANEL_COLUMNS, b += s->panel_stride)
-        multiply_tile(stored, is_packed, rows, s, b, col);
+    for (int64_t col = 0; col < cols; col += PANEL_COLUMNS, b += s->panel_stride) {
+        // Over b's own rows the last tile steps back, so that no load leaves them.
+        int64_t back = is_packed ? 0 : tr_max64(col + PANEL_COLUMNS - cols, 0);
+        multiply_tile(stored, is_packed, rows, s, b - weight_bytes(stored, back), col - back, back);
+    }
 }
 
-// Five rows are rare enough to run as four and one.
+// Five rows are rare enough to run as four and one. Only f32 is worth the code of each smaller
+// tile.
 TR_INLINE void multiply_strips(tr_dtype stored, bool is_packed, strip *s)
 {
+    const bool has_all_tiles = LANE_DTYPE == TR_F32 && VEC_IS_CURRENT;
     tr_product *p = &s->product;
     for (int64_t left = p->rows;;) {
-        int64_t rows = left >= TILE_ROWS ? TILE_ROWS : tr_min64(left, 4);
+        int64_t rows = left >= TILE_ROWS ? TILE_ROWS : tr_min64(left, has_all_tiles ? 4 : 2);
         if (rows == TILE_ROWS)
             multiply_tiles(stored, is_packed, TILE_ROWS, s);
-        else if (rows == 4)
+        else if (has_all_tiles && rows == 4)
             multiply_tiles(stored, is_packed, 4, s);
-        else if (rows == 3)
+        else if (has_all_tiles && rows == 3)
             multiply_tiles(stored, is_packed, 3, s);
         else if (rows == 2)
             multiply_tiles(stored, is_packed, 2, s);
@@ -123,38 +137,33 @@ static void by_panels(const tr_product *product, const tr_panels *b)
                     &(strip){.product = *product, .b = b->data, .panel_stride = b->stride});
 }
 
-// The columns past the last whole tile go through a panel, so that no load leaves b.
-static void sweep_last_columns(tr_product sweep, const tr_matrix *b, const tr_scales *scales,
-                               int64_t col)
+// For a b narrower than a tile.
+static void sweep_through_panel(const tr_product *sweep, const tr_matrix *b, const float *scale)
 {
     _Alignas(CACHE_LINE) char panel[NEAR_SWEEP * TR_PANEL_ROW_BYTES];
-    sweep.sums.data += col * ELEMENT_BYTES;
-    sweep.cols -= col;
-    pack_any(panel, b, scales, 0, sweep.depth, col, sweep.cols);
-    by_panels(&sweep, &(tr_panels){.data = panel});
+    const tr_scales one_group = {{.data = (char *)scale}, &(int32_t){0}};
+    pack_any(panel, b, scale ? &one_group : NULL, 0, sweep->depth, 0, sweep->cols);
+    by_panels(sweep, &(tr_panels){.data = panel});
 }
 
 static void by_rows(const tr_product *product, const tr_matrix *b, const tr_scales *scales)
 {
-    int64_t whole_cols = product->cols - product->cols % PANEL_COLUMNS;
     int64_t most = !scales && tr_abs64(b->row_stride) <= NEAR_ROW_BYTES ? NEAR_SWEEP : SWEEP;
     for (int64_t k = 0; k < product->depth; k += most) {
-        tr_product sweep = *product;
-        sweep.a.data += k * ELEMENT_BYTES;
-        sweep.depth = tr_min64(most, product->depth - k);
-        sweep.accumulates |= k > 0;
         const tr_matrix part = tr_matrix_from(*b, k, 0);
         const tr_rows rows = tr_rows_of(&part);
-        strip s = {sweep,
+        strip s = {*product,
                    rows.data,
                    rows.stride,
                    weight_bytes(b->dtype, PANEL_COLUMNS),
                    scales ? scales_at(scales, k, 0) : NULL,
                    most * rows.stride};
-        s.product.cols = whole_cols;
-        WITH_STORED(b->dtype, multiply_strips, false, &s);
-        const tr_scales group = {{.data = (char *)s.scale}, &(int32_t){0}};
-        if (whole_cols < product->cols)
-            sweep_last_columns(sweep, &part, scales ? &group : NULL, whole_cols);
+        s.product.a.data += k * ELEMENT_BYTES;
+        s.product.depth = tr_min64(most, product->depth - k);
+        s.product.accumulates |= k > 0;
+        if (product->cols < PANEL_COLUMNS)
+            sweep_through_panel(&s.product, &part, s.scale);
+        else
+            WITH_STORED(b->dtype, multiply_strips, false, &s);
     }
 }

@@ -85,31 +85,39 @@ TR_INLINE void pack_rows(tr_dtype stored, const tr_panels *to, const tr_rows *b,
     }
 }
 
+// Rows [k, end) of half a panel, from the columns at `from`.
+TR_INLINE void pack_half(tr_dtype stored, char *half, const char *from, int64_t stride,
+                         const float *scale, int64_t k, int64_t end)
+{
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < F32_LANES; i++)
+        vec_prefetch_run(from, (i + PANEL_COLUMNS) * stride + weight_bytes(stored, k),
+                         weight_bytes(stored, TR_MATMUL_SPAN));
+    for (; k < end; k += F32_LANES) {
+        vu8 v[F32_LANES];
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < F32_LANES; i++)
+            v[i] = (vu8)load_weights(stored, from + i * stride + weight_bytes(stored, k));
+        vec_transpose_f32(v);
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < F32_LANES; i++)
+            vec_store(half + (k + i) * TR_PANEL_ROW_BYTES,
+                      is_quantised(stored) ? (vu8)((vf32)v[i] * (vf32)vec_load(scale)) : v[i],
+                      false);
+    }
+}
+
 // Whole panels of f32 from dense columns, whose depth is a multiple of the vector's length.
 TR_INLINE void pack_columns(tr_dtype stored, const tr_panels *to, const tr_rows *b,
                             const tr_scales *scales, int64_t depth, int64_t cols)
 {
-    const int64_t stride = b->stride;
-    for (int64_t col = 0; col < cols; col += F32_LANES) {
-        char *half = to->data + col / PANEL_COLUMNS * to->stride + col / F32_LANES % 2 * VEC_BYTES;
-        const char *from = b->data + col * stride;
-        for (int64_t k = 0; k < depth; k += F32_LANES, from += weight_bytes(stored, F32_LANES)) {
-            vu8 v[F32_LANES];
-#pragma GCC unroll 8
-            for (int64_t i = 0; i < F32_LANES; i++) {
-                v[i] = (vu8)load_weights(stored, from + i * stride);
-                if (weight_bytes(stored, k) % CACHE_LINE == 0)
-                    vec_prefetch(from, (i + F32_LANES) * stride);
-            }
-            vec_transpose_f32(v);
-            vf32 scale =
-                is_quantised(stored) ? (vf32)vec_load(scales_at(scales, k, col)) : (vf32){0};
-#pragma GCC unroll 8
-            for (int64_t i = 0; i < F32_LANES; i++)
-                vec_store(half + (k + i) * TR_PANEL_ROW_BYTES,
-                          is_quantised(stored) ? (vu8)((vf32)v[i] * scale) : v[i], false);
-        }
-    }
+    char *panel = to->data;
+    for (int64_t first = 0; first < cols; first += PANEL_COLUMNS, panel += to->stride)
+        for (int64_t k = 0; k < depth; k += TR_MATMUL_SPAN)
+            for (int64_t i = 0; i < PANEL_COLUMNS; i += F32_LANES)
+                pack_half(stored, panel + i * ELEMENT_BYTES, tr_rows_from(*b, first + i).data,
+                          b->stride, is_quantised(stored) ? scales_at(scales, k, first + i) : NULL,
+                          k, tr_min64(k + TR_MATMUL_SPAN, depth));
 }
 
 static void pack(const tr_panels *to, const tr_matrix *b, const tr_scales *scales, int64_t depth,

@@ -18,6 +18,8 @@ TR_INLINE vi32 vec_held(vi32 v)
 }
 
 enum { F32_LANES = VEC_BYTES / sizeof(float) };
+// How far to prefetch along each of several streams. Further is slower.
+enum { STREAM_LEAD_BYTES = 640 };
 
 TR_INLINE vf32 vf32_load_i8(const char *from)
 {

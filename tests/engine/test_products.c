@@ -1,6 +1,8 @@
-// Quantised products and attention, at the shapes of language models: their loops read nothing past
-// an operand's end, lose no small value, and give the same bits on any number of threads.
+// Matrix products and attention, at shapes that take several chunks and tiles: their loops read
+// nothing past an operand's end, lose no small value, and give the same bits on any number of
+// threads.
 #include "aclnnop/aclnn_fused_infer_attention_score_v2.h"
+#include "aclnnop/aclnn_mm.h"
 #include "aclnnop/aclnn_trans_matmul_weight.h"
 #include "aclnnop/aclnn_weight_quant_batch_matmul_v2.h"
 #include "backend/cpu/pool.h"
@@ -83,6 +85,32 @@ static void check(operation *run, const operands *o, double tolerance)
     }
     free(expected);
     free(alone);
+}
+
+static void multiply_floats(const operands *o)
+{
+    assert_ok(RUN_OP(NULL, aclnnMm, o->in[0].acl, o->in[1].acl, o->out.acl, 0));
+}
+
+static void float_products_agree(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t rows, depth, cols;
+    } shapes[] = {{1, 33001, 3}, {3, 530, 35},  {4, 137, 300}, {17, 2050, 5},
+                  {29, 1300, 9}, {41, 650, 17}, {1030, 3, 21}, {110, 20, 100}};
+    rng r = {5};
+    for (size_t i = 0; i < 2 * TR_COUNT_OF(shapes); i++) {
+        int64_t rows = shapes[i / 2].rows, depth = shapes[i / 2].depth, cols = shapes[i / 2].cols;
+        tr_view b = DENSE(i / 2 % 2 ? TR_BF16 : TR_F16, depth, cols);
+        tr_view out = DENSE(TR_F32, rows, cols);
+        operands o = {.out = tensor_new(i % 4 == 3 ? transposed(out, 0, 1) : out),
+                      .in = {guarded(DENSE(TR_F16, rows, depth), &r, VALUES_ROUGH),
+                             guarded(i % 2 ? transposed(b, 0, 1) : b, &r, VALUES_ROUGH)}};
+        // A few units in the last place of the sum of the products' sizes, which are about 4.
+        check(multiply_floats, &o, 0x1p-19 * (double)depth);
+        release(&o);
+    }
 }
 
 static void multiply(const operands *o)
@@ -238,6 +266,7 @@ static void a_prepared_weight_needs_no_padding(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(float_products_agree),
         cmocka_unit_test(quantised_products_are_exact),
         cmocka_unit_test(one_row_keeps_small_and_special_values),
         cmocka_unit_test(the_largest_sums_do_not_wrap),

@@ -42,5 +42,6 @@ TR_SAMPLER(map_index, .ulps = 0)
     tr_set_shape(s, "x", TR_SHAPE(width));
     tr_set_shape(s, "data_seq", TR_SHAPE(length));
     tr_set_shape(s, "level_index", TR_SHAPE(rows));
+    tr_set_shape(s, "y", TR_SHAPE(1));
     draw_contents(s);
 }

@@ -7,7 +7,6 @@
 #include "runtime/regions.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { UNKNOWN_RANK_MARK = -2 };
 
@@ -15,14 +14,18 @@ void tr_shape_desc(aclTensorDesc *desc, aclDataType dtype, int rank, const int64
 {
     desc->rank = rank;
     desc->stored_count = -1;
-    desc->form = (toprope_tensor){.dtype = dtype, .rank = rank};
-    for (int axis = 0; axis < rank; axis++)
+    desc->form.dtype = dtype;
+    desc->form.rank = rank;
+    desc->form.data = NULL;
+    for (int axis = 0; axis < rank; axis++) {
         desc->dims[axis] = dims[axis];
-    memcpy(desc->form.dims, desc->dims, (size_t)tr_min64(rank, TR_MAX_RANK) * sizeof *dims);
+        if (axis < TR_MAX_RANK)
+            desc->form.dims[axis] = dims[axis];
+    }
     if (rank == 1 && dims[0] == UNKNOWN_RANK_MARK)
         desc->form.rank = TOPROPE_ANY;
     aclFormat format = desc->tensor.format;
-    desc->tensor = tr_describe_form(&desc->form);
+    tr_describe_form_at(&desc->tensor, &desc->form);
     desc->tensor.format = format;
     desc->tensor.storage_rank = TR_MAX_RANK; // so that a private format is never taken for a tag
 }

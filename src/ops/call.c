@@ -3,10 +3,11 @@
 #include "ops/form.h"
 
 #include <locale.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ATTR_INTS = 1 << 20 };
+enum { MAX_ATTR_INTS = 1 << 20, RECENT_NAMES = 64 };
 
 // What a tr_value points to.
 typedef struct {
@@ -18,7 +19,15 @@ typedef struct {
 
 tr_status tr_require_op(const char *name, const char *who, const tr_op **op)
 {
+    // Searching the table costs a tenth of a small call, so a name's first letters give a hint.
+    static const tr_op *_Atomic recent[RECENT_NAMES];
+    const tr_op *_Atomic *hint =
+        &recent[name && *name ? (size_t)(name[0] + 7 * name[1] + strlen(name)) % RECENT_NAMES : 0];
+    *op = atomic_load_explicit(hint, memory_order_relaxed);
+    if (name && *op && strcmp(name, (*op)->name) == 0)
+        return TR_OK;
     *op = name ? tr_find_op(name) : NULL;
+    atomic_store_explicit(hint, *op, memory_order_relaxed);
     if (*op)
         return TR_OK;
     if (name)

@@ -16,23 +16,30 @@ bool tr_has_open_shape(const toprope_tensor *form)
     return form->rank == TOPROPE_ANY;
 }
 
-static tr_view view_of(const toprope_tensor *form)
+// In place and field by field, since a single call does this for every tensor.
+void tr_describe_form_at(aclTensor *tensor, const toprope_tensor *form)
 {
-    tr_view view = {.rank = has_dims(form) ? form->rank : 0,
-                    .dtype = tr_dtype_from_acl(form->dtype)};
-    memcpy(view.shape, form->dims, (size_t)view.rank * sizeof *view.shape);
-    tr_make_dense(&view);
-    return view;
+    tr_view *view = &tensor->view;
+    view->rank = has_dims(form) ? form->rank : 0;
+    view->dtype = tr_dtype_from_acl(form->dtype);
+    view->slot = 0;
+    view->is_number = false;
+    for (int axis = 0; axis < TR_MAX_RANK; axis++) {
+        view->shape[axis] = axis < view->rank ? form->dims[axis] : 0;
+        view->stride[axis] = 0;
+    }
+    tr_make_dense(view);
+    tensor->rank = tensor->storage_rank = (uint64_t)form->rank;
+    tensor->data_type = form->dtype;
+    tensor->format = ACL_FORMAT_ND;
+    tensor->data = form->data;
+    tensor->on_host = false;
+    tensor->is_inferred = tr_has_open_shape(form);
 }
 
-aclTensor tr_describe_form(const toprope_tensor *form)
+static tr_view view_of(const toprope_tensor *form)
 {
-    tr_view view = view_of(form);
-    aclTensor tensor = tr_describe(&view, form->data);
-    tensor.rank = (uint64_t)form->rank;
-    tensor.data_type = form->dtype;
-    tensor.is_inferred = tr_has_open_shape(form);
-    return tensor;
+    return tr_describe_form(form).view;
 }
 
 void tr_set_form(toprope_tensor *form, const tr_view *view)

@@ -21,7 +21,15 @@ bool tr_has_open_shape(const toprope_tensor *form);
 
 // A dense descriptor over the form's data. It is_inferred if the shape is open, and its rank may be
 // above the limit, for planning to refuse.
-aclTensor tr_describe_form(const toprope_tensor *form);
+void tr_describe_form_at(aclTensor *tensor, const toprope_tensor *form);
+
+static inline aclTensor tr_describe_form(const toprope_tensor *form)
+{
+    aclTensor tensor = {0};
+    tr_describe_form_at(&tensor, form);
+    return tensor;
+}
+
 // Writes the dtype, rank and dims.
 void tr_set_form(toprope_tensor *form, const tr_view *view);
 tr_text tr_form_text(const toprope_tensor *form); // "f32[2,-1]"

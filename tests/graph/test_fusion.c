@@ -13,6 +13,7 @@ typedef struct {
     rng rng;
     toprope_graph *graph;
     int64_t dims[3];
+    bool is_plain;                    // all f32
     toprope_tensor value[MAX_VALUES]; // in host memory
     char name[MAX_VALUES][8];
     int values, feeds;
@@ -79,7 +80,7 @@ static int draw_node(drawing *d, int last)
     rng *r = &d->rng;
     int in[2] = {one_in(r, 6) ? (int)random_in(r, 0, d->values - 1) : last,
                  (int)random_in(r, 0, d->values - 1)};
-    if (one_in(r, 8))
+    if (!d->is_plain && one_in(r, 8))
         return add_node(d, "Cast", in, 1,
                         (toprope_attr){"dst_type", .integer = RANDOM_PICK(r, dtypes)});
     if (one_in(r, 12))
@@ -111,7 +112,7 @@ static void assert_same(const toprope_tensor *got, const toprope_tensor *expecte
 static int64_t check_graph(uint64_t seed, int64_t longest)
 {
     static drawing d;
-    d = (drawing){.rng = {seed}, .graph = new_graph()};
+    d = (drawing){.rng = {seed}, .graph = new_graph(), .is_plain = seed % 2};
     for (int axis = 0; axis < 3; axis++)
         d.dims[axis] = random_in(&d.rng, 1, axis == (int)(seed % 3) ? longest : 4);
     int nodes = (int)random_in(&d.rng, 2, MAX_NODES);

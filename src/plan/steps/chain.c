@@ -1,5 +1,7 @@
 #include "plan/steps/chain.h"
 
+enum { UNBUFFERED_BLOCK_BYTES = 96 << 10 };
+
 tr_status tr_chain(tr_plan *p, const tr_chain_params *chain, const tr_view *const operand[],
                    int outputs, int operands)
 {
@@ -23,6 +25,17 @@ static int64_t widest_place(const tr_chain_params *chain)
         for (int i = 0; i <= tr_fns[link->map.fn].inputs; i++)
             widest = tr_max64(widest, tr_dtype_size(link->place[i].dtype));
     return widest;
+}
+
+static bool suits_registers(const tr_chain_params *chain)
+{
+#define ROW(name) [TR_FN_##name] = true,
+    static const bool is_offered[TR_FN_COUNT] = {ROW(copy) TR_REGISTER_FUNCTIONS(ROW)};
+    for (const tr_link *link = chain->link; link < chain->link + chain->links; link++)
+        for (int i = 0; i <= tr_fns[link->map.fn].inputs; i++)
+            if (!is_offered[link->map.fn] || link->place[i].dtype != TR_F32)
+                return false;
+    return true;
 }
 
 // The operands that a copy reads, which cannot stand as one repeated element.
@@ -62,9 +75,14 @@ void tr_tile_chain(const tr_step *step, int cores, tr_tiling *tiling)
     tr_tiling_begin(
         tiling, cores,
         tr_capped_mul(tr_nest_count(&tiling->nest), size * (step->operands + chain->links)));
-    tiling->kernel = "fused blocks";
-    tr_grow_tile(tiling, tiling->nest.rank - 1, 0, TR_CHAIN_PIECE_BYTES / size);
+    bool in_registers = suits_registers(chain);
+    tiling->variant = in_registers ? TR_CHAIN_REGISTERS : TR_CHAIN_BUFFERS;
+    tiling->kernel = in_registers ? "fused in registers" : "fused in buffers";
+    int inner = tiling->nest.rank - 1;
+    tr_grow_tile(tiling, inner, 0, TR_CHAIN_PIECE_BYTES / size);
     tiling->packed = packed_inputs(step, tiling);
+    if (in_registers && !tiling->packed && tiling->tile[inner] < tiling->nest.shape[inner])
+        tr_grow_tile(tiling, inner, inner, tr_block_points(tiling, UNBUFFERED_BLOCK_BYTES / size));
     tiling->scratch = (int64_t)(chain->buffers + step->operands) * TR_CHAIN_PIECE_BYTES;
     tr_tiling_end(tiling);
 }

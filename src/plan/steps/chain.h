@@ -37,6 +37,12 @@ typedef struct {
 tr_status tr_chain(tr_plan *p, const tr_chain_params *chain, const tr_view *const operand[],
                    int outputs, int operands);
 
+typedef enum {
+    TR_CHAIN_BUFFERS,   // link after link over the whole block
+    TR_CHAIN_REGISTERS, // all links over a few vectors; for f32 copies and the functions below
+} tr_chain_variant;
+#define TR_REGISTER_FUNCTIONS(X) X(add) X(sub) X(mul) X(mul_no_nan) X(div)
+
 // A block runs as one row. The scratch is a piece of this size for each buffer, then one for each
 // operand.
 enum { TR_CHAIN_PIECE_BYTES = 4 << 10 };

@@ -1,6 +1,5 @@
 // The chain step: runs the map loops one after another on blocks that fit the first-level cache.
-#include "plan/steps/chain.h"
-#include "backend/cpu/kernels/loops.h"
+#include "backend/cpu/kernels/chain.h"
 #include "backend/cpu/kernels/move.h"
 
 // One thread's place in the work.
@@ -98,19 +97,43 @@ static void run_link(const cursor *c, const tr_link *link)
         move_run(rows[0].data, rows[1].data, c->length * tr_dtype_size(rows[0].dtype), streams);
 }
 
+static void run_links(const cursor *c)
+{
+    int64_t share = tr_ceil_div(c->length, c->chain->links);
+    for (int k = 0; k < c->chain->links; k++) {
+        prefetch_share(c, k * share, share);
+        run_link(c, &c->chain->link[k]);
+    }
+}
+
+// For what the machine left of a block, which is less than a vector.
+static void run_links_from(cursor c, int64_t done)
+{
+    c.length -= done;
+    for (int i = 0; i < c.work->tiling.nest.operands; i++)
+        c.operand[i].data += c.operand[i].repeats ? 0 : done * (int64_t)sizeof(float);
+    run_links(&c);
+}
+
 static void chain_blocks(const void *context, int64_t first, int64_t end, void *scratch)
 {
     cursor c = {.work = context, .scratch = scratch};
     c.chain = c.work->job->step->params;
     begin(&c);
+    bool in_registers = c.work->tiling.variant == TR_CHAIN_REGISTERS;
+    tr_machine machine;
+    if (in_registers)
+        tr_build_machine(&machine, c.chain, c.operand, scratch, c.streamed);
     tr_block_at(&c.work->tiling, first, &c.block);
     for (int64_t index = first; index < end; index++, tr_block_next(&c.work->tiling, &c.block)) {
         locate_operands(&c);
-        int64_t share = tr_ceil_div(c.length, c.chain->links);
-        for (int k = 0; k < c.chain->links; k++) {
-            prefetch_share(&c, k * share, share);
-            run_link(&c, &c.chain->link[k]);
+        if (!in_registers) {
+            run_links(&c);
+            continue;
         }
+        int64_t done = tr_run_machine(&machine, c.length);
+        if (done < c.length)
+            run_links_from(c, done);
     }
     vec_fence(c.work->streams);
 }

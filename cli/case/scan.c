@@ -235,6 +235,9 @@ tr_status tr_scan_integer(tr_scanner *s, int64_t *value)
     tr_dtype dtype;
     if (scan_number(s, &number, &dtype) != TR_OK || !as_integer(number, value))
         return tr_expected(&start, "a whole number of at most 64 bits");
+    // 20.000 is twenty in one country and twenty thousand in another.
+    if (s->at - start.at > 4 && s->at[-4] == '.')
+        return tr_expected(&start, "a whole number with no separator in it");
     return TR_OK;
 }
 

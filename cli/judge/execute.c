@@ -85,12 +85,14 @@ static void download(const tr_call *call)
 
 static void *make_call(void *argument)
 {
-    static void (*const routes[])(const tr_call *) = {tr_call_aclnn};
+    static void (*const routes[])(const tr_call *) = {tr_call_aclnn, tr_call_direct, tr_call_graph};
     caller *self = argument;
     tr_call *call = &self->call;
     size_t storages = (size_t)call->scene->storages;
     *call->outcome = (tr_outcome){.after = tr_zeroed(storages, sizeof(char *))};
     call->device = tr_zeroed(storages, sizeof *call->device);
+    // Causes that the command's own planning left would pass for the library's.
+    tr_take_error();
     bool is_ready = upload(call);
     if (self->line) {
         pthread_mutex_lock(self->gate);

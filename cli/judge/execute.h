@@ -38,3 +38,5 @@ bool tr_note_status(const tr_call *call, const char *where, aclError status);
 void tr_finish_call(const tr_call *call);
 
 void tr_call_aclnn(const tr_call *call);
+void tr_call_direct(const tr_call *call);
+void tr_call_graph(const tr_call *call);

@@ -121,6 +121,15 @@ static void judge_scene(const tr_settings *settings, tr_scene *scene, tr_oracle 
         *result->detail = '\0';
 }
 
+// The graph routes have no form for a scalar or a list.
+static bool has_aclnn_arguments(const tr_op *op)
+{
+    for (int i = 0; i < op->params; i++)
+        if (op->param[i].kind == TR_PARAM_SCALAR || op->param[i].kind == TR_PARAM_LIST)
+            return true;
+    return false;
+}
+
 static bool has_views(const tr_case *c)
 {
     for (int i = 0; i < c->op->params; i++)
@@ -135,10 +144,9 @@ bool tr_is_callable(const tr_settings *settings, const tr_case *c, tr_result *re
     const char *route = tr_route_names[c->route];
     if ((c->route == TR_ROUTE_ACLNN) != (c->op->header != NULL))
         return tr_conclude(result, TR_SKIPPED, "", "%s is not on the %s route", c->op->name, route);
-    if (c->route != TR_ROUTE_ACLNN)
-        return tr_conclude(result, TR_SKIPPED, "", "the %s route is not implemented", route);
-    if (c->route != TR_ROUTE_ACLNN && has_views(c))
-        return tr_conclude(result, TR_SKIPPED, "", "the %s route takes no views", route);
+    if (c->route != TR_ROUTE_ACLNN && (has_views(c) || has_aclnn_arguments(c->op)))
+        return tr_conclude(result, TR_SKIPPED, "", "the %s route takes no views, scalars or lists",
+                           route);
     if (c->route == TR_ROUTE_GRAPH && settings->is_foreign)
         return tr_conclude(result, TR_SKIPPED, "", "other toolkits have no C API for graphs");
     tr_enter_stage(TR_STAGE_RUNTIME);

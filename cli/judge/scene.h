@@ -42,6 +42,13 @@ typedef struct {
 tr_status tr_scene_init(tr_scene *scene, tr_case *c);
 void tr_scene_release(tr_scene *scene);
 
+// On the graph routes a value such as an axis may be a host constant or a tensor on the device.
+// The seed decides, so that both are tried.
+static inline bool tr_is_on_host(const tr_scene *scene, const tr_operand *operand)
+{
+    return operand->kind == TR_PARAM_VALUE && scene->c->seed % 2 == 0;
+}
+
 // Fills each output's `want` from the reference back end. It plans on dense copies, so that it
 // shares no handling of views or overlap with what it judges.
 tr_status tr_expect_reference(tr_scene *scene);

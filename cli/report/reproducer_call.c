@@ -139,7 +139,150 @@ static void write_aclnn_call(FILE *file, const tr_scene *scene)
             op->name);
 }
 
+static void write_direct_tensor(FILE *file, const tr_scene *scene, int param)
+{
+    const tr_operand *operand = &scene->operand[scene->first_operand[param]];
+    const char *side = scene->c->op->param[param].kind == TR_PARAM_OUT ? "out" : "in";
+    if (scene->c->spec[param].state != TR_GIVEN) {
+        fprintf(file, "    %s[%ss] = %s;\n    %s_data[%ss++] = aclCreateDataBuffer(NULL, 0);\n",
+                side, side,
+                scene->c->op->param[param].is_optional
+                    ? "aclCreateTensorDesc(ACL_DT_UNDEFINED, 0, NULL, ACL_FORMAT_UNDEFINED)"
+                    : "NULL",
+                side, side);
+        return;
+    }
+    const tr_tensor_spec *spec = operand->spec;
+    int at = operand->storage;
+    bool is_on_host = tr_is_on_host(scene, operand);
+    fprintf(file, "    %s[%ss] = aclCreateTensorDesc(%s, %d, ", side, side, tr_c_dtype(spec->dtype),
+            spec->rank);
+    write_array(file, spec->shape, spec->rank);
+    fputs(", ACL_FORMAT_ND);\n", file);
+    if (spec->rank == 0 && spec->storage == 1)
+        fprintf(file, "    aclSetTensorShape(%s[%ss], 1, (int64_t[]){1});\n", side, side);
+    if (is_on_host)
+        fprintf(file,
+                "    aclSetTensorConst(in[ins], (void *)storages[%d].before, storages[%d].size);\n"
+                "    aclSetTensorPlaceMent(in[ins], ACL_MEMTYPE_HOST);\n",
+                at, at);
+    fprintf(
+        file,
+        "    %s_data[%ss++] = aclCreateDataBuffer((void *)storages[%d].%s, storages[%d].size);\n",
+        side, side, at, is_on_host ? "before" : "data", at);
+}
+
+static void write_attribute_value(FILE *file, tr_param_kind kind, const tr_spec *spec)
+{
+    if (kind != TR_PARAM_INTS) {
+        write_attribute(file, kind, spec);
+        return;
+    }
+    fprintf(file, "%" PRId64 ", ", spec->ints.count);
+    write_array(file, spec->ints.value, spec->ints.count);
+}
+
+static void write_direct_call(FILE *file, const tr_scene *scene)
+{
+    static const char *const setters[] = {
+        [TR_PARAM_INTS] = "ListInt", [TR_PARAM_INT] = "Int",   [TR_PARAM_BOOL] = "Bool",
+        [TR_PARAM_REAL] = "Float",   [TR_PARAM_DTYPE] = "Int", [TR_PARAM_STRING] = "String"};
+    const tr_op *op = scene->c->op;
+    fprintf(file,
+            "    aclTensorDesc *in[%d], *out[%d];\n    aclDataBuffer *in_data[%d], *out_data[%d];\n"
+            "    int ins = 0, outs = 0;\n    aclopAttr *attr = aclopCreateAttr();\n",
+            op->params, op->params, op->params, op->params);
+    for (int i = 0; i < op->params; i++) {
+        tr_param_kind kind = op->param[i].kind;
+        fprintf(file, "    /* %s */\n", op->param[i].name);
+        if (tr_is_tensor(kind)) {
+            write_direct_tensor(file, scene, i);
+        } else if (scene->c->spec[i].state == TR_GIVEN) {
+            fprintf(file, "    aclopSetAttr%s(attr, \"%s\", ", setters[kind], op->param[i].name);
+            write_attribute_value(file, kind, &scene->c->spec[i]);
+            fputs(");\n", file);
+        }
+    }
+    fprintf(
+        file,
+        "    aclError status = aclopCompileAndExecute(\n        \"%s\", ins, (const aclTensorDesc "
+        "*const *)in, (const aclDataBuffer *const *)in_data,\n        outs, (const aclTensorDesc "
+        "*const *)out, out_data, attr, ACL_ENGINE_SYS, ACL_COMPILE_SYS,\n        NULL, stream);\n",
+        op->name);
+}
+
+static void write_graph_tensor(FILE *file, const tr_scene *scene, int param, int results)
+{
+    const tr_operand *operand = &scene->operand[scene->first_operand[param]];
+    const char *name = scene->c->op->param[param].name;
+    bool is_on_host = tr_is_on_host(scene, operand);
+    fprintf(file, "    tensor = (toprope_tensor){%s, %d, {", tr_c_dtype(operand->spec->dtype),
+            operand->spec->rank);
+    for (int axis = 0; axis < tr_min64(tr_max64(operand->spec->rank, 1), TR_MAX_RANK); axis++)
+        fprintf(file, "%s%" PRId64, axis ? ", " : "", operand->spec->shape[axis]);
+    fprintf(file, "}, (void *)storages[%d].%s, %" PRId64 "};\n", operand->storage,
+            is_on_host ? "before" : "data", operand->bytes);
+    if (operand->kind == TR_PARAM_OUT)
+        fprintf(file,
+                "    result[results++] = tensor;\n"
+                "    status = status ? status : toprope_graph_add_output(graph, \"node:%d\");\n",
+                results);
+    else
+        fprintf(file,
+                "%s    source[sources++] = \"%s\";\n"
+                "    status = status ? status : toprope_graph_add_%s(graph, \"%s\", &tensor);\n",
+                is_on_host ? "" : "    feed[feeds++] = tensor;\n", name,
+                is_on_host ? "constant" : "input", name);
+}
+
+static void write_graph_attribute(FILE *file, const tr_param *param, const tr_spec *spec)
+{
+    const char *field = param->kind == TR_PARAM_REAL     ? "REAL, .real"
+                        : param->kind == TR_PARAM_STRING ? "STRING, .string"
+                                                         : "INT, .integer";
+    fprintf(file, "    attr[attrs++] = (toprope_attr){\"%s\", TOPROPE_ATTR_", param->name);
+    if (param->kind == TR_PARAM_INTS) {
+        fprintf(file, "INTS, .count = %" PRId64 ", .ints = ", spec->ints.count);
+        write_array(file, spec->ints.value, spec->ints.count);
+    } else {
+        fprintf(file, "%s = ", field);
+        write_attribute(file, param->kind, spec);
+    }
+    fputs("};\n", file);
+}
+
+static void write_graph_call(FILE *file, const tr_scene *scene)
+{
+    const tr_op *op = scene->c->op;
+    fprintf(file,
+            "    toprope_tensor tensor, feed[%d], result[%d];\n    toprope_attr attr[%d] = {{0}};\n"
+            "    const char *source[%d];\n    int feeds = 0, results = 0, attrs = 0, sources = 0;\n"
+            "    toprope_graph *graph;\n    aclError status = toprope_graph_create(\"case\", "
+            "&graph);\n",
+            op->params, op->params, op->params, op->params);
+    for (int i = 0, results = 0; i < op->params; i++) {
+        const tr_param *param = &op->param[i];
+        bool is_given = scene->c->spec[i].state == TR_GIVEN;
+        if (is_given && tr_is_tensor(param->kind))
+            write_graph_tensor(file, scene, i, results);
+        else if (is_given)
+            write_graph_attribute(file, param, &scene->c->spec[i]);
+        else if (tr_is_tensor(param->kind) && param->kind != TR_PARAM_OUT)
+            fputs("    source[sources++] = NULL;\n", file);
+        results += is_given && param->kind == TR_PARAM_OUT;
+    }
+    fprintf(file,
+            "    if (status == 0)\n"
+            "        status = toprope_graph_add_node(graph, \"node\", \"%s\", source, sources, "
+            "attr, attrs);\n"
+            "    if (status == 0)\n"
+            "        status = toprope_graph_run(graph, feed, feeds, result, results, stream);\n",
+            op->name);
+}
+
 void tr_write_call(FILE *file, const tr_scene *scene)
 {
-    write_aclnn_call(file, scene);
+    static void (*const writers[])(FILE *, const tr_scene *) = {write_aclnn_call, write_direct_call,
+                                                                write_graph_call};
+    writers[scene->c->route](file, scene);
 }

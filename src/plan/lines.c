@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    PIECE_POINTS = 4096, // over all lines of a group, if it has several
+    PIECE_POINTS = 4096, // over all lines of a group, where they are turned
     SHORT_LINE = 16,     // shorter ones are turned on their side
     LONG_RUN = 256,      // a piece does not join runs as long as this
     TURNED_LINES = 16,   // of a transposed operand, read at a time
@@ -99,9 +99,9 @@ void tr_lines_of(tr_lines *lines, const tr_nest *nest, const tr_step *step,
     lines->points = 1;
     for (int loop = 0; loop < along->rank; loop++)
         lines->points *= pieces->tile[loop];
+    int64_t capacity = lines->is_across ? PIECE_POINTS : spec->most_points;
     if (!is_columns && count > 1)
-        width =
-            tr_min64(count, tr_max64(PIECE_POINTS / tr_max64(lines->points, TR_NARROWEST_ROW), 1));
+        width = tr_min64(count, capacity / tr_max64(lines->points, TR_NARROWEST_ROW));
     lines->width = width;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     unsigned axes;       // a bit set, not empty
     int leader;          // the operand that has the full shape, and whose memory order counts
     bool keeps_order;    // there is one axis, and a line must run from its index 0
-    int64_t most_points; // of one line in a piece whose vectors run along lines
+    int64_t most_points; // in a piece whose vectors run along lines
     int64_t most_lines;  // in a group whose vectors run across lines
 } tr_line_spec;
 

@@ -14,10 +14,15 @@ def compute_type(*tensors):
     return F64 if any(each is not None and each.dtype == F64 for each in tensors) else F32
 
 
+def total(x, axes):
+    """NumPy adds up an outer axis term by term, which is too rough to judge f64 by."""
+    return x.sum(axes, np.longdouble, keepdims=True).astype(F64)
+
+
 def log_softmax_of(x, dim):
     """The logarithms, and the size of their terms."""
     shifted = x - x.max(dim, keepdims=True, initial=-np.inf)
-    log_sum = np.log(np.exp(shifted).sum(dim, keepdims=True))
+    log_sum = np.log(total(np.exp(shifted), dim))
     return shifted - log_sum, size(shifted) + size(log_sum) + 1
 
 
@@ -60,7 +65,7 @@ def statistic(value, tensor, dtype, scale=None):
 def average(x, count):
     """The mean over the last `count` axes, and NaN if they are empty."""
     axes = tuple(range(-count, 0))
-    return x.sum(axes, keepdims=True) / np.prod(x.shape[-count:], dtype=F64)
+    return total(x, axes) / np.prod(x.shape[-count:], dtype=F64)
 
 
 def rms_of(x, gamma, epsilon, rstd, dtype):

@@ -8,7 +8,7 @@ enum {
     WIDEST_COLUMNS = 2048,
     FEW_GROUPS = 32,
     MOST_PARTS = 64,
-    PART_POINTS = 16 << 10, // the least in a block of split lines
+    PART_POINTS = 32 << 10, // the least in a block of split lines
     PART_LENGTH = 128,      // the least of each line, so that merging the parts costs little
     COST_PER_ELEMENT = 2,
 };

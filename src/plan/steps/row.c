@@ -10,8 +10,8 @@ enum {
     KEPT_BYTES = 2 << 20,
     FEWEST_SHARED_PIECES = 8,
     MOST_SHARED_PIECES = 64 << 10,
-    NORM_COST = 6, // for each element
-    EXP_COST = 16,
+    NORM_COST = 4, // for each element
+    EXP_COST = 8,
 };
 
 static tr_status fill_statistics(tr_plan *p, const tr_row_operands *of, tr_row_function function)

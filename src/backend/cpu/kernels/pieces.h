@@ -38,8 +38,8 @@ static inline tr_rows tr_buffered_piece(const tr_cursor *cursor, tr_dtype dtype,
 static inline int64_t tr_bytes_ahead(const tr_cursor *cursor, tr_rows piece)
 {
     if (!cursor->lines->is_across)
-        return 2 * PREFETCH_DISTANCE;
-    bool is_long = cursor->cols * tr_dtype_size(piece.dtype) >= 4 * PREFETCH_DISTANCE;
+        return (int64_t)2 * PREFETCH_DISTANCE;
+    bool is_long = cursor->cols * tr_dtype_size(piece.dtype) / 4 >= PREFETCH_DISTANCE;
     return is_long ? PREFETCH_DISTANCE / 2 : cursor->rows * piece.stride;
 }
 

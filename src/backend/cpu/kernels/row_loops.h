@@ -56,12 +56,11 @@ static void choose_prefetches(const group *g, term t, fold_piece *piece)
 {
     if (piece->x.data == g->x_buffer)
         return;
-    if (t != TERM_EXP && t != TERM_DEVIATION) {
-        piece->ahead[0] = g->ahead ? 0 : tr_bytes_ahead(&g->cursor, piece->x);
-        return;
-    }
-    piece->ahead[0] = t == TERM_EXP ? g->ahead : 0;
-    if (g->streams)
+    if (!g->ahead)
+        piece->ahead[0] = tr_bytes_ahead(&g->cursor, piece->x);
+    else if (t == TERM_EXP)
+        piece->ahead[0] = g->ahead;
+    if (g->streams || (t != TERM_EXP && t != TERM_DEVIATION))
         return;
     tr_rows out = tr_place_piece(&g->cursor, TR_ROW_OUT, g->stored, g->out_buffer);
     piece->ahead[1] = (int64_t)((uintptr_t)out.data - (uintptr_t)piece->x.data);
@@ -154,6 +153,7 @@ typedef struct {
     emission emission;
 } shared_pass;
 
+// An item is a thread's whole share, so that no piece changes caches between passes.
 static void run_pieces(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const shared_pass *pass = context;
@@ -161,8 +161,10 @@ static void run_pieces(const void *context, int64_t begin, int64_t end, void *sc
     char *spare = lay_out_buffers(&g, scratch);
     if (!g.keeps)
         g.exponentials = spare;
-    tr_seek_piece(&g.cursor, begin);
-    for (int64_t i = begin; i < end; i++, tr_next_piece(&g.cursor)) {
+    int64_t share = tr_ceil_div(g.cursor.lines->pieces.blocks, g.work->line_threads);
+    int64_t last = tr_min64(end * share, g.cursor.lines->pieces.blocks);
+    tr_seek_piece(&g.cursor, begin * share);
+    for (int64_t i = begin * share; i < last; i++, tr_next_piece(&g.cursor)) {
         g.partial = pass->g->partial + i;
         if (pass->emits)
             emit_one_piece(&g, pass->emission, i);
@@ -177,7 +179,7 @@ static bool share_pass(shared_pass pass)
 {
     const tr_row_work *work = pass.g->work;
     return work->line_threads > 1 &&
-           tr_parallel(work->lines.pieces.blocks, work->line_threads,
+           tr_parallel(work->line_threads, work->line_threads,
                        (size_t)(TR_ROW_BUFFERS * tr_piece_bytes(&work->lines)), run_pieces,
                        &pass) == TR_OK;
 }
@@ -300,7 +302,7 @@ static void prepare_group(group *g, const tr_row_work *work, char *scratch)
     g->factor_dtype = shared_dtype(step, 1U << TR_ROW_WEIGHT | 1U << TR_ROW_BIAS, g->stored);
     // Beside exponentials, fetching the output's old lines costs nothing.
     g->streams = work->work.streams && tr_row_is_norm(g->row->function);
-    g->keeps = tiling->variant == TR_ROW_KEEPS_EXPONENTIALS;
+    g->keeps = tiling->variant & TR_ROW_KEEPS_EXPONENTIALS;
     int64_t width = tiling->tile[tiling->nest.rank - 1];
     bool prefetches = work->lines.length * width <= PREFETCHED_GROUP;
     g->ahead = prefetches ? width * tr_loop_stride(tiling, g->input, 0) : 0;

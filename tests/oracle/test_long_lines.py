@@ -1,0 +1,57 @@
+"""Lines long enough to be cut into pieces, split among threads or sorted by radix."""
+
+import numpy as np
+import pytest
+
+from tests.oracle.harness.call import dense_call
+from tests.oracle.harness.judge import assert_right
+from tools.binding.arrays import DTYPES
+
+LAYOUTS = [((1, 70001), 1), ((3, 9001), 1), ((2501, 70), 0), ((40001, 3), 0), ((9001, 5), 1)]
+
+
+def normal(shape, dtype, spread=3):
+    return np.random.default_rng(1).normal(1, spread, shape).astype(DTYPES[dtype])
+
+
+def reduced(x, dim, dtype=None):
+    return np.zeros(x.shape[:dim] + x.shape[dim + 1 :], dtype or x.dtype)
+
+
+@pytest.mark.parametrize("dtype", ["f32", "bf16", "f64"])
+def test_reductions_and_softmax(dtype):
+    calls = []
+    for shape, dim in LAYOUTS:
+        x, text = normal(shape, dtype), f"{dtype}{shape} along {dim}"
+        sums, places = reduced(x, dim), reduced(x, dim, np.int64)
+        calls += [
+            dense_call(
+                "aclnnMean", text, self=x, dim=[dim], keepDim=False, dtype=x.dtype, out=sums
+            ),
+            dense_call("aclnnArgMax", text, self=x, dim=dim, keepDim=False, out=places),
+            dense_call("aclnnSoftmax", text, self=x, dim=dim, out=np.zeros_like(x)),
+        ]
+    assert_right(calls)
+
+
+@pytest.mark.parametrize("shape", [(1, 70001), (3, 9001)])
+def test_layer_norm(shape):
+    x, factor = normal(shape, "f32"), normal(shape[1], "f16")
+    inputs = {"input": x, "normalizedShape": [shape[1]], "weight": factor, "bias": factor}
+    outputs = {"out": np.zeros_like(x), "mean": reduced(x, 1), "rstd": reduced(x, 1)}
+    assert_right([dense_call("aclnnLayerNorm", str(shape), **inputs, eps=1e-5, **outputs)])
+
+
+@pytest.mark.parametrize("length", [100, 1500, 9001])
+def test_sorts_with_keys_of_every_width(length):
+    # The outlier leaves the other keys with the same leading bits.
+    crowded = np.append(normal(length - 1, "i64", 2**20), 2**62)
+    lines = [crowded, *(normal(length, dtype, 30) for dtype in ("i8", "f16", "i32", "f32", "f64"))]
+    out = np.zeros(length, np.int64)
+    assert_right(
+        [
+            dense_call("aclnnArgsort", str(x.dtype), self=x, dim=0, descending=flag, out=out)
+            for x in lines
+            for flag in (False, True)
+        ]
+    )

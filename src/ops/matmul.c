@@ -31,11 +31,11 @@ static tr_status product_shape(tr_plan *p, const tr_view *a, const tr_view *b, t
 {
     int64_t a_depth = a->shape[a->rank - 1];
     int64_t b_depth = b->shape[b->rank - 2];
+    *result = *a;
     if (a_depth != b_depth)
         return tr_refuse(p, "%s has %" PRId64 " columns, but %s has %" PRId64 " rows",
                          tr_name(p, a), a_depth, tr_name(p, b), b_depth);
     tr_view columns = *b;
-    *result = *a;
     result->shape[a->rank - 1] = columns.shape[b->rank - 2] = 1;
     if (!tr_broadcast_shape(result, &columns))
         return tr_refuse(p, "the batch axes of %s, %s, and of %s, %s, do not broadcast",

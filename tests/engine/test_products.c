@@ -173,7 +173,8 @@ static void one_row_keeps_small_and_special_values(void **state)
         operands o = product(&r, i % 2 ? TR_I4 : TR_I8, 1, DEPTH, DEPTH, GROUP, true);
         pick_each_row(&o.in[1], DEPTH);
         for (int64_t k = 0; k < DEPTH; k++)
-            tensor_set(&o.in[0], k, tr_real(ldexp(random_in(&r, -2047, 2047), -(int)(k % 10))));
+            tensor_set(&o.in[0], k,
+                       tr_real(ldexp((double)random_in(&r, -2047, 2047), -(int)(k % 10))));
         tensor_set(&o.in[0], random_in(&r, 0, DEPTH - 1), tr_real(strangers[i / 2]));
         check(multiply, &o, 0);
         release(&o);

@@ -104,7 +104,7 @@ static bool normalise(const running *row, lane *sums, int64_t width)
     lane_mask is_special = {0};
     for (int64_t v = 0; v * LANES < width; v++) {
         sums[v] = total == 0 ? lane_of(0) : sums[v] * inverse;
-        is_special |= sums[v] - sums[v] != 0;
+        is_special |= ~(lane_abs(sums[v]) < INFINITY);
     }
     return !vec_any(is_special);
 }

@@ -36,7 +36,8 @@ struct tr_fixed_row {
     misfit *misfit; // room for one in each span
 };
 
-_Static_assert(sizeof(fixed_step) + STEP_SPANS * sizeof(misfit) <= STEP * TR_MATMUL_FIXED_BYTES &&
+_Static_assert(sizeof(fixed_step) + STEP_SPANS * sizeof(misfit) <=
+                       (size_t)STEP * TR_MATMUL_FIXED_BYTES &&
                    sizeof(tr_fixed_row) <= CACHE_LINE,
                "the scratch holds a fixed row");
 
@@ -156,7 +157,7 @@ TR_INLINE vi16 weights_at_top(tr_dtype weights, const char *from, int i, int64_t
     const int64_t span_bytes = TR_MATMUL_SPAN * bits / 8;
     vu8 words = weights == TR_I4 && spans == STEP_SPANS
                     ? vec_load(from)
-                    : vec_load_parts(from + i * bits / 16 * 16, (spans - 1) * span_bytes);
+                    : vec_load_parts(from + (int64_t)i * bits / 16 * 16, (spans - 1) * span_bytes);
     const int place = i * bits % 16;
     vu16 raised = (vu16)words << (16 - bits - place);
     return (vi16)(place == 0 ? raised : raised & (uint16_t)(0xffff << (16 - bits)));

@@ -52,7 +52,7 @@ TR_INLINE void store_tile(int rows, const tr_product *p, int64_t col, int64_t re
         return;
     }
 #pragma GCC unroll 12
-    for (int64_t i = 0; i < 2 * rows; i++) {
+    for (int64_t i = 0; i < 2 * (int64_t)rows; i++) {
         char *at = to + i / 2 * stride + i % 2 * VEC_BYTES;
         lane total = sum[i / 2][i % 2];
         vec_store(at, (vu8)(accumulates ? total + (lane)vec_load(at) : total), false);
@@ -109,7 +109,7 @@ TR_INLINE void multiply_tiles(tr_dtype stored, bool is_packed, int rows, const s
 // tile.
 TR_INLINE void multiply_strips(tr_dtype stored, bool is_packed, strip *s)
 {
-    const bool has_all_tiles = LANE_DTYPE == TR_F32 && VEC_IS_CURRENT;
+    const bool has_all_tiles = LANE_IS_F32 && VEC_IS_CURRENT;
     tr_product *p = &s->product;
     for (int64_t left = p->rows;;) {
         int64_t rows = left >= TILE_ROWS ? TILE_ROWS : tr_min64(left, has_all_tiles ? 4 : 2);

@@ -7,21 +7,22 @@
 #include "backend/cpu/kernels/vec_dot.h"
 
 #define ELEMENT_BYTES (VEC_BYTES / LANES)
+#define LANE_IS_F32 tr_dtype_in(LANE_DTYPE, TR_SET(TR_F32))
 #define PANEL_COLUMNS (2 * LANES)
 
 // Runs `call(stored, ...)` with b's dtype as a constant.
-#define WITH_STORED(dtype, call, ...)                  \
-    do {                                               \
-        if (LANE_DTYPE != TR_F32 || (dtype) == TR_F32) \
-            call(LANE_DTYPE, __VA_ARGS__);             \
-        else if ((dtype) == TR_F16)                    \
-            call(TR_F16, __VA_ARGS__);                 \
-        else if ((dtype) == TR_BF16)                   \
-            call(TR_BF16, __VA_ARGS__);                \
-        else if ((dtype) == TR_I8)                     \
-            call(TR_I8, __VA_ARGS__);                  \
-        else                                           \
-            call(TR_I4, __VA_ARGS__);                  \
+#define WITH_STORED(dtype, call, ...)          \
+    do {                                       \
+        if (!LANE_IS_F32 || (dtype) == TR_F32) \
+            call(LANE_DTYPE, __VA_ARGS__);     \
+        else if ((dtype) == TR_F16)            \
+            call(TR_F16, __VA_ARGS__);         \
+        else if ((dtype) == TR_BF16)           \
+            call(TR_BF16, __VA_ARGS__);        \
+        else if ((dtype) == TR_I8)             \
+            call(TR_I8, __VA_ARGS__);          \
+        else                                   \
+            call(TR_I4, __VA_ARGS__);          \
     } while (0)
 
 TR_INLINE bool is_quantised(tr_dtype stored)
@@ -73,7 +74,7 @@ TR_INLINE void pack_rows(tr_dtype stored, const tr_panels *to, const tr_rows *b,
         for (int64_t col = 0; col < cols; col += PANEL_COLUMNS, panel += to->stride) {
             for (int64_t k = first; k < tr_min64(first + ROWS_AT_ONCE, depth); k++) {
                 const char *from = b->data + k * b->stride + weight_bytes(stored, col);
-                vec_prefetch(from, 2 * ROWS_AT_ONCE * b->stride);
+                vec_prefetch(from, b->stride * 2 * ROWS_AT_ONCE);
                 for (int64_t v = 0; v < 2; v++) {
                     lane w = load_weights(stored, from + weight_bytes(stored, v * LANES));
                     if (is_quantised(stored))
@@ -131,7 +132,7 @@ static void pack(const tr_panels *to, const tr_matrix *b, const tr_scales *scale
         const tr_rows rows = tr_rows_of(b);
         done = depth;
         WITH_STORED(b->dtype, pack_rows, to, &rows, scales, done, whole_cols);
-    } else if (loads && LANE_DTYPE == TR_F32 && tr_has_dense_rows(&columns)) {
+    } else if (loads && LANE_IS_F32 && tr_has_dense_rows(&columns)) {
         const tr_rows rows = tr_rows_of(&columns);
         done = depth - depth % F32_LANES;
         WITH_STORED(b->dtype, pack_columns, to, &rows, scales, done, whole_cols);

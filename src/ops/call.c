@@ -19,7 +19,7 @@ typedef struct {
 
 tr_status tr_require_op(const char *name, const char *who, const tr_op **op)
 {
-    // Searching the table costs a tenth of a small call, so a name's first letters give a hint.
+    // Searching the table costs a tenth of a small call, so the last match is tried first.
     static const tr_op *_Atomic recent[RECENT_NAMES];
     const tr_op *_Atomic *hint =
         &recent[name && *name ? (size_t)(name[0] + 7 * name[1] + strlen(name)) % RECENT_NAMES : 0];

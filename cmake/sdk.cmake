@@ -25,6 +25,8 @@ endfunction()
 # The other places where clients' build files look.
 add_sdk_alias(${CMAKE_SYSTEM_PROCESSOR}-linux/include include)
 add_sdk_alias(${CMAKE_SYSTEM_PROCESSOR}-linux/lib64 lib64)
+add_sdk_alias(runtime/include include)
+add_sdk_alias(runtime/lib64 lib64)
 add_sdk_alias(compiler/include include)
 add_sdk_alias(compiler/lib64/stub lib64)
 foreach(library graph ge_runner toprope)

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { MOST_KEPT_BYTES = 256 << 20 };
 
@@ -38,8 +39,22 @@ bool tr_spare_reserve(tr_spare *spare, size_t bytes)
     return spare->data != NULL;
 }
 
+// Fresh small pages, of which only those that are touched cost anything.
+static bool borrow_sparse(size_t bytes, tr_spare *loan)
+{
+    loan->data = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (loan->data == MAP_FAILED)
+        return false;
+    loan->bytes = bytes;
+    madvise(loan->data, bytes, MADV_NOHUGEPAGE);
+    return true;
+}
+
 bool tr_spare_borrow(tr_spare_kind kind, size_t bytes, tr_spare *loan)
 {
+    if (loan->is_sparse)
+        return borrow_sparse(bytes, loan);
     tr_spare *kept = &own_shelf.kept[kind];
     *loan = *kept;
     *kept = (tr_spare){0};
@@ -48,6 +63,10 @@ bool tr_spare_borrow(tr_spare_kind kind, size_t bytes, tr_spare *loan)
 
 void tr_spare_return(tr_spare_kind kind, tr_spare loan)
 {
+    if (loan.is_sparse) {
+        munmap(loan.data, loan.bytes);
+        return;
+    }
     shelf *own = &own_shelf;
     if (!own->is_registered)
         own->is_registered = pthread_setspecific(exit_key, own) == 0;

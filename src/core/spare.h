@@ -9,6 +9,7 @@ typedef enum { TR_SPARE_SCRATCH, TR_SPARE_TEMPORARIES, TR_SPARE_KINDS } tr_spare
 typedef struct {
     char *data; // as from tr_host_allocate
     size_t bytes;
+    bool is_sparse; // set before a loan if few of its pages will be touched
 } tr_spare;
 
 // Makes `spare` hold at least `bytes`, without keeping its contents. False if there is no memory.

@@ -126,9 +126,11 @@ static tr_status check_alpha(tr_plan *p, tr_number alpha, tr_dtype result)
 {
     if (alpha.im != 0 && !tr_dtype_in(result, TR_COMPLEX))
         return tr_refuse(p, "alpha is complex, but the result has dtype %s", tr_dtype_name(result));
-    if (!tr_dtype_in(result, TR_INEXACT) && (!isfinite(alpha.re) || alpha.re != trunc(alpha.re)))
-        return tr_refuse(p, "alpha is %g, but the result has dtype %s; it must be a whole number",
-                         alpha.re, tr_dtype_name(result));
+    if (!tr_dtype_in(result, TR_INEXACT) && alpha.kind == TR_NUMBER_INEXACT &&
+        !(fabs(alpha.re) < 0x1p63 && alpha.re == trunc(alpha.re)))
+        return tr_refuse(
+            p, "alpha is %g, but the result has dtype %s; it must be a whole number below 2^63",
+            alpha.re, tr_dtype_name(result));
     return TR_OK;
 }
 
@@ -149,6 +151,9 @@ static tr_status plan_scaled(tr_plan *p, tr_fn fn, const tr_view *self, const tr
     TR_TRY(declare_result(p, fn, out, TR_INPUTS(self, other), &dtype));
     TR_TRY(check_alpha(p, alpha, dtype));
     tr_dtype compute = tr_compute_dtype(dtype);
+    if (!tr_dtype_in(compute, TR_INEXACT) && alpha.kind == TR_NUMBER_INEXACT)
+        alpha =
+            tr_cast(TR_I64, alpha); // so that it wraps as an integer does, and does not saturate
     alpha = tr_cast(compute, alpha);
     tr_view factor;
     TR_TRY(tr_scalar(p, compute, fn == TR_FN_sub ? negate(alpha) : alpha, &factor));

@@ -5,7 +5,12 @@
 
 __extension__ typedef __int128 wide;
 
-enum { SELF_BUDGET = 1 << 18, PAIR_BUDGET = 1 << 10, MAX_TERMS = 2 * TR_MAX_RANK };
+enum {
+    SELF_BUDGET = 1 << 18,
+    PAIR_BUDGET = 1 << 10,
+    MAX_TERMS = 2 * TR_MAX_RANK,
+    MOST_TRACED_SLOTS = 256, // past this, tracing each input through the steps would be quadratic
+};
 
 typedef struct {
     int count;
@@ -181,21 +186,30 @@ static bool reads_before_writing(const tr_plan *p, int read, int written, void *
     return true;
 }
 
-bool tr_needs_snapshot(const tr_plan *p, int slot, void *const slot_data[])
+static bool needs_snapshot(const tr_plan *p, int read, int written, void *const slot_data[])
 {
-    const tr_slot *input = p->slot[slot];
-    wide input_first = (wide)(uintptr_t)slot_data[slot] + input->span.first;
-    wide input_end = (wide)(uintptr_t)slot_data[slot] + input->span.end;
-    for (int k = 0; k < p->slots && input_first < input_end; k++) {
-        const tr_slot *output = p->slot[k];
-        if (k == slot || !output->is_written || output->kind != TR_SLOT_ARGUMENT)
+    const tr_slot *input = p->slot[read];
+    const tr_slot *output = p->slot[written];
+    wide input_first = (wide)(uintptr_t)slot_data[read] + input->span.first;
+    wide input_end = (wide)(uintptr_t)slot_data[read] + input->span.end;
+    wide output_first = (wide)(uintptr_t)slot_data[written] + output->span.first;
+    wide output_end = (wide)(uintptr_t)slot_data[written] + output->span.end;
+    if (input_first == input_end || input_first >= output_end || output_first >= input_end)
+        return false;
+    if (p->slots <= MOST_TRACED_SLOTS && reads_before_writing(p, read, written, slot_data))
+        return false;
+    return may_share_bytes(input, output, input_first, output_end);
+}
+
+void tr_mark_snapshots(const tr_plan *p, void *const slot_data[], bool is_marked[])
+{
+    for (int written = 0; written < p->slots; written++) {
+        if (!p->slot[written]->is_written || p->slot[written]->kind != TR_SLOT_ARGUMENT)
             continue;
-        wide output_first = (wide)(uintptr_t)slot_data[k] + output->span.first;
-        wide output_end = (wide)(uintptr_t)slot_data[k] + output->span.end;
-        if (input_first < output_end && output_first < input_end &&
-            !reads_before_writing(p, slot, k, slot_data) &&
-            may_share_bytes(input, output, input_first, output_end))
-            return true;
+        for (int read = 0; read < p->slots; read++) {
+            const tr_slot *slot = p->slot[read];
+            if (slot->kind == TR_SLOT_ARGUMENT && slot->is_read && !slot->is_written)
+                is_marked[read] = is_marked[read] || needs_snapshot(p, read, written, slot_data);
+        }
     }
-    return false;
 }

@@ -9,8 +9,7 @@ typedef enum { TR_DISJOINT, TR_OVERLAPS, TR_UNDECIDED } tr_overlap;
 // that would take it more than a few milliseconds.
 tr_overlap tr_self_overlap(const tr_view *view);
 
-// Whether, with the slots at these addresses, a step could read an element of argument `slot`
-// after it was overwritten. The launch then copies the slot's view to a private storage with the
-// same strides, before any step runs, and reads that instead. For a slot that is read and not
-// written.
-bool tr_needs_snapshot(const tr_plan *p, int slot, void *const slot_data[]);
+// Sets is_marked[slot] for each input of which, with the slots at these addresses, a step could
+// read an element after it was overwritten. The launch then copies the slot's view to a private
+// storage with the same strides, before any step runs, and reads that instead.
+void tr_mark_snapshots(const tr_plan *p, void *const slot_data[], bool is_marked[]);

@@ -123,6 +123,15 @@ void tr_nest_move(tr_nest *nest, int from, int to)
         move_entry(nest->stride[i], from, to);
 }
 
+void tr_nest_bring_longest(tr_nest *nest, int last)
+{
+    int longest = last;
+    for (int loop = last - 1; loop >= 0; loop--)
+        if (nest->shape[loop] > nest->shape[longest])
+            longest = loop;
+    tr_nest_move(nest, longest, last);
+}
+
 int64_t tr_nest_count(const tr_nest *nest)
 {
     int64_t count = 1;

@@ -20,6 +20,8 @@ void tr_nest_of(tr_nest *nest, const tr_view *views, int count, unsigned skip);
 void tr_nest_insert(tr_nest *nest, int position, const tr_view *views, int axis);
 // Makes loop `from` loop `to`, keeping the order of the others.
 void tr_nest_move(tr_nest *nest, int from, int to);
+// Moves the longest of the loops up to `last` there, if it is longer than that one.
+void tr_nest_bring_longest(tr_nest *nest, int last);
 int64_t tr_nest_count(const tr_nest *nest);
 
 // The blocks are the boxes of extents `tile` that cover the nest, in row-major order; the last

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { USUAL_SLOTS = 32 };
+enum { USUAL_SLOTS = 32, SPARSE_RATIO = 16 };
 
 typedef struct {
     const tr_backend *backend;
@@ -29,19 +29,23 @@ static tr_status queue_steps(const launch *l, const tr_plan *p, void *const data
     return TR_OK;
 }
 
-static bool needs_private_storage(const launch *l, int index)
+static bool always_needs_storage(const launch *l, const tr_slot *slot)
 {
-    const tr_slot *slot = l->plan->slot[index];
-    if (!tr_is_used(slot))
-        return false;
-    if (slot->kind == TR_SLOT_ARGUMENT)
-        return !slot->is_written && tr_needs_snapshot(l->plan, index, l->data);
-    return slot->kind == TR_SLOT_TEMPORARY || !l->backend->reads_host_memory;
+    return tr_is_used(slot) && slot->kind != TR_SLOT_ARGUMENT &&
+           (slot->kind == TR_SLOT_TEMPORARY || !l->backend->reads_host_memory);
 }
 
 static size_t span_bytes(const tr_slot *slot)
 {
     return (size_t)slot->span.end - (size_t)slot->span.first;
+}
+
+static bool is_mostly_gaps(const tr_slot *slot)
+{
+    size_t span = span_bytes(slot);
+    return span > TR_HUGE_PAGE_BYTES &&
+           span / SPARSE_RATIO / (size_t)tr_dtype_size(slot->view.dtype) >
+               (size_t)tr_count(&slot->view);
 }
 
 // Saturates, so that an impossible size fails as a lack of memory.
@@ -111,18 +115,23 @@ static tr_status queue_with_block(const launch *l, char *block)
 static tr_status bind_and_queue(const launch *l, void *const slot_data[])
 {
     const tr_plan *p = l->plan;
-    for (int i = 0; i < p->slots; i++)
-        l->data[i] = tr_slot_address(p, slot_data, i);
-    size_t private_bytes = 0;
     for (int i = 0; i < p->slots; i++) {
-        l->is_private[i] = needs_private_storage(l, i);
-        if (l->is_private[i])
+        l->data[i] = tr_slot_address(p, slot_data, i);
+        l->is_private[i] = always_needs_storage(l, p->slot[i]);
+    }
+    tr_mark_snapshots(p, l->data, l->is_private);
+    size_t private_bytes = 0;
+    bool is_sparse = false;
+    for (int i = 0; i < p->slots; i++) {
+        if (l->is_private[i]) {
             private_bytes = room_after(private_bytes, p->slot[i]);
+            is_sparse |= is_mostly_gaps(p->slot[i]);
+        }
     }
     if (!private_bytes)
         return queue_steps(l, p, l->data);
 
-    tr_spare block;
+    tr_spare block = {.is_sparse = is_sparse};
     TR_TRY(l->backend->borrow(l->queue, private_bytes, &block));
     tr_status status = queue_with_block(l, block.data);
     l->backend->give_back(l->queue, block);

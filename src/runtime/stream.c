@@ -38,6 +38,15 @@ tr_status tr_create_stream(int device, const char *who, tr_stream **stream)
     return TR_OK;
 }
 
+static tr_status report_fault(tr_stream *stream)
+{
+    tr_named_fault found;
+    if (!stream->backend->take_fault(stream->queue, &found))
+        return TR_OK;
+    return tr_fail(TR_BAD_DATA, found.who, "index %" PRId64 " is out of range [0, %" PRId64 ")",
+                   found.fault.index, found.fault.limit);
+}
+
 tr_status tr_destroy_stream(tr_stream *stream, const char *who)
 {
     TR_TRY(tr_check_not_capturing(stream, who));
@@ -51,6 +60,7 @@ tr_status tr_destroy_stream(tr_stream *stream, const char *who)
     tr_unlock_runtime();
     if (!is_listed)
         return tr_fail(ACL_ERROR_RT_INVALID_HANDLE, who, "stream was already destroyed");
+    report_fault(stream); // one that nothing synchronised for is at least logged
     stream->backend->destroy_queue(stream->queue);
     tr_free_handle(TR_HANDLE_STREAM, stream);
     return TR_OK;
@@ -90,11 +100,7 @@ tr_status tr_finish_stream(tr_stream *stream, int timeout_ms, const char *who)
     if (!is_done)
         return tr_fail(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, who, "work is still running after %d ms",
                        timeout_ms);
-    tr_named_fault found;
-    if (!stream->backend->take_fault(stream->queue, &found))
-        return TR_OK;
-    return tr_fail(TR_BAD_DATA, found.who, "index %" PRId64 " is out of range [0, %" PRId64 ")",
-                   found.fault.index, found.fault.limit);
+    return report_fault(stream);
 }
 
 tr_status tr_finish_device(int device, int timeout_ms, const char *who)
@@ -141,8 +147,20 @@ tr_status tr_record_event(tr_event *event, tr_stream *stream)
     }
     TR_TRY(stream->backend->mark(stream->queue, event->marker));
     event->capture_id = 0;
+    event->stream = stream;
     event->is_recorded = true;
     return TR_OK;
+}
+
+tr_status tr_report_event_fault(const tr_event *event)
+{
+    tr_status status = TR_OK;
+    tr_lock_runtime();
+    for (tr_stream *stream = streams; stream; stream = stream->next)
+        if (event->is_recorded && stream == event->stream)
+            status = report_fault(stream);
+    tr_unlock_runtime();
+    return status;
 }
 
 tr_status tr_await_event(tr_stream *stream, tr_event *event, const char *who)

@@ -23,6 +23,7 @@ typedef struct {
     const tr_backend *backend;
     tr_marker *marker;
     atomic_bool is_recorded;
+    tr_stream *_Atomic stream;   // that last recorded it; it may be gone
     _Atomic uint64_t capture_id; // of the capture that last recorded it; 0 if it was not captured
     tr_progress progress;        // in that capture
 } tr_event;
@@ -46,5 +47,7 @@ tr_status tr_finish_device(int device, int timeout_ms, const char *who);
 tr_status tr_create_event(int device, const char *who, tr_event **event);
 void tr_destroy_event(tr_event *event);
 tr_status tr_record_event(tr_event *event, tr_stream *stream);
+// Reports the bad data met so far by the stream that recorded the event.
+tr_status tr_report_event_fault(const tr_event *event);
 // Holds the stream's later work until the event's last record is reached, if it has one.
 tr_status tr_await_event(tr_stream *stream, tr_event *event, const char *who);

@@ -84,10 +84,11 @@ static bool needs_snapshot(const tensor *in, const tensor *out)
     data[0] = in->data;
     data[2] = out->data;
     assert_string_equal(p.slot[2]->name, "out");
-    bool needed = tr_needs_snapshot(&p, 0, data);
+    bool is_marked[TR_COUNT_OF(data)] = {0};
+    tr_mark_snapshots(&p, data, is_marked);
     tr_plan_release(&p);
     assert_ok(aclDestroyScalar(two));
-    return needed;
+    return is_marked[0];
 }
 
 // A copy is needed exactly when the views share a byte, unless they are the very same elements.

@@ -45,6 +45,8 @@ static void gather_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
 {
     tr_view table = DENSE(type, side, side + 2), out = DENSE(type, side, side);
     tr_view index = DENSE(TR_I64, side);
+    tr_view tiny = DENSE(type, rows_of(n, 12), 2, 3, 2);
+    VISIT("aclnnIndexSelect", {transposed(tiny, 1, 3), DENSE(TR_I32, 3), tiny}, {2});
     VISIT("aclnnGatherV2", {table, index, table}, {0});
     VISIT("aclnnGatherV2", {transposed(table, 0, 1), index, table}, {0});
     VISIT("aclnnIndexSelect", {table, DENSE(TR_I32, side), out}, {1});
@@ -56,7 +58,9 @@ static void scan_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
 {
     tr_view flat = DENSE(type, n), square = DENSE(type, side, side + 2);
     tr_view narrow = DENSE(type, rows_of(n, 3), 3), wide = DENSE(type, 3, rows_of(n, 3));
+    tr_view tiny = DENSE(type, rows_of(n, 6), 2, 3);
     VISIT("aclnnCumsum", {flat, flat}, {0});
+    VISIT("aclnnCumsum", {tiny, tiny}, {1});
     VISIT("aclnnCumsumV2", {flat, flat}, {0, true, true});
     for (int dim = 0; dim < 2; dim++) {
         VISIT("aclnnCumsum", {square, square}, {dim});

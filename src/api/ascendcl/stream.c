@@ -142,7 +142,8 @@ aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *statu
 aclError aclrtSynchronizeEvent(aclrtEvent event)
 {
     bool is_done;
-    return wait_for(event, TR_FOREVER, &is_done, __func__);
+    TR_TRY(wait_for(event, TR_FOREVER, &is_done, __func__));
+    return tr_report_event_fault(event);
 }
 
 aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout)
@@ -153,7 +154,7 @@ aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout)
     if (!is_done)
         return tr_fail(ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, __func__, "event was not reached in %d ms",
                        timeout);
-    return ACL_SUCCESS;
+    return tr_report_event_fault(event);
 }
 
 aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent)

@@ -2,9 +2,9 @@
 
 #include "backend/cpu/kernel.h"
 #include "core/diag.h"
+#include "core/settings.h"
 #include "plan/steps/map.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -85,8 +85,7 @@ tr_status tr_cpu_use_isa(const char *name)
 
 tr_status tr_cpu_init(void)
 {
-    const char *name = getenv("TOPROPE_ISA");
-    return tr_cpu_use_isa(name && *name ? name : isas[runnable_isas() - 1]->name);
+    return tr_cpu_use_isa(tr_text_setting("TOPROPE_ISA", isas[runnable_isas() - 1]->name));
 }
 
 tr_status tr_cpu_run(const tr_job *job)

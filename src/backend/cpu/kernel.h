@@ -45,3 +45,10 @@ static inline int64_t tr_loop_stride(const tr_tiling *tiling, int operand, int d
     const tr_nest *nest = &tiling->nest;
     return depth < nest->rank ? nest->stride[operand][nest->rank - 1 - depth] : 0;
 }
+
+// Moves a block's offsets one turn along a loop.
+static inline void tr_block_shift(const tr_tiling *tiling, tr_block *block, int depth)
+{
+    for (int i = 0; i < tiling->nest.operands; i++)
+        block->offset[i] += tr_loop_stride(tiling, i, depth);
+}

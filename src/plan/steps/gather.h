@@ -23,6 +23,6 @@ TR_INLINE int64_t tr_gather_entry(const tr_gather_params *gather, int64_t index)
 }
 
 typedef enum {
-    TR_GATHER_ELEMENTS, // a block covers the last two loops
-    TR_GATHER_RUNS,     // it covers three, and the innermost is a dense run under one index
+    TR_GATHER_ELEMENTS, // a block covers at most the last three loops
+    TR_GATHER_RUNS,     // it covers one more, and the innermost is a dense run under one index
 } tr_gather_variant;

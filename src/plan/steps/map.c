@@ -116,11 +116,15 @@ static bool needs_no_buffer(const tr_step *step, const tr_nest *nest)
     return true;
 }
 
-static bool has_short_rows(const tr_nest *nest, int64_t size)
+// The narrowest operand decides, since its rows are the first to be shorter than a vector.
+static bool has_short_rows(const tr_step *step, const tr_nest *nest)
 {
     int inner = nest->rank - 1;
     if (inner == 0)
         return false;
+    int64_t size = TR_MAX_ELEMENT_SIZE;
+    for (int i = 0; i < step->operands; i++)
+        size = tr_min64(size, tr_dtype_size(step->operand[i].dtype));
     return nest->shape[inner] < SHORT_ROW_BYTES / size ||
            (inner > 1 && nest->shape[inner] * nest->shape[inner - 1] < SMALL_PLANE_BYTES / size);
 }
@@ -161,7 +165,7 @@ void tr_tile_map(const tr_step *step, int cores, tr_tiling *tiling)
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), cost));
     int64_t buffer_bytes = BUFFERED_BLOCK_BYTES;
     int transposed = find_transposed_loop(nest);
-    if (has_short_rows(nest, size)) {
+    if (has_short_rows(step, nest)) {
         tiling->kernel = "short rows";
         tiling->variant = TR_MAP_FLAT;
         tr_grow_tile(tiling, inner, 0, BUFFERED_BLOCK_BYTES / size);

@@ -2,6 +2,7 @@
 
 enum {
     NARROWEST_COLUMNS = 8,
+    TINY_PANEL = 64, // elements: setting the loops up would cost more than running them
     // Processors prefetch to the end of a page, so threads that write within one fight over it.
     WRITTEN_STRIP_BYTES = 4096,
     READ_STRIP_BYTES = 256,
@@ -10,6 +11,7 @@ enum {
     SPLIT_ELEMENTS = 1 << 16, // a smaller scan is not worth a second pass
     SPLIT_BYTES = 32 << 10,   // in one block of a split scan
     BLOCK_BYTES = 64 << 10,
+    TINY_BLOCK_BYTES = 4 << 10, // and so its sums fit in their buffer
     COST_PER_ELEMENT = 16,
 };
 
@@ -56,23 +58,12 @@ static int64_t strip_width(const tr_nest *nest, int64_t size)
     return 1;
 }
 
-void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)
+static void tile_lines(tr_tiling *tiling, tr_dtype out)
 {
-    static const char *const names[] = {"rows", "columns", "strided lines"};
-    const tr_scan_params *scan = step->params;
-    tr_dtype out = step->operand[0].dtype;
-    tr_nest *nest = &tiling->nest;
-    tr_nest_of(nest, step->operand, 2, 1U << scan->axis);
-    int64_t lines = tr_nest_count(nest);
-    tr_nest_insert(nest, nest->rank, step->operand, scan->axis);
+    const tr_nest *nest = &tiling->nest;
     int along = nest->rank - 1;
     int64_t length = nest->shape[along];
-    tr_tiling_begin(tiling, cores, tr_capped_mul(lines * length, COST_PER_ELEMENT));
-    tiling->variant = (int)choose_variant(nest, out);
-    tiling->kernel = names[tiling->variant];
-    tiling->packed = packs_input(step, tiling) ? 1U << 1 : 0;
-    tiling->scratch = (int64_t)3 * TR_SCAN_BUFFER_BYTES;
-
+    int64_t lines = tr_nest_count(nest) / length;
     int64_t size = tr_dtype_size(out);
     int64_t strip = strip_width(nest, size);
     int64_t chunk = tr_max64((SPLIT_BYTES / size / strip) & -SPLIT_STEPS, SPLIT_STEPS);
@@ -86,5 +77,36 @@ void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)
     width = splits ? nest->shape[along - 1] : tr_round_up(tr_max64(width, 1), strip);
     tiling->tile[along - 1] = tr_min64(width, nest->shape[along - 1]);
     tiling->tile[along] = splits ? chunk : length;
+}
+
+void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    static const char *const names[] = {"rows", "columns", "strided lines"};
+    const tr_scan_params *scan = step->params;
+    tr_dtype out = step->operand[0].dtype;
+    tr_nest *nest = &tiling->nest;
+    tr_nest_of(nest, step->operand, 2, 1U << scan->axis);
+    int64_t lines = tr_nest_count(nest);
+    tr_nest_insert(nest, nest->rank, step->operand, scan->axis);
+    int along = nest->rank - 1;
+    int64_t length = nest->shape[along];
+    bool is_tiny = along > 1 && nest->shape[along - 1] * length < TINY_PANEL;
+    if (is_tiny)
+        tr_nest_bring_longest(nest, along - 1);
+    tr_tiling_begin(tiling, cores, tr_capped_mul(lines * length, COST_PER_ELEMENT));
+    tiling->variant = (int)choose_variant(nest, out);
+    tiling->kernel = names[tiling->variant];
+    tiling->packed = packs_input(step, tiling) ? 1U << 1 : 0;
+    tiling->scratch = (int64_t)3 * TR_SCAN_BUFFER_BYTES;
+
+    int64_t size = tr_dtype_size(out);
+    if (is_tiny) {
+        tiling->tile[along] = length;
+        tiling->tile[along - 2] = tr_min64(nest->shape[along - 2], TINY_PANEL);
+        tr_grow_tile(tiling, along - 1, along - 1,
+                     TINY_BLOCK_BYTES / size / length / tiling->tile[along - 2]);
+    } else {
+        tile_lines(tiling, out);
+    }
     tr_tiling_end(tiling);
 }

@@ -20,7 +20,8 @@ static inline tr_dtype tr_scan_dtype(tr_dtype out)
 }
 
 // The innermost loop of the nest is the scanned axis, and the next counts lines, each a scan of its
-// own. If the tile splits the scanned axis, it does so by the shape alone.
+// own. A block may also cover the third. If the tile splits the scanned axis, it does so by the
+// shape alone.
 typedef enum {
     TR_SCAN_ROWS,    // each line of out is dense
     TR_SCAN_COLUMNS, // neighbouring lines of out are neighbours in memory

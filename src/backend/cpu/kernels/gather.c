@@ -236,8 +236,14 @@ static void gather_blocks(const void *context, int64_t begin, int64_t end, void 
     const tr_work *work = context;
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        gather_block(work, &block);
+    int third = 2 + (work->tiling.variant == TR_GATHER_RUNS);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+        tr_block plane = block;
+        for (int64_t turn = 0; turn < tr_block_extent(&work->tiling, &block, third); turn++) {
+            gather_block(work, &plane);
+            tr_block_shift(&work->tiling, &plane, third);
+        }
+    }
     vec_fence(work->streams);
 }
 

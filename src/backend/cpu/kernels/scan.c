@@ -150,9 +150,14 @@ static void scan_whole_lines(const void *context, int64_t begin, int64_t end, vo
     const tr_work *work = context;
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        scan_block(work, &block, memset(scratch, 0, sums_bytes(work)), true, PREFETCH_STEPS,
-                   scratch);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+        tr_block panel = block;
+        for (int64_t turn = 0; turn < tr_block_extent(&work->tiling, &block, 2); turn++) {
+            scan_block(work, &panel, memset(scratch, 0, sums_bytes(work)), true, PREFETCH_STEPS,
+                       scratch);
+            tr_block_shift(&work->tiling, &panel, 2);
+        }
+    }
 }
 
 // Some consecutive blocks of a split scan. The first pass adds each block up; the second scans it

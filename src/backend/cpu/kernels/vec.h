@@ -180,11 +180,18 @@ TR_INLINE vf32 vf32_from_bf16(vhalf v)
 #endif
 }
 
-// The nearest bf16 in the upper half of each element. A NaN becomes all ones.
+// tr_f32_to_bf16, in the upper half of each element.
 TR_INLINE vu32 vf32_round_bf16(vf32 v)
 {
     vu32 bits = (vu32)v;
-    return (bits + 0x7fff + ((bits >> 16) & 1)) | (vu32)(v != v);
+    vu32 rounded = bits + 0x7fff + ((bits >> 16) & 1);
+#ifdef __AVX2__
+    return (vu32)_mm256_blendv_ps((vf32)rounded, (vf32)(bits | 0x400000),
+                                  _mm256_cmp_ps(v, v, _CMP_UNORD_Q));
+#else
+    vu32 is_nan = (vu32)(v != v);
+    return (rounded & ~is_nan) | ((bits | 0x400000) & is_nan);
+#endif
 }
 
 TR_INLINE vhalf vf32_to_bf16(vf32 v)
@@ -278,8 +285,8 @@ TR_INLINE void vf32_split_bf16(vu8 v, vf32 x[2])
     x[1] = (vf32)((vu32)v & 0xffff0000);
 }
 
-// The reverse, rounding to nearest. The low 16 bits of a NaN must be zero, as they are in the
-// result of arithmetic on bf16 values.
+// The reverse, rounding to nearest. A NaN must be quiet, as any from arithmetic is, or a bf16
+// value.
 TR_INLINE vu8 vf32_join_bf16(const vf32 x[2])
 {
 #ifdef __AVX2__
@@ -287,7 +294,9 @@ TR_INLINE vu8 vf32_join_bf16(const vf32 x[2])
     __m256i low = _mm256_blend_epi16((__m256i)x[0], (__m256i)((vu32)x[1] << 16), 0xaa);
     // The average's top bit is the carry out of low + 0x7fff + (high & 1).
     vu16 average = (vu16)_mm256_avg_epu16(low, (__m256i)(((vu16)high & 1) | 0x7ffe));
-    return (vu8)((vu16)high + (average >> 15));
+    // Saturating keeps a NaN whose bits are all ones from wrapping to zero.
+    __m256i rounded = _mm256_adds_epu16(high, (__m256i)(average >> 15));
+    return (vu8)_mm256_min_epu16(rounded, (__m256i)((vu16)high | 0x7fff));
 #else
     return (vu8)(vf32_round_bf16(x[0]) >> 16 | (vf32_round_bf16(x[1]) & 0xffff0000));
 #endif

@@ -8,7 +8,7 @@
 #include "plan/tiling.h"
 #include "support/layout.h"
 
-enum { CALLS_PER_OPERATOR = 1500, CHAINS = 3000, BLOCKS_SAMPLED = 4 };
+enum { CALLS_PER_OPERATOR = 3000, CHAINS = 3000, BLOCKS_SAMPLED = 4 };
 
 static int64_t steps_seen[TR_STEP_KIND_COUNT], huge_steps_seen[TR_STEP_KIND_COUNT];
 static const char *current;
@@ -125,7 +125,7 @@ static void check_cover(const tr_step *step, const tr_tiling *tiling)
 // The blocks of the other kinds divide an input, and all may write any part of the output.
 static bool divides_output(tr_step_kind kind)
 {
-    return !strstr("find scatter sort", tr_step_name(kind));
+    return kind != TR_STEP_FIND && kind != TR_STEP_SCATTER && kind != TR_STEP_SORT;
 }
 
 static void check_plan(rng *r, const tr_plan *p)
@@ -147,10 +147,11 @@ static void check_plan(rng *r, const tr_plan *p)
 static int draw_attrs(rng *r, const tr_op *op, tr_dtype dtype, toprope_attr *attr)
 {
     static const int64_t ints[] = {0, 1, 1, 2, 2, 2, -1};
+    bool takes_defaults = one_in(r, 2);
     int count = 0;
     for (const tr_param *param = op->param; param < op->param + op->params; param++) {
         if (param->kind <= TR_PARAM_LIST || param->kind == TR_PARAM_STRING ||
-            param->is_unsupported || (param->fallback && one_in(r, 2)))
+            param->is_unsupported || (param->fallback && (takes_defaults || one_in(r, 2))))
             continue;
         attr[count++] = (toprope_attr){
             .name = param->name,

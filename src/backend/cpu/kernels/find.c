@@ -91,12 +91,12 @@ static bool sift_strip(const table *t, int64_t row, int64_t vectors, vi32 *match
         if (!any_is_set(any))
             return false;
     }
-    return t->width > 0;
+    return true;
 }
 
 static int64_t find_in_columns(const table *t, int64_t row, int64_t end)
 {
-    vi32 matches[STRIP_VECTORS];
+    vi32 matches[STRIP_VECTORS] = {{0}};
     while (end - row >= LANES) {
         int64_t vectors = tr_min64((end - row) / LANES, STRIP_VECTORS);
         if (sift_strip(t, row, vectors, matches))

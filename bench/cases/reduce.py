@@ -51,7 +51,7 @@ def length(name: str, x: Operand) -> Case:
         eager=[lambda x, out: torch.linalg.vector_norm(x, 2, 1, True, out=out)],
         compiled=[lambda x: torch.linalg.vector_norm(x, 2, 1, True)],
         onnx=[onnx_reduce("ReduceL2", x, (1,), x.dtype)],
-        numpy=[lambda x, out: np.sqrt(np.vecdot(x, x, keepdims=True), out)],
+        numpy=[lambda x, out: np.sqrt(np.vecdot(x, x)[:, None], out)],
     )
 
 

@@ -126,9 +126,10 @@ TR_INLINE void emit_narrow(emission e, const emit_piece *p, tr_dtype out)
 
 TR_INLINE void emit_any(emission e, const emit_piece *p)
 {
-    if (LANE_DTYPE == TR_F32 && p->out.dtype == TR_F16)
+    const bool widens = sizeof(scalar) == sizeof(float);
+    if (widens && p->out.dtype == TR_F16)
         emit_narrow(e, p, TR_F16);
-    else if (LANE_DTYPE == TR_F32 && p->out.dtype == TR_BF16)
+    else if (widens && p->out.dtype == TR_BF16)
         emit_narrow(e, p, TR_BF16);
     else
         emit_as(e, p, LANE_DTYPE, LANE_DTYPE);

@@ -9,7 +9,7 @@ TR_INLINE bool reads_a(term t)
 }
 
 #if defined(TR_LANE_FLOAT) && LANE_SIZE == 4
-enum { EXP_STRIDE = 2 * LANES };
+#define EXP_STRIDE (2 * LANES)
 
 // Most of a row of TERM_EXP; returns the columns done. The formula is too long for the processor
 // to overlap one vector's with the next by itself, so each turn loads for the turn after it and
@@ -122,16 +122,17 @@ TR_INLINE void fold_as(fold_form form, const fold_piece *shared)
 // A loop for each dtype that the lane can load.
 TR_INLINE void fold_fast(term t, const fold_piece *p)
 {
-    if (LANE_DTYPE == TR_F32 && p->x.dtype == TR_F16)
+    const tr_dtype own = LANE_DTYPE;
+    if (lane_is(TR_F32) && p->x.dtype == TR_F16)
         fold_as((fold_form){t, TR_F16, MOST_CHAINS}, p);
-    else if (LANE_DTYPE == TR_F32 && p->x.dtype == TR_BF16)
+    else if (lane_is(TR_F32) && p->x.dtype == TR_BF16)
         fold_as((fold_form){t, TR_BF16, MOST_CHAINS}, p);
-    else if (LANE_DTYPE == TR_F64 && p->x.dtype == TR_F32)
+    else if (lane_is(TR_F64) && p->x.dtype == TR_F32)
         fold_as((fold_form){t, TR_F32, MOST_CHAINS}, p);
-    else if (LANE_DTYPE == TR_I64 && t == TERM_VALUE && p->x.dtype == TR_I32)
+    else if (lane_is(TR_I64) && t == TERM_VALUE && p->x.dtype == TR_I32)
         fold_as((fold_form){t, TR_I32, MOST_CHAINS}, p);
     else
-        fold_as((fold_form){t, LANE_DTYPE, MOST_CHAINS}, p);
+        fold_as((fold_form){t, own, MOST_CHAINS}, p);
 }
 
 // One loop for them all.
@@ -161,7 +162,7 @@ static void fold(term t, const fold_piece *p)
         fold_small(TERM_NONZERO, p, 1);
         break;
     case TERM_EXP:
-        if (LANE_DTYPE == TR_F32)
+        if (lane_is(TR_F32))
             fold_fast(TERM_EXP, p);
         else
             fold_small(TERM_EXP, p, 1);
@@ -220,8 +221,7 @@ static void accumulate(term t, wide *restrict totals, const scalar *restrict res
 // The dtype in which the lane reads values of `dtype`.
 static inline tr_dtype loadable(tr_dtype dtype)
 {
-    bool widens = (LANE_DTYPE == TR_F32 && tr_dtype_in(dtype, TR_HALVES)) ||
-                  (LANE_DTYPE == TR_F64 && dtype == TR_F32) ||
-                  (LANE_DTYPE == TR_I64 && dtype == TR_I32);
+    bool widens = (lane_is(TR_F32) && tr_dtype_in(dtype, TR_HALVES)) ||
+                  (lane_is(TR_F64) && dtype == TR_F32) || (lane_is(TR_I64) && dtype == TR_I32);
     return widens ? dtype : LANE_DTYPE;
 }

@@ -54,6 +54,11 @@ enum { MOST_CHAINS = 4 };
 #define FLIP_2(i) (((i) ^ 2) % SCALARS)
 #define FLIP_4(i) (((i) ^ 4) % SCALARS)
 
+TR_INLINE bool lane_is(tr_dtype dtype)
+{
+    return dtype == LANE_DTYPE;
+}
+
 static inline bool is_added(term t)
 {
     return t < TERM_LARGEST;
@@ -91,7 +96,7 @@ TR_INLINE scalar combine_within(term t, lane x)
 // As lane_load and stored_size, but i64 lanes also widen i32.
 TR_INLINE lane load_terms(tr_dtype dtype, const char *from)
 {
-    if (LANE_DTYPE != TR_I64 || dtype != TR_I32)
+    if (!lane_is(TR_I64) || dtype != TR_I32)
         return lane_load(dtype, from);
     int32_t narrow[SCALARS];
     memcpy(narrow, from, sizeof narrow);
@@ -101,7 +106,7 @@ TR_INLINE lane load_terms(tr_dtype dtype, const char *from)
 
 TR_INLINE int64_t term_size(tr_dtype dtype)
 {
-    return LANE_DTYPE == TR_I64 && dtype == TR_I32 ? (int64_t)sizeof(int32_t) : stored_size(dtype);
+    return lane_is(TR_I64) && dtype == TR_I32 ? (int64_t)sizeof(int32_t) : stored_size(dtype);
 }
 
 typedef struct {
@@ -125,7 +130,7 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
         break;
     case TERM_VALUE:
         // Widening and adding compete for the same execution units, and multiplying does not.
-        if (LANE_DTYPE == TR_F64 || form.dtype == TR_F16)
+        if (lane_is(TR_F64) || form.dtype == TR_F16)
             return lane_fma(x, lane_of(1), so_far);
         break;
     case TERM_SQUARE:

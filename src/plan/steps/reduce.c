@@ -9,7 +9,7 @@ enum {
     FEW_GROUPS = 32,
     MOST_PARTS = 64,
     PART_POINTS = 32 << 10, // the least in a block of split lines
-    PART_LENGTH = 128,      // the least of each line, so that merging the parts costs little
+    PART_LINE_BYTES = 512,  // the least of each line, so that the parts' totals are small beside it
     COST_PER_ELEMENT = 2,
 };
 
@@ -46,13 +46,13 @@ void tr_reduce_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tili
     tr_lines_of(lines, &nest, step, &spec);
 }
 
-static int64_t count_parts(const tr_nest *nest, const tr_lines *lines)
+static int64_t count_parts(const tr_nest *nest, const tr_lines *lines, int64_t size)
 {
     int64_t count = nest->shape[nest->rank - 1];
     int64_t groups = tr_nest_count(nest) / count * tr_ceil_div(count, lines->width);
     if (groups >= FEW_GROUPS)
         return 1;
-    int64_t length = tr_max64(PART_POINTS / lines->width, PART_LENGTH);
+    int64_t length = tr_max64(PART_POINTS / lines->width, PART_LINE_BYTES / size);
     return tr_min64(tr_min64(MOST_PARTS / groups, lines->pieces.blocks), lines->length / length);
 }
 
@@ -76,7 +76,7 @@ void tr_tile_reduce(const tr_step *step, int cores, tr_tiling *tiling)
     tr_lines_of(&lines, nest, step, &spec);
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(&step->operand[1]), COST_PER_ELEMENT));
     int inner = nest->rank - 1;
-    int64_t parts = count_parts(nest, &lines);
+    int64_t parts = count_parts(nest, &lines, tr_dtype_size(step->operand[1].dtype));
     tiling->tile[inner] = lines.width;
     if (parts > 1)
         split_lines(tiling, lines.pieces.blocks, parts);

@@ -63,7 +63,8 @@ def quantised(name: str, dtype: str, rows: int, depth: int, cols: int) -> Case:
     bits = 4 if dtype == "i4" else 8
 
     def codes(w: Array) -> Array:
-        return (w.T.astype(np.int16) + 2 ** (bits - 1)).astype(np.uint8)
+        shifted: Array = w.T.astype(np.int16) + 2 ** (bits - 1)
+        return shifted.astype(np.uint8)
 
     def blocks(w: Array) -> Array:
         each = codes(w).reshape(cols, -1, GROUP)

@@ -116,6 +116,7 @@ class Session
         detail::Built built = graphs_[id];
         lock.unlock();
         Forms feeds;
+        feeds.reserve(inputs.size());
         for (const Tensor &input : inputs)
             feeds.push_back(detail::FormOf(input));
         return static_cast<Status>(action(built, feeds));

@@ -203,9 +203,11 @@ class Builder
                 return false;
         }
         std::vector<const char *> names;
+        names.reserve(sources.size());
         for (const std::string &source : sources)
             names.push_back(source.empty() ? nullptr : source.c_str());
         std::vector<toprope_attr> attrs;
+        attrs.reserve(node.attrs.size());
         for (const auto &named : node.attrs) {
             const Attribute &a = named.second;
             attrs.push_back({named.first.c_str(), a.kind, a.integer, a.real, a.text.c_str(),

@@ -61,7 +61,7 @@ class TensorDesc
 {
   public:
     TensorDesc() = default;
-    explicit TensorDesc(Shape shape, Format format = FORMAT_ND, DataType type = DT_FLOAT)
+    explicit TensorDesc(const Shape &shape, Format format = FORMAT_ND, DataType type = DT_FLOAT)
     {
         Update(shape, format, type);
     }

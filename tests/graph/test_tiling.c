@@ -115,7 +115,7 @@ static void check_cover(const tr_step *step, const tr_tiling *tiling)
         reached.shape[reached.rank] = tiling->nest.shape[loop];
         reached.stride[reached.rank++] = tiling->nest.stride[0][loop] / size;
     }
-    tr_span whole, span;
+    tr_span whole = {0}, span = {0};
     CHECK(tr_checked_span(out, &whole) && tr_checked_span(&reached, &span));
     CHECK(span.first >= whole.first && span.end <= whole.end);
     CHECK(tr_self_overlap(&reached) != TR_OVERLAPS);

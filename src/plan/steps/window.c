@@ -1,16 +1,9 @@
 #include "plan/steps/window.h"
 
 #include "plan/steps/matmul.h"
+#include "plan/window_scratch.h"
 
 enum {
-    GROUP = TR_AXIS_GROUP,
-    CHANNEL = TR_AXIS_CHANNEL,
-    IMAGE = TR_AXIS_IMAGE,
-    DEPTH = TR_AXIS_DEPTH,
-    HEIGHT = TR_AXIS_HEIGHT,
-    WIDTH = TR_AXIS_WIDTH,
-    AXES = TR_WINDOW_AXES,
-
     FEW_CHANNELS = 3, // of out; for so few, packing costs more than a register tile saves
     SMALL_PLANE = 16,
     MOST_TAPS = TR_WINDOW_MOST_TAPS,
@@ -37,7 +30,6 @@ enum {
 
     BLOCKS_PER_THREAD = 4,
     PRODUCTS_PER_BYTE = 3, // multiply-adds in the time that one byte takes to arrive
-    LINE = 64,
 };
 
 const int tr_window_order[][AXES] = {
@@ -57,22 +49,6 @@ tr_status tr_window(tr_plan *p, const tr_window_params *window, const tr_view *o
                                           .operand = {out, x, weights, bias},
                                           .params = window,
                                           .params_size = sizeof *window});
-}
-
-typedef struct {
-    const tr_window_params *window;
-    const int64_t *out, *x; // shapes
-    int64_t size;           // of the compute type
-    tr_window_variant variant;
-    tr_window_layout *layout;
-} problem;
-
-static int64_t product_from(const int64_t *extent, int first)
-{
-    int64_t product = 1;
-    for (int axis = first; axis < AXES; axis++)
-        product *= extent[axis];
-    return product;
 }
 
 // The extent of the fewest equal parts of at most `most`.
@@ -118,13 +94,13 @@ static tr_window_variant choose_variant(const tr_step *step)
         return TR_WINDOW_PANELS;
     bool groups_fill_vector =
         out->shape[GROUP] >= TR_WINDOW_VECTOR_BYTES / tr_dtype_size(window->compute);
-    bool suits_groups = x->stride[GROUP] == 1 || product_from(out->shape, HEIGHT) < SMALL_PLANE;
+    bool suits_groups = x->stride[GROUP] == 1 || tr_product_from(out->shape, HEIGHT) < SMALL_PLANE;
     if (window->kind == TR_WINDOW_UNFOLD || !groups_fill_vector || !suits_groups)
         return TR_WINDOW_PLANES;
     return can_skip_stage(window, out, x) ? TR_WINDOW_PIXELS : TR_WINDOW_GROUPS;
 }
 
-static void choose_chunk(const problem *q)
+static void choose_chunk(const tr_window_problem *q)
 {
     int64_t *chunk = q->layout->chunk;
     int64_t taps[AXES];
@@ -139,21 +115,8 @@ static void choose_chunk(const problem *q)
     chunk[GROUP] = 1;
 }
 
-// Taps that are a whole number of strides apart can share a phase. A window that never moves, or
-// that is spread over far more than the outputs are, gains nothing by that.
-static tr_stage_axis split_axis(const tr_window_axis *a, int64_t taps, int64_t outputs)
-{
-    int64_t phases = 1;
-    while (phases < taps && phases * a->dilation % a->stride != 0)
-        phases++;
-    int64_t shift = phases * a->dilation / a->stride;
-    if (phases * (outputs + (taps - 1) / phases * shift) > 2 * taps * outputs)
-        phases = taps;
-    return (tr_stage_axis){.phases = phases, .shift = shift};
-}
-
 // Elements of the stage for each output, but for the margins.
-static int64_t staged_per_output(const problem *q)
+static int64_t staged_per_output(const tr_window_problem *q)
 {
     int64_t elements = q->layout->chunk[CHANNEL];
     for (int axis = DEPTH; axis < AXES; axis++)
@@ -161,7 +124,7 @@ static int64_t staged_per_output(const problem *q)
     return elements;
 }
 
-static void tile_planes(const problem *q, int64_t share)
+static void tile_planes(const tr_window_problem *q, int64_t share)
 {
     int64_t *tile = q->layout->tile;
     int64_t points = tr_max64(PLANES_BYTES / (q->size * staged_per_output(q)), LEAST_PLANE_POINTS);
@@ -170,7 +133,7 @@ static void tile_planes(const problem *q, int64_t share)
     tile[IMAGE] = even_part(q->out[IMAGE], planes / q->out[GROUP]);
 }
 
-static void tile_groups(const problem *q, int64_t share)
+static void tile_groups(const tr_window_problem *q, int64_t share)
 {
     int64_t *tile = q->layout->tile;
     int64_t run = GROUP_RUN_BYTES / q->size;
@@ -183,11 +146,12 @@ static void tile_groups(const problem *q, int64_t share)
     if (extent[HEIGHT] > 1)
         extent[WIDTH] = even_part(extent[WIDTH], tr_max64(points / 8, 8));
     grow_box(tile, extent, IMAGE, points);
-    int64_t groups = even_part(q->out[GROUP], tr_max64(elements / product_from(tile, IMAGE), run));
+    int64_t groups =
+        even_part(q->out[GROUP], tr_max64(elements / tr_product_from(tile, IMAGE), run));
     tile[GROUP] = tr_min64(tr_round_up(groups, LINE / q->size), q->out[GROUP]);
 }
 
-static void tile_pixels(const problem *q, int64_t share)
+static void tile_pixels(const tr_window_problem *q, int64_t share)
 {
     int64_t *tile = q->layout->tile;
     int64_t groups = q->out[GROUP];
@@ -218,7 +182,7 @@ static void choose_columns(int64_t *box, const int64_t *extent, int64_t most, in
     int axis = WIDTH;
     while (box[axis] == extent[axis] && axis > IMAGE)
         axis--;
-    int64_t inner = product_from(box, axis + 1);
+    int64_t inner = tr_product_from(box, axis + 1);
     int64_t best = INT64_MAX;
     int64_t longest = tr_min64(extent[axis], (most + most / 4) / inner);
     for (int64_t part = longest; part > longest / 2 && part > longest - 32; part--) {
@@ -238,12 +202,12 @@ static int64_t whole_strips(int64_t rows, int64_t most)
     return tr_min64(tr_round_up(even_part(rows, most), TR_MATMUL_TILE_ROWS), rows);
 }
 
-static void tile_panels(const problem *q, int threads)
+static void tile_panels(const tr_window_problem *q, int threads)
 {
     int64_t *tile = q->layout->tile;
     int64_t rows = q->out[CHANNEL];
-    int64_t columns = PANEL_BYTES / (q->size * product_from(q->layout->chunk, CHANNEL));
-    int64_t share = product_from(q->out, IMAGE) * q->out[GROUP] / threads;
+    int64_t columns = PANEL_BYTES / (q->size * tr_product_from(q->layout->chunk, CHANNEL));
+    int64_t share = tr_product_from(q->out, IMAGE) * q->out[GROUP] / threads;
     if (rows / LEAST_ROWS < threads)
         columns = tr_min64(columns, tr_max64(share, 2 * (int64_t)TR_MATMUL_TILE_COLUMNS));
     columns = tr_min64(columns, MOST_COLUMNS);
@@ -261,17 +225,17 @@ static void tile_panels(const problem *q, int threads)
 }
 
 // These tiles decide the order of the additions, so they ignore the number of threads.
-static void tile_scatters(const problem *q)
+static void tile_scatters(const tr_window_problem *q)
 {
     tr_window_layout *layout = q->layout;
-    int64_t channels = tr_min64(SCATTERED_ROWS / product_from(layout->chunk, IMAGE), LEAST_ROWS);
+    int64_t channels = tr_min64(SCATTERED_ROWS / tr_product_from(layout->chunk, IMAGE), LEAST_ROWS);
     layout->tile[GROUP] = 1;
     layout->tile[CHANNEL] = whole_strips(q->out[CHANNEL], tr_max64(channels, TR_MATMUL_TILE_ROWS));
     grow_box(layout->tile, q->out, IMAGE, SCATTERED_SUMS_BYTES / (q->size * layout->tile[CHANNEL]));
 }
 
 // The inputs that reach a tile. Taps that are further apart than it is long have none in common.
-static void choose_piece(const problem *q)
+static void choose_piece(const tr_window_problem *q)
 {
     tr_window_layout *layout = q->layout;
     int64_t reach[AXES];
@@ -285,126 +249,23 @@ static void choose_piece(const problem *q)
     choose_columns(layout->piece, reach, SCATTERED_COLUMNS, 0);
 }
 
-static void lay_out_stage(const problem *q)
-{
-    static const tr_window_axis unmoved = {.stride = 1, .dilation = 1};
-    tr_window_layout *layout = q->layout;
-    bool groups_are_inner = q->variant == TR_WINDOW_GROUPS || q->variant == TR_WINDOW_PIXELS;
-    int64_t elements = 1;
-    if (groups_are_inner)
-        elements = tr_round_up(layout->tile[GROUP], TR_WINDOW_VECTOR_BYTES / q->size);
-    for (int axis = WIDTH; axis >= GROUP; axis--) {
-        bool is_window = q->variant != TR_WINDOW_SCATTERS || axis == CHANNEL;
-        int64_t taps = is_window ? layout->chunk[axis] : 1;
-        tr_stage_axis *s = &layout->stage_axis[axis];
-        *s = split_axis(is_window ? &q->window->axis[axis] : &unmoved, taps, layout->piece[axis]);
-        s->place_stride = elements;
-        if (axis == GROUP && groups_are_inner)
-            s->place_stride = 1;
-        else
-            elements *= layout->piece[axis] + (taps - 1) / s->phases * s->shift;
-    }
-    // The phases go outside, so that rows without margins make one run.
-    for (int axis = WIDTH; axis >= DEPTH; axis--) {
-        layout->stage_axis[axis].phase_stride = elements;
-        elements *= layout->stage_axis[axis].phases;
-    }
-    // All that pixels need is one place, of padding.
-    layout->stage_elements = q->variant == TR_WINDOW_PIXELS ? layout->tile[GROUP] : elements;
-}
-
-// Returns the number of elements.
-static int64_t lay_out_sums(const problem *q)
-{
-    tr_window_layout *layout = q->layout;
-    const int64_t *tile = layout->tile;
-    int64_t *stride = layout->sums_stride;
-    layout->sums_phases = 1;
-    if (q->variant == TR_WINDOW_SCATTERS)
-        layout->sums_phases = tr_min64(q->window->axis[WIDTH].stride, tile[WIDTH]);
-    int64_t row_unit =
-        q->variant == TR_WINDOW_PLANES ? TR_WINDOW_VECTOR_BYTES / q->size : layout->sums_phases;
-    stride[WIDTH] = layout->stage_axis[WIDTH].place_stride;
-    stride[HEIGHT] = stride[WIDTH] * tr_round_up(tile[WIDTH], row_unit);
-    stride[DEPTH] = stride[HEIGHT] * tile[HEIGHT];
-    stride[IMAGE] = stride[DEPTH] * tile[DEPTH];
-    stride[CHANNEL] = stride[IMAGE] * tile[IMAGE];
-    stride[GROUP] = stride[CHANNEL] * tile[CHANNEL];
-    if (q->window->kind == TR_WINDOW_UNFOLD || q->variant == TR_WINDOW_PIXELS)
-        return 0;
-    if (q->variant != TR_WINDOW_GROUPS)
-        return stride[GROUP] * tile[GROUP];
-    stride[GROUP] = 1;
-    return stride[CHANNEL] * tile[CHANNEL];
-}
-
-// Returns the number of elements.
-static int64_t lay_out_weights(const problem *q)
-{
-    tr_window_layout *layout = q->layout;
-    int64_t depth = product_from(layout->chunk, CHANNEL);
-    if (q->variant == TR_WINDOW_SCATTERS)
-        return (depth + LINE / q->size) * layout->tile[CHANNEL];
-    if (q->variant == TR_WINDOW_PANELS)
-        return depth * TR_MATMUL_TILE_ROWS;
-    if (q->window->kind != TR_WINDOW_CONVOLVE)
-        return 0;
-    return depth * layout->tile[CHANNEL] * tr_round_up(layout->tile[GROUP], LINE / q->size);
-}
-
-// Each part has room after it for a vector that overruns it.
-static int64_t take(tr_window_layout *layout, int64_t bytes)
-{
-    int64_t offset = layout->bytes;
-    layout->bytes += tr_round_up(bytes, LINE) + LINE;
-    return offset;
-}
-
-static void lay_out_scratch(const problem *q, const tr_step *step)
-{
-    tr_window_layout *layout = q->layout;
-    int64_t sums = lay_out_sums(q);
-    int64_t weights = lay_out_weights(q);
-    int64_t biases = layout->tile[CHANNEL] * tr_round_up(layout->tile[GROUP], LINE / q->size);
-    int64_t depth = product_from(layout->chunk, CHANNEL);
-    bool scatters = q->variant == TR_WINDOW_SCATTERS;
-    int64_t columns = 0;
-    if (scatters || q->variant == TR_WINDOW_PANELS)
-        columns = tr_round_up(product_from(layout->piece, IMAGE), TR_MATMUL_TILE_COLUMNS);
-    if (q->window->kind == TR_WINDOW_UNFOLD)
-        biases = 0;
-    layout->bytes = 0;
-    layout->raw = layout->stage = take(layout, layout->stage_elements * q->size);
-    if (step->operand[TR_WINDOW_X].dtype != q->window->compute)
-        layout->raw = take(layout, layout->stage_elements * q->size);
-    layout->sums = take(layout, sums * q->size);
-    layout->weights = take(layout, weights * q->size);
-    layout->bias = take(layout, biases * q->size);
-    layout->taps = take(layout, depth * (int64_t)sizeof(int32_t));
-    layout->columns = take(layout, columns * (int64_t)sizeof(int32_t));
-    layout->panels = take(layout, (scatters ? layout->chunk[CHANNEL] : depth) * columns * q->size);
-    layout->products = take(layout, scatters ? TR_MATMUL_TILE_ROWS * columns * q->size : 0);
-    int64_t sides = layout->tile[HEIGHT] + layout->tile[WIDTH];
-    layout->divisors = take(layout, q->window->kind == TR_WINDOW_AVERAGE ? sides * q->size : 0);
-    layout->spare = take(layout, tr_max64(tr_max64(sums, weights), biases) * q->size);
-}
-
-static problem problem_of(const tr_step *step, const tr_tiling *tiling, tr_window_layout *layout)
+static tr_window_problem problem_of(const tr_step *step, const tr_tiling *tiling,
+                                    tr_window_layout *layout)
 {
     const tr_window_params *window = step->params;
-    problem q = {window,
-                 step->operand[TR_WINDOW_OUT].shape,
-                 step->operand[TR_WINDOW_X].shape,
-                 tr_dtype_size(window->compute),
-                 tiling->variant,
-                 layout};
+    tr_window_problem q = {window,
+                           step->operand[TR_WINDOW_OUT].shape,
+                           step->operand[TR_WINDOW_X].shape,
+                           tr_dtype_size(window->compute),
+                           tiling->variant,
+                           layout};
     choose_chunk(&q);
     return q;
 }
 
 void tr_window_lay_out(const tr_step *step, const tr_tiling *tiling, tr_window_layout *layout)
 {
-    const problem q = problem_of(step, tiling, layout);
+    const tr_window_problem q = problem_of(step, tiling, layout);
     for (int loop = 0; loop < AXES; loop++) {
         int axis = tr_window_order[q.variant][loop];
         layout->piece[axis] = layout->tile[axis] = tiling->tile[loop];
@@ -412,8 +273,7 @@ void tr_window_lay_out(const tr_step *step, const tr_tiling *tiling, tr_window_l
     layout->piece[CHANNEL] = 1;
     if (q.variant == TR_WINDOW_SCATTERS)
         choose_piece(&q);
-    lay_out_stage(&q);
-    lay_out_scratch(&q, step);
+    tr_window_lay_out_scratch(&q, step);
 }
 
 static int64_t work_in_bytes(const tr_step *step)
@@ -438,7 +298,7 @@ void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->packed = variant == TR_WINDOW_PIXELS ? 0 : 1U << TR_WINDOW_X;
 
     tr_window_layout layout;
-    const problem q = problem_of(step, tiling, &layout);
+    const tr_window_problem q = problem_of(step, tiling, &layout);
     int64_t share = tr_ceil_div(tr_block_points(tiling, INT64_MAX), q.out[CHANNEL]);
     layout.tile[CHANNEL] = q.out[CHANNEL];
     if (variant == TR_WINDOW_PLANES)

@@ -6,7 +6,7 @@
 
 static const int64_t PART_BYTES = 16; // of a vector, as vec_zip sees it
 
-enum { ROWS_AHEAD = 4 };
+enum { ROWS_AHEAD = 8 };
 
 // Part of an operand, and its place in the scratch. Strides and offsets count elements.
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "backend/cpu/kernels/window_lanes.h"
 
-enum { MOST_VECTORS = 8, FEW_VECTORS = 3, TALLEST_STACK = 3, WATCHES = 4 };
+enum { MOST_VECTORS = 8, FEW_VECTORS = 3, TALLEST_STACK = 3 };
 
 // A stack is taps that lie one above another in the stage. Outputs that do so too share its loads.
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
     const char *stage;
     char *to;
     int64_t pitch, to_pitch; // bytes from row to row
+    int64_t lines_ahead;
     tr_dtype to_dtype;
     int64_t rows, width; // the width is at least a vector
     const scalar *weights;
@@ -32,6 +33,7 @@ typedef struct {
 TR_INLINE void fold_stack(tr_window_kind kind, int count, int height, const char *x, int64_t step,
                           const scalar *weights, int64_t kernel_width, lane *result, lane *watch)
 {
+    lane seen = {0};
     lane weight[TALLEST_STACK] = {{0}};
 #pragma GCC unroll 3
     for (int k = 0; k < height && kind == TR_WINDOW_CONVOLVE; k++)
@@ -39,14 +41,15 @@ TR_INLINE void fold_stack(tr_window_kind kind, int count, int height, const char
 #pragma GCC unroll 10
     for (int i = 0; i < count + height - 1; i++) {
         const lane value = (lane)vec_load(x + i * step);
-        if (watch)
-            watch[i % WATCHES] += value;
+        seen = i ? seen + value : value;
 #pragma GCC unroll 3
         for (int k = 0; k < height; k++)
             if (i >= k && i - k < count)
                 result[i - k] = watch ? (lane)lane_max(value, result[i - k])
                                       : fold_tap(kind, result[i - k], value, weight[k]);
     }
+    if (watch)
+        *watch += seen;
 }
 
 TR_INLINE void store_vectors(tr_dtype stored, int count, char *to, int64_t step, const lane *result)
@@ -94,12 +97,17 @@ TR_INLINE void fold_vectors(tr_window_kind kind, bool down, int count, const pla
         store_vectors(TR_BF16, count, to, to_step, result);
 }
 
-// A row's last vector steps back to stay inside it.
+// A row's last vector steps back to stay inside it. The processor cannot foresee this order of
+// reads, so each column asks for a share of the next band.
 TR_INLINE void fold_band(tr_window_kind kind, int rows, const plane *p, int64_t row, int64_t col,
                          lane *watch)
 {
-    for (; col < p->width; col += LANES)
+    int64_t ahead = (row + rows + 2) * p->pitch;
+    for (; col < p->width; col += LANES) {
+        for (int64_t i = 0; rows == MOST_VECTORS && i < p->lines_ahead; i++, ahead += CACHE_LINE)
+            vec_prefetch(p->stage, ahead);
         fold_vectors(kind, true, rows, p, row, tr_min64(col, p->width - LANES), watch);
+    }
 }
 
 TR_INLINE void fold_rows(tr_window_kind kind, const plane *p, lane *watch)
@@ -120,12 +128,11 @@ TR_INLINE void fold_rows(tr_window_kind kind, const plane *p, lane *watch)
 
 TR_INLINE void fold_plane_as(tr_window_kind kind, const plane *p)
 {
-    lane watch[WATCHES] = {{0}};
-    fold_rows(kind, p, kind == TR_WINDOW_MAX ? watch : NULL);
-    const lane total = (watch[0] + watch[1]) + (watch[2] + watch[3]);
+    lane watch = {0};
+    fold_rows(kind, p, kind == TR_WINDOW_MAX ? &watch : NULL);
     bool may_hold_nan = false;
     for (int i = 0; i < LANES && kind == TR_WINDOW_MAX; i++)
-        may_hold_nan |= isnan(total[i]);
+        may_hold_nan |= isnan(watch[i]);
     for (int64_t row = 0; may_hold_nan && row < p->rows; row++)
         fold_band(kind, 1, p, row, 0, NULL);
 }
@@ -203,6 +210,7 @@ static void fold_block_by_planes(tr_window_cursor *c)
                .to_dtype = to.dtype,
                .rows = c->block.extent[HEIGHT],
                .width = is_direct ? width : tr_round_up(width, LANES)};
+    p.lines_ahead = tr_ceil_div(MOST_VECTORS * p.pitch, tr_ceil_div(width, LANES) * CACHE_LINE);
     const scalar *bias =
         convolves ? (const scalar *)tr_fetch_biases(c, c->block.extent[GROUP]) : NULL;
     for (bool has_more = true; has_more; p.continues = true, bias = NULL) {

@@ -84,7 +84,7 @@ TR_INLINE void fold_line_as(tr_window_kind kind, tr_dtype stored, const tr_windo
 // `stored` is the dtype of both the taps and the results.
 static void fold_line(const tr_window_cursor *c, tr_dtype stored, const line *l, tr_run run)
 {
-    if (LANE_DTYPE != TR_F32 || stored == TR_F32)
+    if (LANE_SIZE > sizeof(float) || stored == TR_F32)
         WITH_KIND(c->window->kind, fold_line_as, LANE_DTYPE, c, *l, run);
     else if (stored == TR_F16)
         WITH_KIND(c->window->kind, fold_line_as, TR_F16, c, *l, run);

@@ -36,7 +36,7 @@ TR_INLINE void move_pairs(char *row, char *even, int64_t apart, int64_t pairs, i
         for (int i = 0; i < 2 && !stores; i++)
             vec_store(even + i * apart + at, v[i], false);
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < 2 * VEC_BYTES / PART_BYTES && stores; i++)
+        for (int64_t i = 0; i < VEC_BYTES / PART_BYTES * 2 && stores; i++)
             memcpy(row + 2 * at + i * PART_BYTES, (char *)&v[i % 2] + i / 2 * PART_BYTES,
                    PART_BYTES);
     }

@@ -89,7 +89,7 @@ TR_INLINE void fold_vectors(tr_window_kind kind, bool down, int count, const pla
             result[i] /= (lane)vec_load(p->column_divisors + col + (down ? 0 : i * LANES)) *
                          p->row_divisors[row + (down ? i : 0)];
     }
-    if (LANE_DTYPE != TR_F32 || p->to_dtype == TR_F32)
+    if (LANE_SIZE > sizeof(float) || p->to_dtype == TR_F32)
         store_vectors(LANE_DTYPE, count, to, to_step, result);
     else if (p->to_dtype == TR_F16)
         store_vectors(TR_F16, count, to, to_step, result);

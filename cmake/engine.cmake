@@ -14,6 +14,9 @@ target_link_libraries(toprope PRIVATE product ${SLEEF_LIBRARY})
 # Calls inside the engine are direct. It is never unloaded, because its threads outlive a dlclose.
 target_link_options(toprope PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
+# Outside the kernels, loops run over a few axes, and vectorising them only slows a small call.
+target_compile_options(toprope PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TOPROPE_SANITIZE}>>>:-O2>)
+
 # Every file in backend/cpu/kernels is compiled once for each instruction set.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(isas neon)

@@ -30,7 +30,7 @@ const char *tr_take_error(void);
 // The latest error of this thread as bare "who: text", for tools. Reading does not clear it.
 const char *tr_last_cause(void);
 
-#define tr_log(level, ...) tr_log_at(TR_HERE, level, __VA_ARGS__)
+#define tr_log_message(level, ...) tr_log_at(TR_HERE, level, __VA_ARGS__)
 void tr_log_at(tr_source source, tr_log_level level, const char *format, ...) TR_PRINTF(3, 4);
 
 // Overrides ASCEND_GLOBAL_LOG_LEVEL, for tools that provoke errors on purpose.

@@ -2,28 +2,30 @@
 
 #include <stdio.h>
 
+#define DTYPES(X)                      \
+    X(TR_BOOL, "bool", ACL_BOOL)       \
+    X(TR_U8, "u8", ACL_UINT8)          \
+    X(TR_I8, "i8", ACL_INT8)           \
+    X(TR_U16, "u16", ACL_UINT16)       \
+    X(TR_I16, "i16", ACL_INT16)        \
+    X(TR_U32, "u32", ACL_UINT32)       \
+    X(TR_I32, "i32", ACL_INT32)        \
+    X(TR_U64, "u64", ACL_UINT64)       \
+    X(TR_I64, "i64", ACL_INT64)        \
+    X(TR_F16, "f16", ACL_FLOAT16)      \
+    X(TR_BF16, "bf16", ACL_BF16)       \
+    X(TR_F32, "f32", ACL_FLOAT)        \
+    X(TR_F64, "f64", ACL_DOUBLE)       \
+    X(TR_C64, "c64", ACL_COMPLEX64)    \
+    X(TR_C128, "c128", ACL_COMPLEX128) \
+    X(TR_I4, "i4", ACL_INT4)           \
+    X(TR_NO_DTYPE, "undefined", ACL_DT_UNDEFINED)
+
+#define ROW(dtype, name, acl) [dtype] = {name, acl},
 static const struct {
     const char *name;
     aclDataType acl;
-} dtypes[] = {
-    [TR_BOOL] = {"bool", ACL_BOOL},
-    [TR_U8] = {"u8", ACL_UINT8},
-    [TR_I8] = {"i8", ACL_INT8},
-    [TR_U16] = {"u16", ACL_UINT16},
-    [TR_I16] = {"i16", ACL_INT16},
-    [TR_U32] = {"u32", ACL_UINT32},
-    [TR_I32] = {"i32", ACL_INT32},
-    [TR_U64] = {"u64", ACL_UINT64},
-    [TR_I64] = {"i64", ACL_INT64},
-    [TR_F16] = {"f16", ACL_FLOAT16},
-    [TR_BF16] = {"bf16", ACL_BF16},
-    [TR_F32] = {"f32", ACL_FLOAT},
-    [TR_F64] = {"f64", ACL_DOUBLE},
-    [TR_C64] = {"c64", ACL_COMPLEX64},
-    [TR_C128] = {"c128", ACL_COMPLEX128},
-    [TR_I4] = {"i4", ACL_INT4},
-    [TR_NO_DTYPE] = {"undefined", ACL_DT_UNDEFINED},
-};
+} dtypes[] = {DTYPES(ROW)};
 
 const char *tr_dtype_name(tr_dtype dtype)
 {
@@ -37,12 +39,14 @@ aclDataType tr_dtype_to_acl(tr_dtype dtype)
 
 tr_dtype tr_dtype_from_acl(aclDataType type)
 {
-    // Unrolled, this compiles to a table lookup.
-#pragma GCC unroll 16
-    for (int dtype = 0; dtype < TR_DTYPE_COUNT; dtype++)
-        if (dtypes[dtype].acl == type)
-            return (tr_dtype)dtype;
-    return TR_NO_DTYPE;
+#define CASE(dtype, name, acl) \
+    case acl:                  \
+        return dtype;
+    switch (type) {
+        DTYPES(CASE)
+    default:
+        return TR_NO_DTYPE;
+    }
 }
 
 tr_text tr_dtype_set_text(tr_dtype_set set)

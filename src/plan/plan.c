@@ -55,9 +55,33 @@ tr_slot *tr_add_slot(tr_plan *p, const char *name)
     return p->slot[p->slots++] = slot;
 }
 
+// The short cut for most views: dense, with extents and an offset that cannot overflow anything.
+static bool set_dense_view(tr_slot *target, const tr_view *view)
+{
+    const uint64_t small = 1U << 31;
+    uint64_t count = 1;
+    for (int axis = view->rank - 1; axis >= 0; axis--) {
+        uint64_t extent = (uint64_t)view->shape[axis];
+        if (extent == 1)
+            target->view.stride[axis] = 0;
+        else if (extent == 0 || (extent | count) >= small || (uint64_t)view->stride[axis] != count)
+            return false;
+        count *= extent;
+    }
+    if ((count | (uint64_t)view->offset) >= small || view->dtype == TR_I4)
+        return false;
+    int64_t size = tr_dtype_size(view->dtype);
+    target->span = (tr_span){view->offset * size, (view->offset + (int64_t)count) * size};
+    return true;
+}
+
 tr_status tr_set_slot_view(tr_plan *p, int slot, const tr_view *view)
 {
     tr_slot *target = p->slot[slot];
+    target->view = *view;
+    target->view.slot = slot;
+    if (set_dense_view(target, view))
+        return TR_OK;
     int64_t count;
     if (!tr_checked_count(view, &count))
         return tr_refuse(p, "%s has shape %s; extents must be 0 or more, with a product below 2^63",
@@ -65,8 +89,6 @@ tr_status tr_set_slot_view(tr_plan *p, int slot, const tr_view *view)
     if (!tr_checked_span(view, &target->span))
         return tr_refuse(p, "%s of shape %s reaches addresses that do not fit in 64 bits",
                          target->name, tr_shape_text(view).text);
-    target->view = *view;
-    target->view.slot = slot;
     // Clients leave garbage in the strides that address nothing.
     for (int axis = 0; axis < view->rank; axis++)
         if (count == 0 || view->shape[axis] == 1)

@@ -48,8 +48,8 @@ static tr_status open_devices(const char *name, const char *who)
     if (before && before->allocate != backend->allocate)
         return tr_fail(ACL_ERROR_INVALID_PARAM, who, "%s cannot take over the memory of %s", name,
                        before->name);
-    tr_log(TR_LOG_INFO, "toprope %s: %d %s device(s), named %s", TOPROPE_VERSION, devices,
-           backend->name, soc);
+    tr_log_message(TR_LOG_INFO, "toprope %s: %d %s device(s), named %s", TOPROPE_VERSION, devices,
+                   backend->name, soc);
     device_count = devices;
     chosen_backend = backend;
     return TR_OK;

@@ -6,7 +6,6 @@
 #include "backend/cpu/kernels/chain.h"
 #include "backend/cpu/kernels/lane.h"
 
-#undef tr_log // the formula, not the logger
 #include "math/formulas.h"
 
 // The value takes this many of 16 registers, which spreads the cost of decoding an instruction.

@@ -98,6 +98,8 @@ TR_INLINE bool read_truth(tr_dtype dtype, const char *from)
 {
     if (!tr_dtype_in(dtype, TR_INEXACT))
         return read_integer(dtype, from) != 0;
+    if (dtype == TR_F32)
+        return read_f32(dtype, from) != 0;
     return read_f64(dtype, from) != 0 || read_imaginary(dtype, from) != 0;
 }
 

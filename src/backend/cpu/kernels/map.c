@@ -3,7 +3,7 @@
 #include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/move.h"
 
-enum { MAX_OPERANDS = 1 + TR_MAX_INPUTS };
+enum { MAX_OPERANDS = 1 + TR_MAX_INPUTS, SMALL_LIGHT_ROW = 2048, SMALL_HEAVY_ROW = 512 };
 
 // One thread's place in the work.
 typedef struct {
@@ -189,7 +189,35 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, void *sc
     vec_fence(c.work->streams);
 }
 
+// The short cut for most small calls: one block, which is one row that needs no buffer.
+static bool map_small_row(const tr_job *job)
+{
+    const tr_step *step = job->step;
+    const tr_map_params *map = step->params;
+    int64_t count = tr_count(&step->operand[0]);
+    if (count > (tr_fns[map->fn].cost == TR_LIGHT ? SMALL_LIGHT_ROW : SMALL_HEAVY_ROW) ||
+        map->fn == TR_FN_copy)
+        return false;
+    tr_rows operand[MAX_OPERANDS];
+    for (int i = 0; i < step->operands; i++) {
+        const tr_view *view = &step->operand[i];
+        bool is_dense = true;
+        bool repeats = i > 0;
+        for (int64_t axis = view->rank - 1, stride = 1; axis >= 0; stride *= view->shape[axis--]) {
+            is_dense &= view->stride[axis] == stride || view->shape[axis] == 1;
+            repeats &= view->stride[axis] == 0;
+        }
+        if (!(is_dense || repeats) || tr_map_converts(map, view->dtype))
+            return false;
+        operand[i] = (tr_rows){job->data[i], 0, view->dtype, repeats};
+    }
+    tr_map_rows(map->fn, map->compute, operand, 1, count, false);
+    return true;
+}
+
 tr_status TR_KERNEL(cpu_map)(const tr_job *job)
 {
+    if (map_small_row(job))
+        return TR_OK;
     return tr_run_blocks(job, map_blocks);
 }

@@ -121,6 +121,8 @@ TR_INLINE void weave(char *restrict to, const char *restrict from, plane p, int6
 
 static bool is_weave(plane p)
 {
+    if (p.outer.extent < 2 || p.outer.extent > 4)
+        return false;
     int64_t woven = p.outer.extent * p.size;
     if (p.outer.from == p.size)
         return p.inner.from == woven && p.inner.to == p.size;
@@ -133,7 +135,7 @@ TR_INLINE void move_elements(char *to, const char *from, plane p, int64_t size)
         transpose(to, from, p, size);
         return;
     }
-    if (VEC_IS_CURRENT && size <= 4 && p.outer.extent > 1 && p.outer.extent <= 4 && is_weave(p)) {
+    if (VEC_IS_CURRENT && size <= 4 && is_weave(p)) {
         if (p.outer.extent == 2)
             weave(to, from, p, 2, size);
         else if (p.outer.extent == 3)
@@ -220,6 +222,10 @@ static void choose_inner_loops(loop *loops, int count, int64_t size)
             swap_loops(&loops[1], &loops[k]);
             return;
         }
+    }
+    if (count > 1 && is_weave((plane){loops[0], loops[1], size})) {
+        swap_loops(&loops[0], &loops[1]);
+        return;
     }
     for (int place = 0; place < 2 && size < CACHE_LINE; place++)
         for (int k = place + 1; k < count; k++)

@@ -8,7 +8,7 @@ import importlib
 import inspect
 import pkgutil
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -71,6 +71,8 @@ class Case:
     numpy: Sequence[Spelling] = ()  # writes out
     # Scratch, or an input in the form that a peer prefers. Made untimed, and not counted as moved.
     extras: Mapping[str, Spelling] = field(default_factory=dict)
+    # Operands and extras that a model would hold fixed, so that a peer may fold and prepack them.
+    constants: Collection[str] = ()
     in_place: bool = False  # out is read too
     sparse_bytes: int | None = None  # bytes moved, if the inputs are read only in part
     rival: Rival | None = None

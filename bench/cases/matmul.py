@@ -1,7 +1,7 @@
 """Matrix products. A weight is [N, K] in memory, as a linear layer keeps it, unless it says rows.
 
-Peers have no product of mixed dtypes, so they convert the weight. Quantised weights reach them in
-their own packed forms.
+Weights are constants: peers get them in their own packed forms, and also converted or dequantised
+beforehand, however much larger that makes them. No side rounds the activations to integers.
 """
 
 import functools
@@ -24,14 +24,29 @@ def weight(dtype: str, depth: int, cols: int) -> Operand:
     return tensor(dtype, cols, depth).permute(1, 0)
 
 
+def product_in_f32(a: Any, widened: Any, out: Any) -> None:
+    if out.dtype == widened.dtype:
+        torch.matmul(a, widened, out=out)
+    else:
+        out.copy_(a.float() @ widened)
+
+
 def product(name: str, a: Operand, b: Operand) -> Case:
+    """b is a weight if it is one matrix."""
     shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) + a.shape[-2:-1] + b.shape[1:][-1:]
     compute = "f64" if a.dtype == "f64" else "f32"
     eager: list[Spelling] = [lambda a, b, out: torch.matmul(a, b.to(a.dtype), out=out)]
     if a.dtype != compute:
         eager.append(lambda a, b, out: out.copy_(a.float() @ b.float()))
     nodes = "{result} = MatMul({a}, {b})"
-    has_blas = a.dtype == b.dtype == compute
+    numpy: list[Spelling] = []
+    extras: dict[str, Spelling] = {}
+    is_weight = len(b.shape) == 2
+    if a.dtype == b.dtype == compute:
+        numpy.append(lambda a, b, out: np.matmul(a, b, out=out))
+    elif is_weight:
+        extras["widened"] = lambda b: b.astype(np.float32)
+        eager.append(product_in_f32)
     return Case(
         name,
         {"a": a, "b": b, "out": tensor(a.dtype, *shape)},
@@ -39,7 +54,9 @@ def product(name: str, a: Operand, b: Operand) -> Case:
         eager=eager,
         compiled=[lambda a, b: a @ b.to(a.dtype)],
         onnx=[onnx_widened(nodes, {"a": a.dtype, "b": b.dtype}, compute, a.dtype)],
-        numpy=[lambda a, b, out: np.matmul(a, b, out=out)] if has_blas else [],
+        numpy=numpy,
+        extras=extras,
+        constants=["b"] * is_weight,
     )
 
 
@@ -71,13 +88,22 @@ def quantised(name: str, dtype: str, rows: int, depth: int, cols: int) -> Case:
         packed: Array = each if bits == 8 else each[..., 0::2] | each[..., 1::2] << 4
         return packed
 
+    def widened(w: Array, scale: Array) -> Array:
+        groups = w.T.astype(np.float32).reshape(cols, -1, GROUP)
+        groups *= scale.T.astype(np.float32)[..., None]
+        return groups.reshape(cols, depth).T
+
     def small(rng: np.random.Generator, shape: Shape) -> Array:
         return rng.uniform(0.001, 0.01, shape)
 
     attributes = f"K = {depth}, N = {cols}, bits = {bits}, block_size = {GROUP}"
-    nodes = f"{{result}} = com.microsoft.MatMulNBits<{attributes}>({{x}}, blocks, scales)"
+    nodes = [
+        f"{{result}} = com.microsoft.MatMulNBits<{attributes}>({{x}}, blocks, scales)",
+        "{result} = MatMul({x}, widened)",
+    ]
     eager: list[Spelling] = [
-        lambda x, values, scale, out: out.copy_(dequantised_product(x, values, scale))
+        lambda x, widened, out: product_in_f32(x, widened, out),
+        lambda x, halved, out: torch.matmul(x, halved, out=out),
     ]
     return Case(
         name,
@@ -92,13 +118,16 @@ def quantised(name: str, dtype: str, rows: int, depth: int, cols: int) -> Case:
         ),
         eager=eager + [int4_in_torch] * (bits == 4),
         compiled=[dequantised_product],
-        onnx=[onnx_widened(nodes, {"x": "f16"}, "f32", "f16")],
+        onnx=[onnx_widened(each, {"x": "f16"}, "f32", "f16") for each in nodes],
         extras={
             "values": lambda w: w.T.astype(np.int8),
             "codes": codes,
             "blocks": blocks,
             "scales": lambda scale: scale.T.astype(np.float32),
+            "widened": widened,
+            "halved": lambda w, scale: widened(w, scale).astype(np.float16),
         },
+        constants=["blocks", "scales", "widened"],
     )
 
 

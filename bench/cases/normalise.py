@@ -10,6 +10,7 @@ from bench.spelling import onnx_widened
 
 __all__ = ["TARGET", "cases"]
 EPSILON = 1e-5
+WEIGHTS = ("w", "b")
 
 
 def onnx_forms(nodes: str, operands: dict[str, Operand]) -> list[str]:
@@ -44,6 +45,7 @@ def rms_norm(name: str, x: Operand) -> Case:
         eager=[lambda x, w, out: out.set_(torch.rms_norm(x, line, w, EPSILON))],
         compiled=[lambda x, w: torch.rms_norm(x, line, w, EPSILON)],
         onnx=onnx_forms(nodes, operands),
+        constants=WEIGHTS,
     )
 
 
@@ -60,6 +62,7 @@ def layer_norm(name: str, x: Operand) -> Case:
         eager=[lambda x, w, b, out: out.set_(torch.layer_norm(x, line, w, b, EPSILON))],
         compiled=[lambda x, w, b: torch.layer_norm(x, line, w, b, EPSILON)],
         onnx=onnx_forms(nodes, operands),
+        constants=WEIGHTS,
     )
 
 
@@ -76,6 +79,7 @@ def group_norm(name: str, x: Operand, groups: int) -> Case:
         eager=[lambda x, w, b, out: out.set_(torch.group_norm(x, groups, w, b, EPSILON))],
         compiled=[lambda x, w, b: torch.group_norm(x, groups, w, b, EPSILON)],
         onnx=onnx_forms(f"{{result}} = {node}({{x}}, {{w}}, {{b}})", operands),
+        constants=WEIGHTS,
     )
 
 

@@ -1,11 +1,12 @@
 """ONNX Runtime, with inputs and output bound to memory that exists.
 
 It has no strided tensors: it gets an input's storage, with Slice and Transpose nodes that its
-optimiser may fuse, and sits out when the output is strided.
+optimiser may fuse, and sits out when the output is strided. A case's constants are tried both as
+initializers, which it folds and prepacks before the timing, and as inputs.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import onnx
@@ -44,19 +45,31 @@ def view_nodes(name: str, operand: Operand) -> str:
     return "\n".join([*nodes, f"{name} = {last}({source})\n"])
 
 
-def create_session(text: str, threads: int) -> Any:
+def create_session(text: str, initializers: dict[str, Array], threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    model = onnx.parser.parse_model(text).SerializeToString()
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    model = onnx.parser.parse_model(text)
+    for name, array in initializers.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )
 
 
-def attempt(case: Case, nodes: str, threads: int) -> Attempt:
-    arrays, inputs = case.arrays(), {}
-    for name in sorted(set(re.findall(r"\w+", nodes)) & set(arrays)):
+def names_in(nodes: str) -> set[str]:
+    return set(re.findall(r"\w+", nodes))
+
+
+def attempt(case: Case, nodes: str, constants: Collection[str], threads: int) -> Attempt:
+    arrays = case.arrays()
+    inputs: dict[str, Array] = {}
+    initializers: dict[str, Array] = {}
+    for name in sorted(names_in(nodes) & set(arrays)):
         operand = case.operands.get(name)
-        if operand is None or operand.is_dense:
+        if name in constants:
+            initializers[name] = arrays[name]
+        elif operand is None or operand.is_dense:
             inputs[name] = arrays[name]
         else:
             inputs[f"{name}_storage"] = storage_of(arrays[name]).reshape(operand.storage_shape)
@@ -64,7 +77,7 @@ def attempt(case: Case, nodes: str, threads: int) -> Attempt:
     out = arrays["out"]
     signature = ", ".join(declaration(*each) for each in inputs.items())
     text = f"{HEADER} job ({signature}) => ({declaration('result', out)}) {{ {nodes} }}"
-    session = create_session(text, threads)
+    session = create_session(text, initializers, threads)
     binding = session.io_binding()
     for name, array in inputs.items():
         binding.bind_input(name, "cpu", 0, element_type(array), array.shape, array.ctypes.data)
@@ -73,5 +86,7 @@ def attempt(case: Case, nodes: str, threads: int) -> Attempt:
 
 
 def attempts(case: Case, threads: int) -> Iterator[Attempt]:
-    if case.operands["out"].is_dense:
-        yield from (attempt(case, nodes, threads) for nodes in case.onnx)
+    for nodes in case.onnx if case.operands["out"].is_dense else ():
+        yield attempt(case, nodes, (), threads)
+        if constants := names_in(nodes).intersection(case.constants):
+            yield attempt(case, nodes, constants, threads)

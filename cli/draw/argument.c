@@ -69,7 +69,7 @@ void tr_set_dtype(tr_sample *s, const char *names, tr_dtype dtype)
         s->param[i].dtype = dtype;
         if (kind_of(s, i) == TR_PARAM_DTYPE)
             spec->integer = dtype;
-        else if (kind_of(s, i) == TR_PARAM_SCALAR && spec->tensor)
+        else if (kind_of(s, i) == TR_PARAM_SCALAR && spec->tensors)
             tr_set_number(s, i, spec->tensor->data.value[0]);
         for (int member = 0; member < spec->tensors; member++)
             spec->tensor[member].dtype = dtype;

@@ -63,17 +63,16 @@ static tr_status settle_param(tr_sample *s, int index)
 {
     const tr_param *param = &s->c->op->param[index];
     tr_spec *spec = &s->c->spec[index];
-    bool has_shape = !spec->tensors || spec->tensor->rank != TR_UNKNOWN_RANK;
-    if (s->param[index].is_absent)
+    bool is_output = param->kind == TR_PARAM_OUT;
+    bool is_unset =
+        spec->state == TR_LEFT_OUT || (spec->tensors && spec->tensor->rank == TR_UNKNOWN_RANK);
+    if (s->param[index].is_absent || (is_unset && !is_output && param->is_optional))
         *spec = (tr_spec){.state = TR_GIVEN_NULL};
-    else if (param->kind == TR_PARAM_OUT && spec->state == TR_LEFT_OUT)
-        tr_case_add_tensors(s->c, index, 1)->dtype = s->param[index].dtype;
-    else if (param->kind != TR_PARAM_OUT && (spec->state == TR_LEFT_OUT || !has_shape) &&
-             !param->is_optional)
+    else if (is_unset && !is_output)
         return tr_fail(TR_INVALID, s->c->op->name, "the sampler '%s' does not set %s",
                        s->c->op->sample, param->name);
-    else if (param->kind != TR_PARAM_OUT && !has_shape)
-        *spec = (tr_spec){.state = TR_GIVEN_NULL};
+    else if (spec->state == TR_LEFT_OUT)
+        tr_case_add_tensors(s->c, index, 1)->dtype = s->param[index].dtype;
     return TR_OK;
 }
 

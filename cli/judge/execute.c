@@ -141,7 +141,7 @@ void tr_execute_case(const tr_scene *scene, tr_outcome *outcome)
     tr_value value[TR_MAX_PARAMS];
     tr_case_describe(scene->c, value);
     caller callers[TR_MAX_CALLERS];
-    int count = scene->c->threads;
+    int count = (int)tr_max64(scene->c->threads, 1);
     for (int i = 0; i < count; i++)
         callers[i] = (caller){.call = {.scene = scene, .value = value, .outcome = &outcome[i]}};
     tr_enter_stage(TR_STAGE_RUNTIME);

@@ -7,9 +7,9 @@
 
 typedef struct {
     tr_status status;  // the first that was not success
-    const char *where; // the call that gave it
-    bool is_setback;   // that call was only setting the scene, as aclrtMalloc is
+    bool is_setback;   // it came from setting the scene, as aclrtMalloc does
     bool has_run;      // the call was accepted, so any failure came from its work
+    const char *where; // the call that gave the status
     char message[400];
     double seconds;
     char **after; // each storage, as `before` is

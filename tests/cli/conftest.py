@@ -30,7 +30,7 @@ class Toprope:
             text=True,
             timeout=900,
         )
-        assert done.returncode == code, done.stdout[-6000:] + done.stderr[-6000:]
+        assert done.returncode == code, done.stdout[:4000] + done.stderr[:4000]
         return done
 
     def report(self, *arguments, **options):

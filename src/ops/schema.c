@@ -182,6 +182,17 @@ static bool is_null(const tr_param *param, tr_value value)
     return (param->kind <= TR_PARAM_INTS || param->kind == TR_PARAM_STRING) && !value.tensor;
 }
 
+static tr_status check_channels_first(tr_plan *p, const tr_param *param, tr_value value)
+{
+    aclFormat format = tr_is_tensor(param->kind) ? value.tensor->format : ACL_FORMAT_ND;
+    if (format != ACL_FORMAT_NHWC && format != ACL_FORMAT_NDHWC && format != ACL_FORMAT_HWCN)
+        return TR_OK;
+    return tr_refuse(p,
+                     "%s has format %d, whose channels are not axis 1; give its shape as N, C, ... "
+                     "and its layout as strides",
+                     param->name, format);
+}
+
 // Nulls are judged before anything else, so that their status does not depend on other mistakes.
 static tr_status bind_all(tr_plan *p, const tr_op *op, const tr_value *value, tr_arg *arg)
 {
@@ -195,6 +206,8 @@ static tr_status bind_all(tr_plan *p, const tr_op *op, const tr_value *value, tr
             continue;
         if (param->is_unsupported)
             return tr_refuse(p, "%s is not implemented; it must be null", param->name);
+        if (op->is_channels_first)
+            TR_TRY(check_channels_first(p, param, value[i]));
         TR_TRY(bind(p, param, i, value[i], &arg[i]));
     }
     return TR_OK;

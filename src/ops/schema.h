@@ -71,6 +71,8 @@ typedef struct {
     const char *sample; // which sampler draws legal calls of it
     const tr_param *param;
     int params;
+    bool is_channels_first; // it takes axis 1 for the channels, so a tag that says otherwise is
+                            // refused
     tr_status (*plan)(tr_plan *p, const tr_arg *arg);
     // Calls any library's <name>GetWorkspaceSize with these values. NULL for a graph operator.
     aclnnStatus (*call)(tr_any_function *first_phase, const tr_value *value, uint64_t *workspace,

@@ -4,6 +4,7 @@
 #include "aclnnop/aclnn_copy.h"
 #include "aclnnop/aclnn_index_select.h"
 #include "aclnnop/aclnn_mul.h"
+#include "aclnnop/aclnn_upsample_nearest_2d.h"
 #include "support/tensor.h"
 
 #include <math.h>
@@ -171,6 +172,24 @@ static void a_float_alpha_wraps_with_the_integers(void **state)
     tensor_free(three);
 }
 
+static void a_channels_last_tag_is_not_read_as_channels_first(void **state)
+{
+    (void)state;
+    tensor x = tensor_new(DENSE(TR_F32, 1, 2, 2, 2));
+    aclTensor *tagged = aclCreateTensor(x.view.shape, 4, ACL_FLOAT, x.view.stride, 0,
+                                        ACL_FORMAT_NHWC, NULL, 0, x.data);
+    aclIntArray *size = aclCreateIntArray((int64_t[]){2, 2}, 2);
+    uint64_t workspace;
+    aclOpExecutor *executor;
+    assert_int_equal(
+        aclnnUpsampleNearest2dGetWorkspaceSize(tagged, size, x.acl, &workspace, &executor), 161002);
+    assert_non_null(strstr(aclGetRecentErrMsg(), "channels are not axis 1"));
+    assert_ok(RUN_OP(NULL, aclnnInplaceCopy, x.acl, tagged));
+    assert_ok(aclDestroyIntArray(size));
+    assert_ok(aclDestroyTensor(tagged));
+    tensor_free(x);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +197,7 @@ int main(void)
         cmocka_unit_test(offsets_beyond_32_bits),
         cmocka_unit_test(waiting_for_an_event_reports_a_bad_index),
         cmocka_unit_test(a_bf16_nan_stays_one),
+        cmocka_unit_test(a_channels_last_tag_is_not_read_as_channels_first),
         cmocka_unit_test(a_float_alpha_wraps_with_the_integers),
         cmocka_unit_test(a_bad_index_is_reported_once_and_the_stream_goes_on),
     };

@@ -144,6 +144,7 @@ def operator_row(op: Operator) -> str:
         quoted(op.sample),
         f"params_{op.name}",
         str(len(op.params)),
+        str(op.channels_first).lower(),
         f"plan_{op.name}",
         f"call_{op.name}" if op.headers else "NULL",
     ]

@@ -79,6 +79,7 @@ class Operator:
     plan: list[str]
     headers: list[str]  # none for a graph operator
     sample: str
+    channels_first: bool
     declares: str  # C text that follows its prototypes
 
 
@@ -129,6 +130,7 @@ def parse_row(family: str, row: configparser.SectionProxy) -> Operator:
         plan=[" ".join(call.split()) for call in row["plan"].split(";")],
         headers=parse_headers(row),
         sample=row["sample"],
+        channels_first=row.getboolean("channels_first", False),
         declares=row.get("declares", ""),
     )
 

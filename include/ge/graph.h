@@ -156,24 +156,25 @@ class Builder
                 data.push_back(input.node_);
         std::stable_sort(data.begin(), data.end(),
                          [](const Node *a, const Node *b) { return FeedIndex(a) < FeedIndex(b); });
+        fed_.insert(data.begin(), data.end());
         return std::all_of(data.begin(), data.end(), [this](const Node *node) {
-            const auto &descs = node->input_descs.empty() ? node->output_descs : node->input_descs;
-            toprope_tensor form = TOPROPE_UNKNOWN;
-            if (!descs.empty())
-                form = FormOf(descs.begin()->second);
+            toprope_tensor form = FormOf(DescOfData(*node));
             return Ok(toprope_graph_add_input(graph_, node->name.c_str(), &form));
         });
     }
 
-    // Adds all that the outputs need. A Data operator that is no input stays out, and so is missed.
+    // Adds all that the outputs need.
     bool AddSources(std::vector<Link> waiting)
     {
         std::set<const Node *> seen;
         while (!waiting.empty()) {
             const Node &node = *waiting.back().node;
             waiting.pop_back();
-            if (IsData(node) || !seen.insert(&node).second)
+            if (fed_.count(&node) || !seen.insert(&node).second)
                 continue;
+            if (IsData(node))
+                return Refuse(node, ACL_ERROR_OP_INPUT_NOT_MATCH,
+                              "this Data operator is missing from SetInputs");
             if (!(IsConstant(node) ? AddConstant(node) : AddNode(node)))
                 return false;
             for (const auto &input : node.inputs)
@@ -185,8 +186,7 @@ class Builder
     bool AddConstant(const Node &node)
     {
         if (node.value.empty())
-            return Ok(toprope_report_error(ACL_ERROR_OP_ATTR_NOT_MATCH, node.name.c_str(),
-                                           "attribute value is missing"));
+            return Refuse(node, ACL_ERROR_OP_ATTR_NOT_MATCH, "attribute value is missing");
         toprope_tensor value = FormOf(node.value[0]);
         return Ok(toprope_graph_add_constant(graph_, node.name.c_str(), &value));
     }
@@ -237,14 +237,19 @@ class Builder
         return true;
     }
 
+    bool Refuse(const Node &node, aclError status, const char *cause)
+    {
+        return Ok(toprope_report_error(status, ("node \"" + node.name + "\"").c_str(), cause));
+    }
+
     // Follows a cause that names only an operator's type with the node's name.
     bool Blame(const Node &node)
     {
-        return Ok(toprope_report_error(status_, ("node \"" + node.name + "\"").c_str(),
-                                       "it cannot be added to the graph"));
+        return Refuse(node, status_, "it cannot be added to the graph");
     }
 
     toprope_graph *graph_ = nullptr;
+    std::set<const Node *> fed_;
     aclError status_ = ACL_SUCCESS;
 };
 

@@ -38,6 +38,13 @@ struct Node {
     std::vector<Tensor> value; // a constant's, once it is set
 };
 
+inline TensorDesc DescOfData(const Node &data)
+{
+    const auto &descs = data.input_descs.empty() ? data.output_descs : data.input_descs;
+    return descs.empty() ? TensorDesc(Shape({UNKNOWN_DIM_NUM}), FORMAT_ND, DT_UNDEFINED)
+                         : descs.begin()->second;
+}
+
 // Nodes that are connected live and die together. So a cycle leaks nothing, and a long chain is
 // freed without recursion.
 struct Family {
@@ -154,11 +161,11 @@ class Operator
         return Set(name, {TOPROPE_ATTR_INTS, 0, 0, "", value});
     }
 
-    // Only a constant's "value" can be a tensor.
+    // Only a constant's "value" can be a tensor. It is copied: programs refill one Tensor for many.
     Operator &SetAttr(const detail::Text &name, const Tensor &value)
     {
         if (name == "value")
-            node_->value = {value};
+            node_->value = {value.Clone()};
         return Set(name, {TOPROPE_ATTR_OTHER, 0, 0, "", {}});
     }
 
@@ -195,10 +202,14 @@ class Operator
   private:
     friend class detail::Builder;
 
-    static TensorDesc Find(const std::map<std::string, TensorDesc> &descs, const std::string &name)
+    // A Data operator's input and output are one tensor. It is open until it is described, so that
+    // a program which only changes its format does not bind it to a scalar.
+    TensorDesc Find(const std::map<std::string, TensorDesc> &descs, const std::string &name) const
     {
         auto found = descs.find(name);
-        return found == descs.end() ? TensorDesc() : found->second;
+        if (found != descs.end())
+            return found->second;
+        return node_->type == "Data" ? detail::DescOfData(*node_) : TensorDesc();
     }
 
     Operator &Connect(const std::string &input, const Operator &source, const std::string &output,

@@ -68,15 +68,39 @@ static void mistakes_name_their_node(void **)
     auto sum = op::AddV2("sum").set_input_x1(x);
     AssertRefused(Run({x}, {sum}, {}), "node \"sum\" (AddV2): input x2 is missing");
     sum.set_input_x2(x);
-    AssertRefused(Run({}, {sum}, {}), "no node or input \"x\"");
+    AssertRefused(Run({}, {sum}, {}), "\"x\": this Data operator is missing from SetInputs");
+    AssertRefused(Run({op::Data("x")}, {sum}, {Vector({1})}), "missing from SetInputs");
     AssertRefused(Run({x}, {sum}, {Vector({1})}), "feed 0 is i32[1], but input \"x\" is f32[-1]");
     AssertRefused(Run({x}, {Operator("odd", "Plus").SetInput("x", x)}, {}), "node \"odd\"");
-    AssertRefused(Run({}, {op::Const("unset")}, {}), "unset: attribute value is missing");
+    AssertRefused(Run({}, {op::Const("unset")}, {}), "\"unset\": attribute value is missing");
     sum.set_input_x2(op::Identity("loop").set_input_x(sum));
     AssertRefused(Run({x}, {sum}, {}), "closes a cycle");
     auto deep = op::Data("deep");
     deep.update_input_desc_x(TensorDesc(Shape(std::vector<int64_t>(9, 1))));
     AssertRefused(Run({deep}, {deep}, {}), "input \"deep\" has rank 9");
+}
+
+static void a_constant_keeps_the_value_that_it_was_given(void **)
+{
+    Tensor value = Vector({1});
+    auto first = op::Const().set_attr_value(value);
+    value.SetData(Vector({10}).GetData(), 4);
+    auto second = op::Const().set_attr_value(value);
+    assert_true(Run({}, {op::Add().set_input_x1(first).set_input_x2(second)}, {}) == Ints{11});
+}
+
+static void a_new_format_leaves_an_input_as_it_was(void **)
+{
+    auto open = op::Data("open");
+    auto bound = op::Data("bound");
+    bound.update_output_desc_y(Vector({1, 2}).GetTensorDesc());
+    for (Operator x : {open, bound}) {
+        TensorDesc desc = x.GetInputDescByName("x");
+        desc.SetFormat(FORMAT_NCHW);
+        x.UpdateInputDesc("x", desc);
+        assert_true(Run({x}, {x}, {Vector({1, 2})}) == (Ints{1, 2}));
+    }
+    AssertRefused(Run({bound}, {bound}, {Vector({1, 2, 3})}), "\"bound\" is i32[2]");
 }
 
 static void a_session_keeps_its_graphs(void **)
@@ -107,6 +131,8 @@ int main()
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(setters_reach_the_operators),
         cmocka_unit_test(mistakes_name_their_node),
+        cmocka_unit_test(a_constant_keeps_the_value_that_it_was_given),
+        cmocka_unit_test(a_new_format_leaves_an_input_as_it_was),
         cmocka_unit_test(a_session_keeps_its_graphs),
         cmocka_unit_test(a_deep_graph_needs_no_deep_stack),
     };

@@ -28,6 +28,7 @@ aclDataType aclGetTensorDescType(const aclTensorDesc *desc);
 aclFormat aclGetTensorDescFormat(const aclTensorDesc *desc);
 size_t aclGetTensorDescNumDims(const aclTensorDesc *desc);
 aclError aclGetTensorDescDimV2(const aclTensorDesc *desc, size_t index, int64_t *dimSize);
+int64_t aclGetTensorDescDim(const aclTensorDesc *desc, size_t index); /* -1 on an error */
 /* These two give 0 while an extent is unknown. The size is in bytes. */
 size_t aclGetTensorDescElementCount(const aclTensorDesc *desc);
 size_t aclGetTensorDescSize(const aclTensorDesc *desc);
@@ -51,6 +52,7 @@ aclError aclDestroyDataBuffer(const aclDataBuffer *dataBuffer);
 aclError aclUpdateDataBuffer(aclDataBuffer *dataBuffer, void *data, size_t size);
 void *aclGetDataBufferAddr(const aclDataBuffer *dataBuffer);
 size_t aclGetDataBufferSizeV2(const aclDataBuffer *dataBuffer);
+uint32_t aclGetDataBufferSize(const aclDataBuffer *dataBuffer); /* 0 from 4 GiB on */
 
 /* Setters copy their arguments, and replace an attribute of the same name. */
 aclopAttr *aclopCreateAttr(void);
@@ -72,6 +74,9 @@ aclError aclopSetAttrListString(aclopAttr *attr, const char *attrName, int numVa
                                 const char **values);
 aclError aclopSetAttrListListInt(aclopAttr *attr, const char *attrName, int numLists,
                                  const int *numValues, const int64_t *const values[]);
+
+/* Every operator is built in, so the folder is not read and need not exist. */
+aclError aclopSetModelDir(const char *modelDir);
 
 /* Queues an operator, and fills in what outputDesc leaves unknown. attr may be null. No model has
  * to be compiled or loaded first. An input whose value decides shapes, such as an axis, is best

@@ -134,7 +134,7 @@ static tr_status call_graph(run *r)
     return status;
 }
 
-tr_status tr_call_graph(toprope_graph *g, const tr_graph_call *call)
+tr_status tr_use_graph(toprope_graph *g, const tr_graph_call *call)
 {
     tr_arena arena;
     tr_arena_init(&arena);

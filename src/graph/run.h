@@ -17,7 +17,7 @@ typedef struct {
 } tr_graph_call;
 
 // For a sealed graph.
-tr_status tr_call_graph(toprope_graph *g, const tr_graph_call *call);
+tr_status tr_use_graph(toprope_graph *g, const tr_graph_call *call);
 
 // Runs a plan whose first `arguments` slots are dense and in host memory, to its end. A back end
 // that cannot reach that memory gets copies.

@@ -1,38 +1,15 @@
 #include "graph/single.h"
 
 #include "core/recycler.h"
-#include "ops/form.h"
 #include "runtime/fetch.h"
 #include "runtime/launch.h"
 #include "runtime/regions.h"
 
 #include <inttypes.h>
 
-enum { UNKNOWN_RANK_MARK = -2 };
-
-void tr_shape_desc(aclTensorDesc *desc, aclDataType dtype, int rank, const int64_t *dims)
-{
-    desc->rank = rank;
-    desc->stored_count = -1;
-    desc->form.dtype = dtype;
-    desc->form.rank = rank;
-    desc->form.data = NULL;
-    for (int axis = 0; axis < rank; axis++) {
-        desc->dims[axis] = dims[axis];
-        if (axis < TR_MAX_RANK)
-            desc->form.dims[axis] = dims[axis];
-    }
-    if (rank == 1 && dims[0] == UNKNOWN_RANK_MARK)
-        desc->form.rank = TOPROPE_ANY;
-    aclFormat format = desc->tensor.format;
-    tr_describe_form_at(&desc->tensor, &desc->form);
-    desc->tensor.format = format;
-    desc->tensor.storage_rank = TR_MAX_RANK; // so that a private format is never taken for a tag
-}
-
 // A missing buffer is an empty one.
-static tr_status find_buffer(const tr_single_tensors *tensors, int i, const char *who,
-                             const char *name, aclDataBuffer *buffer)
+TR_INLINE tr_status find_buffer(const tr_single_tensors *tensors, int i, const char *who,
+                                const char *name, aclDataBuffer *buffer)
 {
     const aclDataBuffer *given = tensors->buffer ? tensors->buffer[i] : NULL;
     if (given)
@@ -41,8 +18,8 @@ static tr_status find_buffer(const tr_single_tensors *tensors, int i, const char
     return TR_OK;
 }
 
-static tr_status describe(const tr_single_tensors *tensors, int i, const char *who,
-                          const char *name, aclTensor *tensor)
+TR_INLINE tr_status describe(const tr_single_tensors *tensors, int i, const char *who,
+                             const char *name, aclTensor *tensor)
 {
     const aclTensorDesc *desc = tensors->desc ? tensors->desc[i] : NULL;
     if (!desc) {
@@ -112,6 +89,15 @@ static tr_status bind_output(const tr_single *s, tr_call *call, int i, aclDataBu
     return TR_OK;
 }
 
+// Holds an inferred output to what its description did say.
+static tr_status check_inferred(const aclTensor *output, const aclTensor *given, const char *who,
+                                const char *name)
+{
+    toprope_tensor form = {.dtype = given->data_type, .rank = (int)given->rank};
+    memcpy(form.dims, given->view.shape, sizeof form.dims);
+    return tr_check_inferred(output, &form, who, name);
+}
+
 static tr_status launch(const tr_single *s, const tr_call *call, const aclDataBuffer *out,
                         const tr_plan *p)
 {
@@ -120,7 +106,8 @@ static tr_status launch(const tr_single *s, const tr_call *call, const aclDataBu
         const char *name = call->output_param[i]->name;
         if (tr_is_absent(tensor))
             continue;
-        TR_TRY(tr_check_inferred(tensor, &s->out.desc[i]->form, p->name, name));
+        if (tensor->is_inferred)
+            TR_TRY(check_inferred(tensor, &s->out.desc[i]->tensor, p->name, name));
         TR_TRY(tr_check_buffer(&tensor->view, out[i].data, out[i].size, p->name, "output", name));
     }
     return tr_launch(p, NULL, s->stream);

@@ -3,20 +3,22 @@
 
 #include "acl/acl_op.h"
 #include "ops/call.h"
+#include "ops/form.h"
 
-enum { TR_MAX_DESC_RANK = 32, TR_DESC_NAME_BYTES = 64 };
+#include <string.h>
+
+enum { TR_MAX_DESC_RANK = 32, TR_DESC_NAME_BYTES = 64, TR_UNKNOWN_RANK_MARK = -2 };
 
 // Like an aclTensor, a description is judged when an operator uses it.
 struct aclTensorDesc {
-    int rank; // as given: 1 if the rank is unknown
-    int64_t dims[TR_MAX_DESC_RANK];
-    toprope_tensor form;  // what those say
-    aclTensor tensor;     // the same, ready for planning
+    int rank;             // as given: 1 if the rank is unknown
+    aclTensor tensor;     // ready for planning, but for its data
     int64_t stored_count; // elements in the stored shape; -1 if none was given
     bool is_on_host;
     void *constant; // from malloc, or NULL
     size_t constant_bytes;
     char name[TR_DESC_NAME_BYTES];
+    int64_t other_dims[TR_MAX_DESC_RANK]; // those that the tensor's view cannot hold
 };
 
 struct aclDataBuffer {
@@ -31,7 +33,20 @@ struct aclopAttr {
 };
 
 // Gives a description its dtype and a shape of at most TR_MAX_DESC_RANK axes, and keeps the rest.
-void tr_shape_desc(aclTensorDesc *desc, aclDataType dtype, int rank, const int64_t *dims);
+TR_INLINE void tr_shape_desc(aclTensorDesc *desc, aclDataType dtype, int rank, const int64_t *dims)
+{
+    bool has_any_rank = rank == 1 && dims[0] == TR_UNKNOWN_RANK_MARK;
+    desc->rank = rank;
+    desc->stored_count = -1;
+    tr_describe_dims(&desc->tensor, dtype, has_any_rank ? TOPROPE_ANY : rank, dims);
+    if (desc->tensor.view.rank != rank)
+        memcpy(desc->other_dims, dims, (size_t)rank * sizeof *dims);
+}
+
+static inline const int64_t *tr_desc_dims(const aclTensorDesc *desc)
+{
+    return desc->tensor.view.rank == desc->rank ? desc->tensor.view.shape : desc->other_dims;
+}
 
 typedef struct {
     int count;

@@ -42,11 +42,12 @@ int tr_output_count(const tr_op *op)
 {
     int count = 0;
     for (int i = 0; i < op->params; i++)
-        count += op->param[i].kind == TR_PARAM_OUT;
+        count += op->param[i].kind == TR_PARAM_OUT && !op->param[i].is_unsupported;
     return count;
 }
 
-// Lists share equally what the single tensors leave over.
+// Lists share equally what the single tensors leave over. If optional ones are left off the end,
+// each list has one tensor.
 static int list_length(const tr_op *op, int inputs)
 {
     int lists = 0;
@@ -54,10 +55,10 @@ static int list_length(const tr_op *op, int inputs)
         lists += op->param[i].kind == TR_PARAM_LIST;
         inputs -= tr_is_input(op->param[i].kind) && op->param[i].kind != TR_PARAM_LIST;
     }
-    return lists && inputs > 0 ? inputs / lists : 0;
+    return lists && inputs > lists ? inputs / lists : 1;
 }
 
-static tr_status place_tensors(tr_call *call, bool are_outputs, int given)
+TR_INLINE tr_status place_tensors(tr_call *call, bool are_outputs, int given)
 {
     const tr_op *op = call->op;
     const char *noun = are_outputs ? "output" : "input";
@@ -71,6 +72,8 @@ static tr_status place_tensors(tr_call *call, bool are_outputs, int given)
         if (are_outputs ? param->kind != TR_PARAM_OUT : !tr_is_input(param->kind))
             continue;
         call->first[i] = next;
+        if (param->kind == TR_PARAM_LIST)
+            call->list_length = list_length(op, given);
         int end = next + (param->kind == TR_PARAM_LIST ? call->list_length : 1);
         if (end > given && !param->is_optional)
             return tr_fail(mismatch, op->name, "%s %s is missing", noun, param->name);
@@ -88,7 +91,6 @@ tr_status tr_begin_call(tr_call *call, const tr_op *op, int inputs, int outputs)
     call->op = op;
     call->inputs = inputs;
     call->outputs = outputs;
-    call->list_length = list_length(op, inputs < 0 ? 0 : inputs);
     TR_TRY(place_tensors(call, false, inputs));
     return place_tensors(call, true, outputs);
 }

@@ -12,7 +12,7 @@ enum { TR_MAX_CALL_INPUTS = 128, TR_MAX_CALL_OUTPUTS = 16, TR_MAX_ATTRS = 256 };
 typedef struct {
     const tr_op *op;
     int inputs, outputs;
-    int list_length;          // of each of the operator's tensor lists
+    int list_length;          // of each of the operator's tensor lists, if it has any
     int first[TR_MAX_PARAMS]; // a tensor parameter's first place among the inputs or the outputs
     const tr_param *input_param[TR_MAX_CALL_INPUTS], *output_param[TR_MAX_CALL_OUTPUTS];
     aclTensor input[TR_MAX_CALL_INPUTS], output[TR_MAX_CALL_OUTPUTS];
@@ -26,6 +26,7 @@ static inline bool tr_is_input(tr_param_kind kind)
     return kind <= TR_PARAM_LIST && kind != TR_PARAM_OUT;
 }
 
+// Without those that are not implemented, which must be left out.
 int tr_output_count(const tr_op *op);
 
 // Says which parameter each tensor is for. Refuses too many, and too few for the required ones.

@@ -8,35 +8,6 @@ static bool has_dims(const toprope_tensor *form)
     return form->rank >= 0 && form->rank <= TR_MAX_RANK;
 }
 
-bool tr_has_open_shape(const toprope_tensor *form)
-{
-    for (int axis = 0; has_dims(form) && axis < form->rank; axis++)
-        if (form->dims[axis] == TOPROPE_ANY)
-            return true;
-    return form->rank == TOPROPE_ANY;
-}
-
-// In place and field by field, since a single call does this for every tensor.
-void tr_describe_form_at(aclTensor *tensor, const toprope_tensor *form)
-{
-    tr_view *view = &tensor->view;
-    view->rank = has_dims(form) ? form->rank : 0;
-    view->dtype = tr_dtype_from_acl(form->dtype);
-    view->slot = 0;
-    view->is_number = false;
-    for (int axis = 0; axis < TR_MAX_RANK; axis++) {
-        view->shape[axis] = axis < view->rank ? form->dims[axis] : 0;
-        view->stride[axis] = 0;
-    }
-    tr_make_dense(view);
-    tensor->rank = tensor->storage_rank = (uint64_t)form->rank;
-    tensor->data_type = form->dtype;
-    tensor->format = ACL_FORMAT_ND;
-    tensor->data = form->data;
-    tensor->on_host = false;
-    tensor->is_inferred = tr_has_open_shape(form);
-}
-
 static tr_view view_of(const toprope_tensor *form)
 {
     return tr_describe_form(form).view;
@@ -102,7 +73,7 @@ tr_status tr_check_form(const toprope_tensor *form, bool may_be_open, const char
     if (view.dtype == TR_NO_DTYPE && !(may_be_open && form->dtype == ACL_DT_UNDEFINED))
         return tr_fail(TR_INVALID, who, "%s %s has the unsupported aclDataType %d", noun, name,
                        form->dtype);
-    if (!may_be_open && tr_has_open_shape(form))
+    if (!may_be_open && tr_describe_form(form).is_inferred)
         return tr_fail(TR_INVALID, who, "%s %s is %s; its whole shape must be known", noun, name,
                        tr_form_text(form).text);
     for (int axis = 0; axis < view.rank; axis++)
@@ -116,7 +87,7 @@ tr_status tr_check_form(const toprope_tensor *form, bool may_be_open, const char
     return TR_OK;
 }
 
-tr_status tr_check_buffer(const tr_view *view, const void *data, size_t bytes, const char *who,
+tr_status tr_judge_buffer(const tr_view *view, const void *data, size_t bytes, const char *who,
                           const char *noun, const char *name)
 {
     size_t needed = view->dtype == TR_NO_DTYPE ? 0 : tr_dense_bytes(view);
@@ -127,14 +98,6 @@ tr_status tr_check_buffer(const tr_view *view, const void *data, size_t bytes, c
                        noun, name, tr_dtype_name(view->dtype), tr_shape_text(view).text, needed,
                        bytes);
     return TR_OK;
-}
-
-tr_status tr_check_known(const aclTensor *input, const char *who, const char *name)
-{
-    if (!input->is_inferred)
-        return TR_OK;
-    return tr_fail(TR_INVALID, who, "input %s has an unknown rank or extent; give its actual shape",
-                   name);
 }
 
 tr_status tr_check_inferred(const aclTensor *output, const toprope_tensor *form, const char *who,

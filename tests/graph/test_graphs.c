@@ -129,6 +129,42 @@ static void an_axis_may_be_computed_from_a_feed(void **state)
     assert_ok(toprope_graph_destroy(g));
 }
 
+static void lists_and_unimplemented_outputs_need_no_padding(void **state)
+{
+    (void)state;
+    toprope_graph *g = new_graph();
+    assert_ok(toprope_graph_add_input(g, "x", ANYTHING));
+    assert_ok(ADD_NODE(g, "one key", "aclnnFusedInferAttentionScoreV2", "x", "x", "x"));
+    assert_ok(ADD_NODE(g, "joined", "aclnnCat", "one key", "x", "x"));
+    assert_ok(toprope_graph_add_output(g, "joined"));
+    toprope_tensor x = {ACL_FLOAT, 3, {1, 1, 2}, (float[]){1, 2}, 8};
+    toprope_tensor y = FLOATS(1, 2, 1, 2, 1, 2);
+    y.dims[0] = 3;
+    assert_gives(g, &x, 1, y);
+    assert_ok(toprope_graph_destroy(g));
+}
+
+static void a_captured_run_outlives_its_graph(void **state)
+{
+    (void)state;
+    toprope_graph *g = new_chain("Add", INTS(10, 20), 40);
+    toprope_tensor x = on_device(INTS(1, 2));
+    aclrtStream stream;
+    aclmdlRI model;
+    assert_ok(aclrtCreateStream(&stream));
+    assert_ok(aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    assert_ok(toprope_graph_run(g, &x, 1, &x, 1, stream));
+    assert_ok(aclmdlRICaptureEnd(stream, &model));
+    assert_ok(toprope_graph_destroy(g));
+    for (int i = 0; i < 2; i++)
+        assert_ok(aclmdlRIExecuteAsync(model, stream));
+    assert_ok(aclrtSynchronizeStream(stream));
+    assert_memory_equal(x.data, INTS(801, 1602).data, x.bytes);
+    assert_ok(aclmdlRIDestroy(model));
+    assert_ok(aclrtDestroyStream(stream));
+    assert_ok(aclrtFree(x.data));
+}
+
 static void intermediates_share_memory(void **state)
 {
     (void)state;
@@ -202,6 +238,8 @@ int main(void)
         cmocka_unit_test(bad_feeds_and_results_are_named),
         cmocka_unit_test(each_shape_compiles_once),
         cmocka_unit_test(an_axis_may_be_computed_from_a_feed),
+        cmocka_unit_test(lists_and_unimplemented_outputs_need_no_padding),
+        cmocka_unit_test(a_captured_run_outlives_its_graph),
         cmocka_unit_test(intermediates_share_memory),
         cmocka_unit_test(a_deep_graph_runs),
         cmocka_unit_test(threads_share_a_graph),

@@ -240,10 +240,44 @@ static void single_calls_name_their_mistakes(void **state)
                        cases[i].words);
     }
     toprope_tensor open = x;
+    open.rank = 2;
+    open.dims[1] = -1;
+    assert_refused(call_single(EXECUTE_V2, &(job){"Add", .inputs = 2}, in, &open), TR_INVALID,
+                   "y is f32[2,-1]; the result has shape [2]");
+    open.rank = 1;
+    open.dims[0] = -2;
+    assert_ok(call_single(EXECUTE_V2, &(job){"Add", .inputs = 2}, in, &open));
+    assert_int_equal(open.dims[0], 2);
     open.dims[0] = -1;
     assert_ok(call_single(EXECUTE_V2, &(job){"Add", 2, .flag = "_hint"}, in, &open));
     assert_int_equal(open.dims[0], 2);
     assert_ok(aclrtFree(x.data));
+}
+
+static void descriptions_and_buffers_give_back_what_they_got(void **state)
+{
+    (void)state;
+    assert_ok(aclopSetModelDir("op_models"));
+    const int64_t dims[] = {-2, 3, 1, 1, 1, 1, 1, 1, 1, 5};
+    const struct {
+        int first, rank;
+        size_t bytes;
+    } cases[] = {{0, 1, 0}, {1, 0, 4}, {1, 8, 12}, {1, 9, 60}};
+    for (size_t i = 0; i < TR_COUNT_OF(cases); i++) {
+        const int64_t *given = dims + cases[i].first;
+        aclTensorDesc *desc = aclCreateTensorDesc(ACL_FLOAT, cases[i].rank, given, ACL_FORMAT_ND);
+        assert_int_equal(aclGetTensorDescNumDims(desc), cases[i].rank);
+        assert_int_equal(aclGetTensorDescSize(desc), cases[i].bytes);
+        for (int axis = 0; axis < cases[i].rank; axis++)
+            assert_int_equal(aclGetTensorDescDim(desc, axis), given[axis]);
+        aclDestroyTensorDesc(desc);
+    }
+    aclDataBuffer *buffer = aclCreateDataBuffer(NULL, 7);
+    assert_int_equal(aclGetDataBufferSize(buffer), 7);
+    assert_ok(aclUpdateDataBuffer(buffer, NULL, (size_t)UINT32_MAX + 8));
+    assert_int_equal(aclGetDataBufferSize(buffer), 0);
+    assert_non_null(strstr(aclGetRecentErrMsg(), "needs aclGetDataBufferSizeV2"));
+    assert_ok(aclDestroyDataBuffer(buffer));
 }
 
 static void a_capture_takes_only_a_host_axis(void **state)
@@ -286,6 +320,7 @@ int main(void)
         cmocka_unit_test(empty_cumsums_plan_nothing),
         cmocka_unit_test(map_index_checks_its_lengths),
         cmocka_unit_test(single_calls_name_their_mistakes),
+        cmocka_unit_test(descriptions_and_buffers_give_back_what_they_got),
         cmocka_unit_test(a_capture_takes_only_a_host_axis),
     };
     return cmocka_run_group_tests(tests, open_device, close_device);

@@ -3,6 +3,12 @@
 
 #include "graph/single.h"
 
+aclError aclopSetModelDir(const char *modelDir)
+{
+    NEED(modelDir);
+    return ACL_SUCCESS;
+}
+
 aclError aclopExecuteV2(const char *opType, int numInputs, aclTensorDesc *inputDesc[],
                         aclDataBuffer *inputs[], int numOutputs, aclTensorDesc *outputDesc[],
                         aclDataBuffer *outputs[], aclopAttr *attr, aclrtStream stream)
@@ -60,4 +66,13 @@ void *aclGetDataBufferAddr(const aclDataBuffer *dataBuffer)
 size_t aclGetDataBufferSizeV2(const aclDataBuffer *dataBuffer)
 {
     return contents_of(dataBuffer, __func__).size;
+}
+
+uint32_t aclGetDataBufferSize(const aclDataBuffer *dataBuffer)
+{
+    size_t size = contents_of(dataBuffer, __func__).size;
+    if (size <= UINT32_MAX)
+        return (uint32_t)size;
+    tr_fail(ACL_ERROR_INVALID_PARAM, __func__, "the size %zu needs aclGetDataBufferSizeV2", size);
+    return 0;
 }

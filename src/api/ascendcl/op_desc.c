@@ -37,6 +37,8 @@ aclTensorDesc *aclCreateTensorDesc(aclDataType dataType, int numDims, const int6
     if (!desc)
         return NULL;
     desc->tensor.format = format;
+    desc->tensor.storage_rank = TR_MAX_RANK; // so that a private format is never taken for a tag
+    desc->tensor.data = NULL;
     desc->is_on_host = false;
     desc->constant = NULL;
     desc->constant_bytes = 0;
@@ -49,13 +51,14 @@ void aclDestroyTensorDesc(const aclTensorDesc *desc)
 {
     if (!desc || !is_live(desc, __func__))
         return;
-    free(desc->constant);
+    if (desc->constant) // most have none, and the call would cost as much as the rest
+        free(desc->constant);
     tr_free_handle(TR_HANDLE_TENSOR_DESC, desc);
 }
 
 aclDataType aclGetTensorDescType(const aclTensorDesc *desc)
 {
-    return is_live(desc, __func__) ? desc->form.dtype : ACL_DT_UNDEFINED;
+    return is_live(desc, __func__) ? desc->tensor.data_type : ACL_DT_UNDEFINED;
 }
 
 aclFormat aclGetTensorDescFormat(const aclTensorDesc *desc)
@@ -75,23 +78,32 @@ aclError aclGetTensorDescDimV2(const aclTensorDesc *desc, size_t index, int64_t 
     if (index >= (size_t)desc->rank)
         return tr_fail(ACL_ERROR_INVALID_PARAM, __func__, "index is %zu, but the rank is %d", index,
                        desc->rank);
-    *dimSize = desc->dims[index];
+    *dimSize = tr_desc_dims(desc)[index];
     return ACL_SUCCESS;
+}
+
+int64_t aclGetTensorDescDim(const aclTensorDesc *desc, size_t index)
+{
+    int64_t extent = -1;
+    aclGetTensorDescDimV2(desc, index, &extent);
+    return extent;
 }
 
 size_t aclGetTensorDescElementCount(const aclTensorDesc *desc)
 {
-    return is_live(desc, __func__) ? (size_t)tr_max64(count_elements(desc->rank, desc->dims), 0)
-                                   : 0;
+    return is_live(desc, __func__)
+               ? (size_t)tr_max64(count_elements(desc->rank, tr_desc_dims(desc)), 0)
+               : 0;
 }
 
 size_t aclGetTensorDescSize(const aclTensorDesc *desc)
 {
     size_t count = aclGetTensorDescElementCount(desc);
-    if (!count || desc->form.dtype == ACL_INT4)
+    if (!count || desc->tensor.data_type == ACL_INT4)
         return count / 2 + count % 2;
     size_t bytes;
-    return __builtin_mul_overflow(count, aclDataTypeSize(desc->form.dtype), &bytes) ? 0 : bytes;
+    return __builtin_mul_overflow(count, aclDataTypeSize(desc->tensor.data_type), &bytes) ? 0
+                                                                                          : bytes;
 }
 
 void aclSetTensorDescName(aclTensorDesc *desc, const char *name)

@@ -89,7 +89,7 @@ static tr_status check(toprope_graph *graph, const char *who)
 static tr_status use(toprope_graph *graph, tr_graph_call call, const char *who)
 {
     TR_TRY(check(graph, who));
-    return tr_call_graph(graph, &call);
+    return tr_use_graph(graph, &call);
 }
 
 aclError toprope_graph_check(toprope_graph *graph)

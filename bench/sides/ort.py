@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
 import onnx
 import onnxruntime
 
@@ -70,7 +71,8 @@ def attempt(case: Case, nodes: str, constants: Collection[str], threads: int) ->
         if name in constants:
             initializers[name] = arrays[name]
         elif operand is None or operand.is_dense:
-            inputs[name] = arrays[name]
+            # An extra may have any strides. `arrays` keeps its dense copy alive.
+            inputs[name] = arrays[name] = np.asarray(arrays[name], order="C")
         else:
             inputs[f"{name}_storage"] = storage_of(arrays[name]).reshape(operand.storage_shape)
             nodes = view_nodes(name, operand) + nodes

@@ -1,7 +1,11 @@
 #include "runtime/launch.h"
 
+#include "core/settings.h"
 #include "runtime/capture.h"
 #include "runtime/regions.h"
+
+#include <stdio.h>
+#include <string.h>
 
 __attribute__((cold)) static tr_status refuse_bounds(const tr_plan *p, const tr_slot *slot,
                                                      const void *data)
@@ -12,10 +16,35 @@ __attribute__((cold)) static tr_status refuse_bounds(const tr_plan *p, const tr_
                      tr_bounds_text(data, slot->span).text);
 }
 
+// Asks the environment once, so that a launch pays nothing for a log that is off.
+static bool logs_launches(void)
+{
+    static atomic_int answer = -1;
+    if (answer < 0)
+        answer = strcmp(tr_text_setting("ASCEND_GLOBAL_LOG_LEVEL", ""), "0") == 0;
+    return answer;
+}
+
+// As "aclnnMul self f32[2,3] other f32[3] out f32[2,3]". A long list of tensors is cut short.
+__attribute__((cold)) static void log_launch(const tr_plan *p)
+{
+    char text[1024] = "";
+    for (int i = 0; i < p->slots; i++) {
+        const tr_slot *slot = p->slot[i];
+        size_t used = strlen(text);
+        if (slot->kind == TR_SLOT_ARGUMENT && tr_is_used(slot))
+            snprintf(text + used, sizeof text - used, " %s %s%s", slot->name,
+                     tr_dtype_name(slot->view.dtype), tr_shape_text(&slot->view).text);
+    }
+    tr_log(TR_LOG_DEBUG, "%s%s", p->name, text);
+}
+
 tr_status tr_launch(const tr_plan *p, void *const slot_data[], aclrtStream stream)
 {
     tr_stream *target;
     TR_TRY(tr_find_stream(stream, p->name, &target));
+    if (logs_launches())
+        log_launch(p);
     tr_range_cache *cache = tr_own_range_cache();
     for (int i = 0; i < p->slots; i++) {
         const tr_slot *slot = p->slot[i];

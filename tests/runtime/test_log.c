@@ -112,6 +112,15 @@ static void the_terminal_replaces_the_file(void)
     assert_int_equal(own_files().gl_pathc, 0);
 }
 
+static void the_debug_level_shows_each_launch(void)
+{
+    setenv("ASCEND_GLOBAL_LOG_LEVEL", "0", 1);
+    tensor x = counting(3, 1), two = counting(1, 2);
+    assert_ok(launch_mul(x, two, x, NULL));
+    assert_contains(own_log(), ":aclnnMul self f32[3] other f32[1] out f32[3]\n");
+    tensor_free(x), tensor_free(two);
+}
+
 static void the_log_is_bounded(void)
 {
     for (int i = 0; i < 7000; i++) // 14 MB
@@ -164,6 +173,7 @@ int main(void)
         CHILD_TEST(the_file_appears_with_the_first_error),
         CHILD_TEST(the_level_is_chosen),
         CHILD_TEST(the_terminal_replaces_the_file),
+        CHILD_TEST(the_debug_level_shows_each_launch),
         CHILD_TEST(the_log_is_bounded),
         CHILD_TEST(a_child_has_a_file_of_its_own),
         CHILD_TEST(a_home_that_cannot_be_written_does_no_harm),

@@ -1,0 +1,1 @@
+"""Runs llama.cpp on toprope, for `make test-llama` and `make bench-llama`."""

@@ -1,0 +1,101 @@
+"""GGUF files of a small real model, made on first use and kept in the build folder."""
+
+import ctypes
+import json
+from pathlib import Path
+
+import gguf
+import llama_cpp
+import ml_dtypes  # noqa: F401  (teaches NumPy the checkpoint's bfloat16)
+import numpy as np
+from huggingface_hub import snapshot_download
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from tools.binding.sdk import BUILD
+
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+FORMATS = ("F16", "Q8_0", "Q4_0")
+
+
+def gguf_file(weights: str) -> Path:
+    """The model with its matrices in one of FORMATS."""
+    path = BUILD / "llama" / f"{Path(NAME).name}-{weights}.gguf"
+    if not path.exists():
+        unfinished = path.with_suffix(".part")
+        if weights == "F16":
+            files = ["config.json", "tokenizer.json", "model.safetensors"]
+            convert(Path(snapshot_download(NAME, allow_patterns=files)), unfinished)
+        else:
+            quantise(gguf_file("F16"), weights, unfinished)
+        unfinished.rename(path)
+    return path
+
+
+def expanded(path: Path) -> Path:
+    """A copy in F16 that holds the values of that file's weights, with their rounding."""
+    target = path.with_suffix(".expanded.gguf")
+    if not target.exists():
+        unfinished = target.with_suffix(".part")
+        quantise(path, "F16", unfinished)
+        unfinished.rename(target)
+    return target
+
+
+def quantise(source: Path, weights: str, target: Path) -> None:
+    params = llama_cpp.llama_model_quantize_default_params()
+    params.ftype = gguf.LlamaFileType[f"MOSTLY_{weights}"]
+    params.allow_requantize = True
+    if llama_cpp.llama_model_quantize(bytes(source), bytes(target), ctypes.byref(params)):
+        raise RuntimeError(f"llama.cpp could not quantise {source} to {weights}")
+
+
+def convert(checkpoint: Path, target: Path) -> None:
+    config = json.loads((checkpoint / "config.json").read_bytes())
+    writer = gguf.GGUFWriter(target, "llama")
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    add_vocabulary(writer, checkpoint / "tokenizer.json")
+
+    head_width = config["hidden_size"] // config["num_attention_heads"]
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for name, tensor in load_file(checkpoint / "model.safetensors").items():
+        if name.endswith(("q_proj.weight", "k_proj.weight")):
+            tensor = interleave_halves(tensor, head_width)
+        dtype = np.float16 if tensor.ndim == 2 else np.float32
+        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), tensor.astype(dtype))
+
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def add_vocabulary(writer: gguf.GGUFWriter, path: Path) -> None:
+    tokenizer = json.loads(path.read_bytes())
+    ids = tokenizer["model"]["vocab"]
+    tokens = sorted(ids, key=ids.get)
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_add_bos_token(False)
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    )
+    writer.add_token_merges(tokenizer["model"]["merges"])
+
+
+def interleave_halves(rows: NDArray[np.generic], head_width: int) -> NDArray[np.generic]:
+    """The checkpoint rotates the two halves of a head together; llama.cpp rotates neighbours."""
+    halves = rows.reshape(-1, 2, head_width // 2, rows.shape[1])
+    return halves.swapaxes(1, 2).reshape(rows.shape)

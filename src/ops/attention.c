@@ -1,5 +1,6 @@
 #include "ops/attention.h"
 
+#include "ops/axes.h"
 #include "plan/steps/attention.h"
 
 #include <inttypes.h>
@@ -20,16 +21,6 @@ static tr_status parse_layout(tr_plan *p, const char *name, layout *parsed)
     return tr_refuse(p, "inputLayout is \"%.32s\"; allowed: BSND, BNSD, BSH", name);
 }
 
-// `axis` as two, the first of extent `parts`.
-static tr_view split_axis(const tr_view *view, int axis, int64_t parts)
-{
-    int64_t part = view->shape[axis] / parts;
-    tr_view split = tr_insert_axis(view, axis, parts);
-    split.shape[axis + 1] = part;
-    split.stride[axis] = parts > 1 ? part * view->stride[axis] : 0;
-    return split;
-}
-
 // A tensor in the caller's layout as [B, N, S, D].
 static tr_status by_heads(tr_plan *p, const tr_view *view, layout given, int64_t heads,
                           tr_view *result)
@@ -40,11 +31,16 @@ static tr_status by_heads(tr_plan *p, const tr_view *view, layout given, int64_t
         return tr_refuse(p, "%s has rank %d; inputLayout needs %d", tr_name(p, view), view->rank,
                          rank);
     if (given == BSH && view->shape[2] % heads == 0)
-        *result = split_axis(view, 2, heads);
+        *result = tr_split_axis(view, 2, heads);
     if (given != BNSD)
         *result = tr_swap_axes(result, HEAD, ROW);
     if (result->rank != HEAD_RANK || result->shape[HEAD] != heads)
         return tr_refuse(p, "%s has shape %s, which does not hold %" PRId64 " heads",
+                         tr_name(p, view), tr_shape_text(view).text, heads);
+    int64_t count;
+    if (!tr_checked_count(result, &count))
+        return tr_refuse(p,
+                         "%s has shape %s, which with %" PRId64 " heads has too many rows to count",
                          tr_name(p, view), tr_shape_text(view).text, heads);
     if (result->shape[LAST] > TR_ATTENTION_MAX_WIDTH)
         return tr_refuse(p, "%s has heads of width %" PRId64 "; the limit is %d", tr_name(p, view),
@@ -102,7 +98,7 @@ static tr_status fit_to_scores(tr_plan *p, const tr_view *given, const tr_view *
         return tr_refuse(p, "%s has shape %s, which does not cover scores of shape %s",
                          tr_name(p, given), tr_shape_text(given).text, tr_shape_text(scores).text);
     tr_view expanded = tr_expand(fitted, scores);
-    *fitted = split_axis(&expanded, HEAD, key_heads);
+    *fitted = tr_split_axis(&expanded, HEAD, key_heads);
     return TR_OK;
 }
 
@@ -149,8 +145,8 @@ tr_status tr_plan_attention(tr_plan *p, const tr_view *query, tr_views key, tr_v
     TR_TRY(declare_output(p, query, given, heads, v->shape[LAST], out));
     TR_TRY(by_heads(p, out, given, heads, result));
 
-    *result = split_axis(result, HEAD, key_heads);
-    *q = split_axis(q, HEAD, key_heads);
+    *result = tr_split_axis(result, HEAD, key_heads);
+    *q = tr_split_axis(q, HEAD, key_heads);
     *k = tr_insert_axis(k, TR_ATTENTION_GROUP_AXIS, heads / key_heads);
     *v = tr_insert_axis(v, TR_ATTENTION_GROUP_AXIS, heads / key_heads);
     return tr_attention(p, (const tr_view *[]){result, q, k, v, bias, mask}, (float)options->scale);

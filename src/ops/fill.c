@@ -1,5 +1,6 @@
 #include "ops/fill.h"
 
+#include "ops/axes.h"
 #include "plan/steps/map.h"
 #include "plan/steps/sequence.h"
 
@@ -61,8 +62,7 @@ static tr_status make_triangle_mask(tr_plan *p, const tr_view *matrices, tr_tria
 tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
                            tr_view *out)
 {
-    if (self->rank < 2)
-        return tr_refuse(p, "self has rank %d; allowed: 2 or more", self->rank);
+    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
     TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
     if (tr_count(out) == 0)
         return TR_OK;

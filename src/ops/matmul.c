@@ -1,29 +1,20 @@
 #include "ops/matmul.h"
 
+#include "ops/axes.h"
 #include "plan/steps/matmul.h"
 
 #include <inttypes.h>
 
-static tr_status check_rank(tr_plan *p, const tr_view *view, int least, int most)
-{
-    if (view->rank >= least && view->rank <= most)
-        return TR_OK;
-    if (least == most)
-        return tr_refuse(p, "%s has rank %d; it must be %d", tr_name(p, view), view->rank, least);
-    return tr_refuse(p, "%s has rank %d; allowed: %d to %d", tr_name(p, view), view->rank, least,
-                     most);
-}
-
 tr_status tr_check_matmul_ranks(tr_plan *p, const tr_view *a, int a_rank, const tr_view *b,
                                 int b_rank)
 {
-    TR_TRY(check_rank(p, a, a_rank, a_rank));
-    return check_rank(p, b, b_rank, b_rank);
+    TR_TRY(tr_check_rank(p, a, a_rank, a_rank));
+    return tr_check_rank(p, b, b_rank, b_rank);
 }
 
 tr_status tr_check_matmul_weight(tr_plan *p, const tr_view *weight)
 {
-    return check_rank(p, weight, 2, TR_MAX_RANK);
+    return tr_check_rank(p, weight, 2, TR_MAX_RANK);
 }
 
 // The shape of the product of two views of rank 2 or more.
@@ -46,8 +37,8 @@ static tr_status product_shape(tr_plan *p, const tr_view *a, const tr_view *b, t
 
 tr_status tr_plan_matmul(tr_plan *p, const tr_view *a, const tr_view *b, tr_view *out)
 {
-    TR_TRY(check_rank(p, a, 1, TR_MAX_RANK));
-    TR_TRY(check_rank(p, b, 1, TR_MAX_RANK));
+    TR_TRY(tr_check_rank(p, a, 1, TR_MAX_RANK));
+    TR_TRY(tr_check_rank(p, b, 1, TR_MAX_RANK));
     // A vector is a matrix of one row or one column, whose axis the result lacks.
     tr_view left = a->rank == 1 ? tr_insert_axis(a, 0, 1) : *a;
     tr_view right = b->rank == 1 ? tr_insert_axis(b, 1, 1) : *b;
@@ -91,7 +82,7 @@ tr_status tr_plan_quantised_matmul(tr_plan *p, const tr_view *x, const tr_view *
                                    const tr_view *scale, int64_t group, const tr_view *bias,
                                    tr_view *out)
 {
-    TR_TRY(check_rank(p, x, 2, TR_MAX_RANK));
+    TR_TRY(tr_check_rank(p, x, 2, TR_MAX_RANK));
     TR_TRY(tr_check_matmul_weight(p, weight));
     tr_view result;
     TR_TRY(product_shape(p, x, weight, &result));

@@ -1,5 +1,7 @@
 #include "ops/normalise.h"
 
+#include "ops/axes.h"
+
 #include <inttypes.h>
 
 tr_status tr_plan_softmax(tr_plan *p, tr_row_function function, const tr_view *self, int64_t dim,
@@ -14,18 +16,10 @@ tr_status tr_plan_softmax(tr_plan *p, tr_row_function function, const tr_view *s
                   (tr_row_params){function, 1U << axis, 0});
 }
 
-static tr_status check_has_axes(tr_plan *p, const tr_view *view, int least)
-{
-    if (view->rank >= least)
-        return TR_OK;
-    return tr_refuse(p, "%s has rank %d; it must be at least %d", tr_name(p, view), view->rank,
-                     least);
-}
-
 tr_status tr_plan_cross_entropy(tr_plan *p, const tr_view *features, const tr_view *labels,
                                 tr_view *loss, tr_view *backprop)
 {
-    TR_TRY(check_has_axes(p, features, 1));
+    TR_TRY(tr_check_rank(p, features, 1, TR_MAX_RANK));
     if (!tr_expands_to(labels, features))
         return tr_refuse(p, "labels of shape %s does not broadcast to features of shape %s",
                          tr_shape_text(labels).text, tr_shape_text(features).text);
@@ -147,21 +141,12 @@ tr_status tr_plan_layer_norm(tr_plan *p, const tr_view *input, tr_ints shape, tr
 tr_status tr_check_group_norm_sizes(tr_plan *p, const tr_view *self, int64_t batch,
                                     int64_t channels, int64_t plane)
 {
-    TR_TRY(check_has_axes(p, self, 2));
+    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
     if (self->shape[0] == batch && self->shape[1] == channels && tr_line_length(self, ~3U) == plane)
         return TR_OK;
     return tr_refuse(
         p, "N, C and HxW are %" PRId64 ", %" PRId64 " and %" PRId64 ", but self has shape %s",
         batch, channels, plane, tr_shape_text(self).text);
-}
-
-// Makes two axes of one: the groups, and the channels of a group.
-static tr_view split_channels(const tr_view *view, int axis, int64_t groups)
-{
-    tr_view split = tr_insert_axis(view, axis, groups);
-    split.shape[axis + 1] /= groups;
-    split.stride[axis] = groups > 1 ? split.shape[axis + 1] * split.stride[axis + 1] : 0;
-    return split;
 }
 
 // Appends axes of extent 1.
@@ -181,11 +166,14 @@ tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr
     if (self->shape[1] % groups != 0)
         return tr_refuse(p, "group is %" PRId64 ", which does not divide the %" PRId64 " channels",
                          groups, self->shape[1]);
+    tr_view in = tr_split_axis(self, 1, groups);
+    int64_t count;
+    if (!tr_checked_count(&in, &count))
+        return tr_refuse(p, "group is %" PRId64 ", which makes too many groups to count", groups);
     TR_TRY(check_factors(p, affine, &(tr_view){.shape = {self->shape[1]}, .rank = 1}));
     TR_TRY(tr_output(p, out, self, TR_OUT_ANY_DTYPE));
     tr_view lines = {.shape = {self->shape[0], groups}, .rank = 2, .dtype = self->dtype};
-    tr_view in = split_channels(self, 1, groups);
-    tr_view to = split_channels(out, 1, groups);
+    tr_view to = tr_split_axis(out, 1, groups);
 
     tr_view *statistic[] = {mean, rstd};
     const tr_view **factor[] = {&affine.weight, &affine.bias};
@@ -198,7 +186,7 @@ tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr
             statistic[i] = &padded[i];
         }
         if (*factor[i]) {
-            split[i] = pad_to_rank(split_channels(*factor[i], 0, groups), in.rank - 1);
+            split[i] = pad_to_rank(tr_split_axis(*factor[i], 0, groups), in.rank - 1);
             *factor[i] = &split[i];
         }
     }

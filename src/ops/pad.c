@@ -1,5 +1,6 @@
 #include "ops/pad.h"
 
+#include "ops/axes.h"
 #include "plan/steps/map.h"
 
 #include <inttypes.h>
@@ -90,8 +91,7 @@ static tr_status copy_stretch(tr_plan *p, const tr_view *out, int64_t origin, co
 
 tr_status tr_plan_reflection_pad(tr_plan *p, const tr_view *self, tr_ints padding, tr_view *out)
 {
-    if (self->rank != 2 && self->rank != 3)
-        return tr_refuse(p, "self has rank %d; allowed: 2 or 3", self->rank);
+    TR_TRY(tr_check_rank(p, self, 2, 3));
     if (padding.count != 2)
         return tr_refuse(p, "padding holds %" PRId64 " values; it must hold 2", padding.count);
     int axis = self->rank - 1;

@@ -1,5 +1,6 @@
 #include "ops/scatter.h"
 
+#include "ops/axes.h"
 #include "plan/steps/map.h"
 
 #include <inttypes.h>
@@ -23,8 +24,7 @@ tr_status tr_plan_index_copy(tr_plan *p, const tr_view *self, int64_t dim, const
     int axis;
     TR_TRY(tr_axis_of(p, self, dim, &axis));
     TR_TRY(tr_check_same_dtype(p, self, source));
-    if (index->rank > 1)
-        return tr_refuse(p, "index has rank %d; allowed: 0 or 1", index->rank);
+    TR_TRY(tr_check_rank(p, index, 0, 1));
     tr_view target = tr_at_least_1d(self);
     tr_view picks = tr_at_least_1d(index);
     tr_view from = tr_at_least_1d(source);

@@ -5,7 +5,8 @@
 
 TR_INLINE bool reads_a(term t)
 {
-    return t == TERM_DEVIATION || t == TERM_EXP || t == TERM_LOSS || t == TERM_MATCH;
+    return t == TERM_OFFSET || t == TERM_DEVIATION || t == TERM_EXP || t == TERM_LOSS ||
+           t == TERM_MATCH;
 }
 
 #if defined(TR_LANE_FLOAT) && LANE_SIZE == 4
@@ -151,6 +152,9 @@ static void fold(term t, const fold_piece *p)
         break;
     case TERM_SQUARE:
         fold_fast(TERM_SQUARE, p);
+        break;
+    case TERM_OFFSET:
+        fold_small(TERM_OFFSET, p, MOST_CHAINS);
         break;
     case TERM_DEVIATION:
         fold_fast(TERM_DEVIATION, p);

@@ -10,6 +10,7 @@ typedef enum {
     TERM_VALUE,
     TERM_MAGNITUDE,
     TERM_SQUARE,
+    TERM_OFFSET,    // x - a
     TERM_DEVIATION, // (x - a)^2
     TERM_POWER,     // |x|^order
     TERM_NONZERO,
@@ -135,6 +136,9 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
         break;
     case TERM_SQUARE:
         return lane_fma(x, x, so_far);
+    case TERM_OFFSET:
+        x -= at.a;
+        break;
     case TERM_DEVIATION:
         return lane_fma(x - at.a, x - at.a, so_far);
     case TERM_POWER:

@@ -9,6 +9,7 @@
 #include "backend/cpu/kernels/row.h"
 
 enum { PREFETCHED_GROUP = 16 << 10 }; // elements; a larger group would evict itself
+enum { FLAT_RATIO = 8 };              // of a line's mean to its standard deviation
 
 typedef struct {
     const tr_row_work *work;
@@ -246,19 +247,43 @@ static void add_inputs(group *g)
     }
 }
 
+// Whether the line varies so little that the rounding error of its mean would show in the output.
+static bool is_flat(const group *g, int64_t line, scalar length)
+{
+    return g->a[line] * g->a[line] * length > FLAT_RATIO * FLAT_RATIO * g->b[line];
+}
+
+// Leaves the means in a and the sums of squared deviations in b. Only flat lines are corrected, so
+// that a line's bits do not depend on its group.
+static void center_lines(group *g, scalar length)
+{
+    lane *a = (lane *)g->a;
+    fold_lines(g, TERM_VALUE, g->a);
+    EACH_VECTOR(g, at) a[at] /= length;
+    fold_lines(g, TERM_DEVIATION, g->b);
+    int has_flat = 0;
+    for (int64_t i = 0; i < g->cursor.count; i++)
+        has_flat |= is_flat(g, i, length);
+    if (!has_flat)
+        return;
+    fold_lines(g, TERM_OFFSET, g->sums);
+    for (int64_t i = 0; i < g->cursor.count; i++)
+        if (is_flat(g, i, length))
+            g->a[i] += g->sums[i] / length;
+    fold_lines(g, TERM_DEVIATION, g->b);
+}
+
 static void normalise_group(group *g)
 {
     bool is_centered = g->row->function == TR_ROW_LAYER_NORM;
-    lane *a = (lane *)g->a;
     lane *b = (lane *)g->b;
     scalar length = (scalar)g->cursor.lines->length;
     if (g->input == TR_ROW_SUM)
         add_inputs(g);
-    if (is_centered) {
-        fold_lines(g, TERM_VALUE, g->a);
-        EACH_VECTOR(g, at) a[at] /= length;
-    }
-    fold_lines(g, is_centered ? TERM_DEVIATION : TERM_SQUARE, g->b);
+    if (is_centered)
+        center_lines(g, length);
+    else
+        fold_lines(g, TERM_SQUARE, g->b);
     EACH_VECTOR(g, at) b[at] = 1 / lane_sqrt(b[at] / length + (scalar)g->row->epsilon);
     emit_lines(g, is_centered ? EMIT_AFFINE : EMIT_WEIGHTED);
     tr_deliver_values(&g->cursor, TR_ROW_CENTER, LANE_DTYPE, g->a);

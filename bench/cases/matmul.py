@@ -142,6 +142,7 @@ def cases(n: Sizer) -> Iterator[Case]:
     yield product("many-rows-mixed", tensor("f32", n(256), n(576)), weight("f16", n(576), n(1536)))
     yield product("many-rows-f64", tensor("f64", n(300), n(400)), tensor("f64", n(400), n(500)))
     yield product("batch", tensor("f32", n(512), n(20), n(24)), tensor("f32", n(512), n(24), n(28)))
+    yield product("batch-3x3", tensor("f32", n(20000), 3, 3), tensor("f32", n(20000), 3, 3))
     keys = tensor("f16", 4, 1, n(1000), 64).permute(0, 1, 3, 2)
     yield product("grouped-heads", tensor("f16", 4, n(8), 1, 64), keys)
     yield quantised("one-row-i8", "i8", 1, n(2048, GROUP), n(8192, 16))

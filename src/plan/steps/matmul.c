@@ -26,6 +26,9 @@ enum {
     LEAST_STREAMED_COLUMNS = 128, // over which the cost of converting a is spread
     PRODUCTS_PER_BYTE = 3,        // multiply-adds in the time that one byte takes to arrive
     LINE = 64,
+    TINY_PRODUCTS = 128, // in a matrix; they take as long as setting up the vector loops
+    TINY_BLOCK_MATRICES = 32,
+    TINY_COST = 4,
 };
 
 // The step's views while it is being shaped. An absent one has all strides 0.
@@ -284,6 +287,28 @@ static void build_nest(const tr_step *step, tr_nest *nest)
     nest->stride[TR_MATMUL_B][nest->rank - 2] = nest->stride[TR_MATMUL_SCALE][nest->rank - 2] = 0;
 }
 
+static bool is_batch_of_tiny(const tr_step *step, extents e, int64_t matrices)
+{
+    const tr_matmul_params *matmul = step->params;
+    for (int i = 0; i < TR_MATMUL_VIEWS; i++)
+        if (step->operand[i].dtype != (i <= TR_MATMUL_B ? matmul->compute : TR_NO_DTYPE))
+            return false;
+    return matrices > 1 && tr_dtype_in(matmul->compute, TR_FLOATS) &&
+           tr_capped_mul(e.rows * e.cols, e.depth) <= TINY_PRODUCTS;
+}
+
+static void tile_tiny(extents e, int cores, tr_tiling *tiling)
+{
+    int n = tiling->nest.rank - 1;
+    tr_nest_bring_longest(&tiling->nest, n - 2);
+    tr_tiling_begin(tiling, cores,
+                    tr_capped_mul(tr_nest_count(&tiling->nest), e.depth * TINY_COST));
+    tiling->variant = TR_MATMUL_TINY;
+    tiling->kernel = "tiny matrices";
+    tr_grow_tile(tiling, n, n - 2, e.rows * e.cols * TINY_BLOCK_MATRICES);
+    tr_tiling_end(tiling);
+}
+
 void tr_tile_matmul(const tr_step *step, int cores, tr_tiling *tiling)
 {
     static const char *const names[] = {"packed panels", "streamed columns", "streamed rows"};
@@ -291,6 +316,10 @@ void tr_tile_matmul(const tr_step *step, int cores, tr_tiling *tiling)
     build_nest(step, &tiling->nest);
     int64_t points = tr_nest_count(&tiling->nest);
     int64_t matrices = points / (e.rows * e.cols);
+    if (is_batch_of_tiny(step, e, matrices)) {
+        tile_tiny(e, cores, tiling);
+        return;
+    }
     int64_t weights = tr_capped_mul(matrices * e.cols, e.depth);
     tr_tiling_begin(
         tiling, cores,

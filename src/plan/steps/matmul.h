@@ -29,11 +29,13 @@ typedef struct {
 tr_status tr_matmul(tr_plan *p, const tr_view *out, const tr_view *a, const tr_view *b,
                     const tr_matmul_extras *extras);
 
-// The nest is the leading axes, then m, then n. A block is a tile of one matrix of out.
+// The nest is the leading axes, then m, then n. A block is a tile of one matrix of out, or
+// several whole matrices if they are tiny.
 typedef enum {
     TR_MATMUL_PANELS,  // b is packed, converted and scaled, and then serves many rows
     TR_MATMUL_COLUMNS, // b is read where it lies, down its dense columns
     TR_MATMUL_ROWS,    // b is read where it lies, along its dense rows
+    TR_MATMUL_TINY,    // a and b are read where they lie, an element at a time
 } tr_matmul_variant;
 
 // The register tile. The width is that of the widest instruction set; the others divide it.

@@ -4,6 +4,8 @@
 #include "ops/schema.h"
 #include "toprope/types.h"
 
+#include <string.h>
+
 // What stands for an optional tensor that is left out.
 static inline aclTensor tr_absent(void)
 {
@@ -26,8 +28,9 @@ TR_INLINE void tr_describe_dims(aclTensor *tensor, aclDataType dtype, int rank, 
     view->slot = 0;
     view->is_number = false;
     tensor->is_inferred = rank == TOPROPE_ANY;
-    for (int axis = 0; axis < TR_MAX_RANK; axis++)
-        view->shape[axis] = view->stride[axis] = 0;
+    // Apart, since GCC clears both at once with a string instruction that is slow to start.
+    memset(view->shape, 0, sizeof view->shape);
+    memset(view->stride, 0, sizeof view->stride);
     for (int axis = 0; axis < view->rank; axis++) {
         view->shape[axis] = dims[axis];
         tensor->is_inferred |= dims[axis] == TOPROPE_ANY;

@@ -72,6 +72,31 @@ static int add_node(drawing *d, const char *op, const int *in, int count, toprop
     return node;
 }
 
+// Operators with scalar arguments, or with plans of several steps over parts of their tensors.
+static int draw_composite(drawing *d, int in)
+{
+    static const struct {
+        const char *op;
+        toprope_attr attr;
+    } choices[] = {
+        {"aclnnTanh", {0}},
+        {"aclnnElu", {0}},
+        {"aclnnSoftplus", {0}},
+        {"aclnnMuls", {"other", TOPROPE_ATTR_REAL, .real = 0.1}},
+        {"aclnnClampMin", {"min", .integer = -1}},
+        {"aclnnSoftmax", {"dim", .integer = 1}},
+        {"aclnnTril", {0}},
+    };
+    int64_t pick = random_in(&d->rng, 0, TR_COUNT_OF(choices) - 1);
+    return add_node(d, choices[pick].op, &in, 1, choices[pick].attr);
+}
+
+static bool suits_composites(const toprope_tensor *t)
+{
+    return t->rank == 3 &&
+           (t->dtype == ACL_FLOAT || t->dtype == ACL_FLOAT16 || t->dtype == ACL_BF16);
+}
+
 static int draw_node(drawing *d, int last)
 {
     static const char *const ops[] = {"Add", "Sub", "Mul", "MulNoNan", "aclnnAdd", "aclnnDiv"};
@@ -83,6 +108,8 @@ static int draw_node(drawing *d, int last)
     if (!d->is_plain && one_in(r, 8))
         return add_node(d, "Cast", in, 1,
                         (toprope_attr){"dst_type", .integer = RANDOM_PICK(r, dtypes)});
+    if (!d->is_plain && suits_composites(&d->value[in[0]]) && one_in(r, 3))
+        return draw_composite(d, in[0]);
     if (one_in(r, 12))
         return add_node(d, "Identity", in, 1, (toprope_attr){0});
     if (one_in(r, 20))

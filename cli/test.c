@@ -197,7 +197,7 @@ TR_COMMAND(test, "Run the cases in CSV files",
            "FILE_OR_FOLDER... [OPTION...]\n\n"
            "  --filter PATTERN   only cases whose name or operator contains it; * and ? match\n"
            "  --verbose          a line for every case, with its time\n"
-           "  --encoding NAME    of the files (default UTF-8)\n"
+           "  --encoding NAME    of files with no byte order mark (default UTF-8)\n"
            "  --findings DIR     write each failure there as a row, a C program and a "
            "report\n" TR_HARNESS_USAGE,
            test)

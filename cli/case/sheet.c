@@ -10,6 +10,8 @@
 
 enum { MAX_FILE_BYTES = 1 << 28, MAX_COLUMNS = 1 << 14, HEADER_SEARCH_BYTES = 1 << 16 };
 
+static const char utf8_mark[] = "\xef\xbb\xbf";
+
 const char *const tr_column_names[TR_COLUMN_COUNT] = {
     "version", "name",    "op",   "route", "args", "expect", "status",
     "seed",    "threads", "ulps", "terms", "rtol", "atol",   "note",
@@ -157,8 +159,8 @@ static tr_status check_header(const tr_sheet *sheet)
 
 static tr_status parse(tr_sheet *sheet, const char *text, size_t length)
 {
-    for (; strncmp(text, "\xef\xbb\xbf", 3) == 0; length -= 3)
-        text += 3;
+    for (; strncmp(text, utf8_mark, strlen(utf8_mark)) == 0; length -= strlen(utf8_mark))
+        text += strlen(utf8_mark);
     // The separator is the one with which a header appears.
     for (const char *separator = ",;\t"; *separator && !sheet->header.cells; separator++) {
         sheet->separator = *separator;
@@ -192,6 +194,14 @@ static tr_status read_bytes(const char *path, tr_buffer *bytes)
     return error ? tr_fail(TR_INVALID, path, "%s", strerror(error)) : TR_OK;
 }
 
+// A byte order mark settles it.
+static const char *encoding_of(tr_buffer bytes, const char *named)
+{
+    if (strncmp(bytes.text, "\xff\xfe", 2) == 0 || strncmp(bytes.text, "\xfe\xff", 2) == 0)
+        return "UTF-16";
+    return strncmp(bytes.text, utf8_mark, strlen(utf8_mark)) == 0 ? "UTF-8" : named;
+}
+
 // `text` has room for four times the bytes.
 static tr_status decode(const char *path, const char *encoding, tr_buffer bytes, char *text)
 {
@@ -209,7 +219,7 @@ static tr_status decode(const char *path, const char *encoding, tr_buffer bytes,
         line += *at == '\n';
     return tr_fail(TR_INVALID, path,
                    "line %" PRId64 " is not %s text; save the file as CSV UTF-8, or name its "
-                   "encoding with --encoding, such as GB18030 or UTF-16",
+                   "encoding with --encoding, such as GB18030 for Excel on Chinese Windows",
                    line, encoding);
 }
 
@@ -224,7 +234,7 @@ tr_status tr_sheet_read(tr_sheet *sheet, const char *path, const char *encoding)
     tr_status status = read_bytes(path, &bytes);
     char *text = tr_zeroed(status == TR_OK ? bytes.length + 1 : 1, 4);
     if (status == TR_OK)
-        status = decode(path, encoding, bytes, text);
+        status = decode(path, encoding_of(bytes, encoding), bytes, text);
     tr_buffer_release(&bytes);
     if (status == TR_OK)
         status = parse(sheet, text, strlen(text));

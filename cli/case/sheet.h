@@ -41,7 +41,8 @@ typedef struct {
     tr_arena arena;
 } tr_sheet;
 
-// `encoding` is a name that iconv knows. The caller releases the sheet even after a failure.
+// `encoding` is a name that iconv knows, for a file with no byte order mark. The caller releases
+// the sheet even after a failure.
 tr_status tr_sheet_read(tr_sheet *sheet, const char *path, const char *encoding);
 void tr_sheet_release(tr_sheet *sheet);
 const char *tr_cell(const tr_sheet *sheet, const tr_row *row, tr_column column); // "" if absent

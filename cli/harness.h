@@ -25,14 +25,15 @@ typedef struct {
 // clang-format on
 #define TR_HARNESS_USAGE                                                                        \
     "  --sdk DIR          test the toolkit in DIR, not toprope\n"                               \
-    "  --device NAME      cpu, cuda or reference\n"                                             \
+    "  --device NAME      cpu or reference\n"                                                   \
     "  --against NAME     take expected values from that device, not from the reference\n"      \
     "  --route R          aclnn, direct or graph\n"                                             \
     "  --compare C        close (the default), or binary: the same bits, and any NaN for NaN\n" \
     "  --jobs N           worker processes (default: one a processor; 1 with --sdk)\n"          \
     "  --timeout SECONDS  after which a call has hung (default 20)\n"                           \
     "  --junit FILE       write a JUnit XML report\n"                                           \
-    "  --json FILE        write a JSON report\n"
+    "  --json FILE        write a JSON report\n\n"                                              \
+    "Exit codes: 0 all held, 1 findings, 2 bad usage or input, 130 interrupted with no finding.\n"
 
 void tr_harness_init(tr_harness *h, const char *command, const char *const *groups);
 // Does nothing unless `option` is one of TR_HARNESS_OPTIONS. Exits on a bad value.

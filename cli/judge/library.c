@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { ASCENDCL, NNOPBASE, OPAPI, OP_COMPILER, LIBRARY_COUNT };
 enum { ANY_CALL = 1, TENSORS = 2, SCALARS = 4, INT_ARRAYS = 8, LISTS = 16, DIRECT_CALLS = 32 };
@@ -67,9 +68,27 @@ void tr_library_message(char *to, size_t room)
         to[--length] = '\0';
 }
 
+// A process holds one libtoprope.so, and another build's libraries would silently bind to it.
+static tr_status check_engine(void)
+{
+    char *path = tr_format("%s/lib64/libtoprope.so", root);
+    struct stat wanted, loaded;
+    Dl_info engine;
+    tr_status status = TR_OK;
+    if (stat(path, &wanted) == 0 && dladdr(tr_ops[0].name, &engine) &&
+        stat(engine.dli_fname, &loaded) == 0 &&
+        (wanted.st_dev != loaded.st_dev || wanted.st_ino != loaded.st_ino))
+        status = tr_fail(TR_INVALID, "another build of toprope is loaded",
+                         "%s; to test this one, source its set_env.sh and use its own bin/toprope",
+                         engine.dli_fname);
+    free(path);
+    return status;
+}
+
 tr_status tr_open_library(const char *sdk, const char *device)
 {
     root = sdk;
+    TR_TRY(check_engine());
     setenv("ASCEND_GLOBAL_LOG_LEVEL", "4", 0);
     if (device)
         setenv("TOPROPE_DEVICE", device, 1);

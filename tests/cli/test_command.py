@@ -1,5 +1,7 @@
 """run, ops, info and call, and what every subcommand shares."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -17,6 +19,8 @@ def test_help_and_version(toprope):
     [
         (["frobnicate"], "unknown command"),
         (["run"], "which program"),
+        (["run", "nosuch"], "toprope run: 'nosuch' is neither"),
+        (["run", "./"], "toprope run: './' is neither"),
         (["ops", "Nothing"], "no such operator"),
         (["fuzz", "--cases", "many"], "whole number"),
         (["fuzz", "--cases"], "needs a value"),
@@ -45,6 +49,15 @@ def test_run_sets_the_environment_and_keeps_the_exit_code(toprope):
     script = 'echo "$ASCEND_TOOLKIT_HOME|$1"; exit 7'
     done = toprope("run", "sh", "-c", script, "sh", "two words", code=7)
     assert done.stdout == f"{toprope.sdk}|two words\n"
+
+
+def test_another_build_of_toprope_is_not_mistaken_for_this_one(toprope):
+    other = toprope.folder / "other"
+    shutil.copytree(toprope.sdk / "lib64", other / "lib64")
+    for command in (["fuzz", "aclnnAdd"], ["call", "Identity", "1"]):
+        assert "another build" in toprope(*command, "--sdk", other, code=2).stderr
+        done = toprope(*command, code=2, LD_LIBRARY_PATH=str(other / "lib64"))
+        assert str(other) in done.stderr
 
 
 def test_ops_lists_signatures_and_dtypes(toprope):

@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include "case/json.h"
+#include "judge/route.h"
 #include "judge/shrink.h"
 
 #include <inttypes.h>
@@ -65,8 +66,10 @@ static tr_status draw(const fuzzer *f, int64_t index, tr_case *c, tr_recipe *rec
     const cell *at = cell_of(f, index, &number);
     recipe->op = at->op;
     recipe->scenario = at->scenario;
-    if (f->harness.route != TR_ANY_ROUTE || at->op->header)
-        recipe->route = at->op->header ? TR_ROUTE_ACLNN : (tr_route)f->harness.route;
+    if (f->harness.route != TR_ANY_ROUTE)
+        recipe->route = (tr_route)f->harness.route;
+    else if (at->op->header)
+        recipe->route = TR_ROUTE_ACLNN;
     else
         recipe->route =
             number % 2 && !f->harness.settings.is_foreign ? TR_ROUTE_GRAPH : TR_ROUTE_DIRECT;
@@ -174,14 +177,14 @@ static tr_status print_cases(const fuzzer *f)
 
 static bool has_cell(const fuzzer *f, const tr_op *op, tr_scenario scenario)
 {
-    int route = f->harness.route;
-    if (route != TR_ANY_ROUTE && (route == TR_ROUTE_ACLNN) != (op->header != NULL))
+    tr_route route =
+        f->harness.route == TR_ANY_ROUTE ? tr_usual_route(op) : (tr_route)f->harness.route;
+    if (!tr_is_on_route(op, route, f->harness.settings.is_foreign))
         return false;
     for (int i = 0; i < f->cells; i++)
         if (f->cell[i].op == op && f->cell[i].scenario == scenario)
             return false;
-    // Graph operators take no views.
-    return f->scenarios >> scenario & 1 && (op->header || scenario != TR_NON_CONTIG);
+    return f->scenarios >> scenario & 1 && (route == TR_ROUTE_ACLNN || scenario != TR_NON_CONTIG);
 }
 
 static tr_status list_cells(fuzzer *f, int count, char **names)
@@ -196,7 +199,7 @@ static tr_status list_cells(fuzzer *f, int count, char **names)
         }
     if (!f->cells)
         return tr_fail(TR_INVALID, "nothing to run",
-                       "no such operator is on that route, and graph operators take no views");
+                       "no such operator is on that route, and only the aclnn route takes views");
     bool tries_every_dtype = !f->cases && f->scenarios == 1U << TR_DTYPES;
     for (int i = 0; tries_every_dtype && i < f->cells; i++)
         f->cell[i].end = f->cases +=

@@ -41,7 +41,7 @@ void tr_case_init(tr_case *c, const tr_op *op)
     c->op = op;
     c->name = "";
     c->threads = 1;
-    c->route = op->header ? TR_ROUTE_ACLNN : TR_ROUTE_DIRECT;
+    c->route = tr_usual_route(op);
     tr_arena_init(&c->arena);
 }
 

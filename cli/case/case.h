@@ -82,8 +82,12 @@ typedef struct {
 
 enum { TR_ANY_REFUSAL = -1, TR_MAX_CALLERS = 64 };
 
-// The usual route is aclnn for an aclnn name, and direct for a graph name.
 typedef enum { TR_ROUTE_ACLNN, TR_ROUTE_DIRECT, TR_ROUTE_GRAPH } tr_route;
+
+static inline tr_route tr_usual_route(const tr_op *op)
+{
+    return op->header ? TR_ROUTE_ACLNN : TR_ROUTE_DIRECT;
+}
 
 // Must not be moved between tr_case_init and tr_case_release.
 typedef struct {

@@ -111,15 +111,14 @@ static void swap_bytes(char *data, int64_t bytes, int64_t word)
 
 static void to_row_major(const tr_npy *npy, const char *from, char *to)
 {
-    tr_tensor_spec columns = {.rank = npy->rank, .has_strides = true};
-    int64_t stride = 1, size = tr_dtype_size(npy->dtype);
+    tr_tensor_spec columns = {.dtype = npy->dtype, .rank = npy->rank, .has_strides = true};
+    int64_t stride = 1;
     for (int axis = 0; axis < npy->rank; axis++) {
         columns.shape[axis] = npy->shape[axis];
         columns.stride[axis] = stride;
         stride = tr_capped_mul(stride, npy->shape[axis]);
     }
-    for (tr_walk walk = tr_walk_of(&columns); walk.index < walk.count; tr_walk_next(&walk))
-        memcpy(to + walk.index * size, from + walk.place * size, (size_t)size);
+    tr_pack(&columns, from, to);
 }
 
 tr_status tr_npy_read(tr_npy *npy, void *to)

@@ -55,6 +55,14 @@ static void print_values(tr_buffer *to, tr_dtype dtype, const tr_number *value, 
     tr_append(to, "]");
 }
 
+// In full, because the text may be read from a file in another folder.
+static void print_path(tr_buffer *to, const char *path)
+{
+    char *full = realpath(path, NULL);
+    tr_append(to, ":'%s'", full ? full : path);
+    free(full);
+}
+
 static void print_data(tr_buffer *to, tr_dtype dtype, const tr_data *data)
 {
     switch (data->kind) {
@@ -75,7 +83,7 @@ static void print_data(tr_buffer *to, tr_dtype dtype, const tr_data *data)
         print_values(to, dtype, data->value, data->count);
         break;
     case TR_DATA_FILE:
-        tr_append(to, ":'%s'", data->path);
+        print_path(to, data->path);
         break;
     }
 }

@@ -26,7 +26,7 @@ static bool add_ninth_axis(const victim *v)
 
 static bool make_null(const victim *v)
 {
-    if (v->param->is_optional || !strchr(v->param->c_type, '*') || !v->s->c->op->header)
+    if (v->param->is_optional || !strchr(v->param->c_type, '*') || v->s->c->route != TR_ROUTE_ACLNN)
         return false;
     *v->spec = (tr_spec){.state = TR_GIVEN_NULL};
     v->s->c->status = TR_NULL_ARGUMENT;
@@ -94,7 +94,7 @@ static bool overlap_output(const victim *v)
 {
     tr_tensor_spec *tensor = v->tensor;
     if (!tr_is_output(v->param->kind) || !tensor || tr_spec_count(tensor) < 2 ||
-        !v->s->c->op->header)
+        v->s->c->route != TR_ROUTE_ACLNN)
         return false;
     memset(tensor->stride, 0, sizeof tensor->stride);
     tensor->has_strides = v->s->c->is_extension = true;
@@ -115,7 +115,7 @@ static bool has_work(tr_case *c)
 static bool leave_allocation(const victim *v)
 {
     if (!tr_is_output(v->param->kind) || !v->tensor || !tr_spec_count(v->tensor) ||
-        !v->s->c->op->header)
+        v->s->c->route != TR_ROUTE_ACLNN)
         return false;
     if (!has_work(v->s->c))
         return false;

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-enum { DTYPE_ATTEMPTS = 24, MAX_ATTEMPTS = 200, MAX_ELEMENTS = 1 << 22, CALLING_THREADS = 4 };
+enum { DTYPE_ATTEMPTS = 24, MAX_ATTEMPTS = 200, CALLING_THREADS = 4 };
+// Of all tensors of all callers. It bounds the fuzzer's memory, however long the run.
+enum { MAX_CASE_BYTES = 8 << 20 };
 
 const char *const tr_scenario_names[] = {"normal",   "dtypes",  "non_contig", "multithread",
                                          "boundary", "invalid", NULL};
@@ -92,13 +94,17 @@ static void settle_output_dtypes(tr_case *c)
     }
 }
 
-static bool is_too_large(const tr_tensor_spec *tensor)
+// A narrow dtype may hold too few.
+static bool lacks_distinct_values(const tr_tensor_spec *tensor)
 {
-    int64_t count = tr_spec_count(tensor);
     const tr_data *data = &tensor->data;
-    // A narrow dtype may hold too few distinct values.
-    return count > MAX_ELEMENTS ||
-           (data->is_distinct && data->high - data->low + 1 < (double)count);
+    return data->is_distinct && data->high - data->low + 1 < (double)tr_spec_count(tensor);
+}
+
+// Of its storage or of a dense copy, whichever is larger.
+static int64_t bytes_of(const tr_case *c, const tr_tensor_spec *tensor)
+{
+    return tr_max64(tr_storage_bytes(c, tensor), tr_bytes_of(tensor->dtype, tr_spec_count(tensor)));
 }
 
 static bool has_wider_view(const tr_tensor_spec *tensor, tr_param_kind kind)
@@ -115,10 +121,12 @@ static bool has_wider_view(const tr_tensor_spec *tensor, tr_param_kind kind)
 static bool survey_tensors(tr_case *c)
 {
     const tr_dtype_set rare = TR_SET(TR_U16) | TR_SET(TR_U32) | TR_SET(TR_U64) | TR_COMPLEX;
+    int64_t room = MAX_CASE_BYTES / c->threads;
     for (int i = 0; i < c->op->params; i++)
         for (int member = 0; member < c->spec[i].tensors; member++) {
             const tr_tensor_spec *tensor = &c->spec[i].tensor[member];
-            if (is_too_large(tensor))
+            room -= bytes_of(c, tensor);
+            if (room < 0 || lacks_distinct_values(tensor))
                 return false;
             c->is_extension |=
                 tr_dtype_in(tensor->dtype, rare) || has_wider_view(tensor, c->op->param[i].kind);

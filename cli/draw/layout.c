@@ -150,7 +150,7 @@ void tr_draw_layouts(tr_sample *s)
     const tr_op *op = s->c->op;
     bool has_views = s->scenario == TR_NON_CONTIG || s->scenario == TR_MULTITHREAD ||
                      (s->scenario != TR_NORMAL && rarely(s, 1, 4));
-    has_views &= op->header != NULL; // graph operators take dense tensors
+    has_views &= s->c->route == TR_ROUTE_ACLNN; // the other routes take dense tensors
     bool has_special = s->scenario == TR_BOUNDARY && any(s, 1);
     for (int i = 0; i < op->params; i++) {
         tr_param_kind kind = op->param[i].kind;

@@ -183,6 +183,16 @@ static double distance(tr_dtype dtype, tr_number got, tr_number want)
     return hypot(got.re - want.re, got.im - want.im);
 }
 
+// An infinity that is expected may stand for a value next to the largest f16. One that lies far
+// beyond it must not be clamped.
+static bool barely_overflows(tr_scene *scene, const tr_operand *out, int64_t index)
+{
+    if (!out->wide)
+        tr_expect_wide(scene);
+    double allowed = allowed_at_size(scene, out, largest_f16, terms_at(scene, out, index));
+    return fabs(tr_get(TR_F32, out->wide, index).re) - largest_f16 <= allowed;
+}
+
 static bool is_close(tr_scene *scene, const tr_operand *out, tr_number got, int64_t index)
 {
     tr_dtype dtype = out->spec->dtype;
@@ -191,7 +201,7 @@ static bool is_close(tr_scene *scene, const tr_operand *out, tr_number got, int6
     if (tr_dtype_in(dtype, TR_COMPLEX) && !is_finite(want))
         return !is_finite(got);
     if (dtype == TR_F16 && isinf(want.re))
-        return got.re == copysign(largest_f16, want.re);
+        return got.re == copysign(largest_f16, want.re) && barely_overflows(scene, out, index);
     double error = distance(dtype, got, want);
     return error <= allowed_at_size(scene, out, size_of(want), 0) ||
            error <= tr_allowed_error(scene, out, index);

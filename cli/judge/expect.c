@@ -21,6 +21,13 @@ static tr_status run_reference(const tr_op *op, const tr_value *value)
     return status;
 }
 
+static aclTensor *tensor_of(const tr_value *value, const tr_operand *operand)
+{
+    const tr_value *given = &value[operand->param];
+    return (aclTensor *)(operand->kind == TR_PARAM_LIST ? given->list->value[operand->member]
+                                                        : given->tensor);
+}
+
 // `data` has a dense array for each operand.
 static tr_status run_on(const tr_scene *scene, tr_value *value, char *const *data)
 {
@@ -29,10 +36,7 @@ static tr_status run_on(const tr_scene *scene, tr_value *value, char *const *dat
         if (!operand->fits)
             return tr_fail(TR_INVALID, scene->c->op->param[operand->param].name,
                            "its view leaves its storage");
-        const tr_value *given = &value[operand->param];
-        aclTensor *tensor =
-            (aclTensor *)(operand->kind == TR_PARAM_LIST ? given->list->value[operand->member]
-                                                         : given->tensor);
+        aclTensor *tensor = tensor_of(value, operand);
         int64_t count;
         if (tr_checked_count(&tensor->view, &count))
             tr_make_dense(&tensor->view);
@@ -68,11 +72,14 @@ tr_status tr_expect_reference(tr_scene *scene)
 
 static void make_absolute(tr_dtype dtype, void *data, int64_t count)
 {
+    // The size of a signed integer's least value would wrap back to that value.
+    int bits = dtype == TR_I4 ? 4 : 8 * (int)tr_dtype_size(dtype);
+    bool is_signed = dtype == TR_I4 || tr_dtype_in(dtype, TR_SIGNED);
+    double most = is_signed ? ldexp(1, bits - 1) - 1 : INFINITY;
     for (int64_t i = 0; i < count; i++) {
         tr_number number = tr_get(dtype, data, i);
-        // i4 has no 8.
-        double size = fmin(hypot(number.re, number.im), dtype == TR_I4 ? 7 : INFINITY);
-        tr_put(dtype, data, i, tr_real(size));
+        double size = number.im == 0 ? fabs(number.re) : hypot(number.re, number.im);
+        tr_put(dtype, data, i, tr_real(size < most ? size : most));
     }
 }
 
@@ -99,6 +106,36 @@ void tr_expect_terms(tr_scene *scene)
             scene->operand[i].terms = data[i];
         else
             free(data[i]);
+}
+
+static char *widen(const tr_operand *operand, aclTensor *tensor)
+{
+    int64_t count = operand->bytes / tr_dtype_size(TR_F16);
+    char *wide = tr_zeroed((size_t)count, sizeof(float));
+    for (int64_t i = 0; operand->input && i < count; i++)
+        tr_put(TR_F32, wide, i, tr_get(TR_F16, operand->input, i));
+    tensor->view.dtype = TR_F32;
+    tensor->data_type = ACL_FLOAT;
+    return wide;
+}
+
+void tr_expect_wide(tr_scene *scene)
+{
+    const tr_op *op = scene->c->op;
+    tr_value value[TR_MAX_PARAMS];
+    tr_case_describe(scene->c, value);
+    for (int i = 0; i < op->params; i++)
+        if (op->param[i].kind == TR_PARAM_DTYPE && value[i].integer == ACL_FLOAT16)
+            value[i].integer = ACL_FLOAT;
+    char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
+    for (int i = 0; i < scene->operands; i++) {
+        tr_operand *operand = &scene->operand[i];
+        data[i] = operand->wide = operand->spec->dtype == TR_F16
+                                      ? widen(operand, tensor_of(value, operand))
+                                      : copy_of(operand);
+    }
+    // If that call is refused an output stays 0, which gives the library the benefit of the doubt.
+    run_on(scene, value, data);
 }
 
 static tr_status check_stated(const char *name, const tr_tensor_spec *stated,

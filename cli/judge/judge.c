@@ -3,11 +3,31 @@
 #include "case/data.h"
 #include "judge/compare.h"
 #include "judge/execute.h"
+#include "judge/route.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool tr_takes_any_refusal(const tr_settings *settings, const tr_case *c)
+{
+    // The drawn codes, and those of an aclnn name, are from toprope's aclnn contract.
+    bool is_off_aclnn = c->route != TR_ROUTE_ACLNN;
+    return c->status == TR_ANY_REFUSAL ||
+           (c->status != TR_OK && c->defect && (settings->is_foreign || is_off_aclnn)) ||
+           (c->status == TR_NULL_ARGUMENT && c->op->header && is_off_aclnn);
+}
+
+void tr_apply_settings(const tr_settings *settings, tr_case *c)
+{
+    tr_fit_to_route(c);
+    if (settings->is_binary)
+        c->tolerance = (tr_tolerance){0};
+    // Each of two devices may be that far from the truth.
+    if (settings->against)
+        c->tolerance.ulps *= 2;
+}
 
 static bool check_status(const tr_settings *settings, const tr_case *c, const tr_outcome *outcome,
                          tr_result *result)
@@ -23,10 +43,7 @@ static bool check_status(const tr_settings *settings, const tr_case *c, const tr
         return tr_conclude(result, TR_ILLEGAL_ACCEPTED, c->defect ? c->defect : "",
                            "the call succeeded, though %s",
                            c->defect ? c->defect : "a refusal is expected");
-    // The drawn codes are those of toprope's aclnn contract.
-    bool any_will_do = c->status == TR_ANY_REFUSAL ||
-                       (c->defect && (settings->is_foreign || c->route != TR_ROUTE_ACLNN));
-    if (status != c->status && !any_will_do)
+    if (status != c->status && !tr_takes_any_refusal(settings, c))
         return tr_conclude(result, TR_WRONG_STATUS, outcome->message, "%s gave %d, expected %d: %s",
                            outcome->where, status, c->status, outcome->message);
     return true;
@@ -121,34 +138,15 @@ static void judge_scene(const tr_settings *settings, tr_scene *scene, tr_oracle 
         *result->detail = '\0';
 }
 
-// The graph routes have no form for a scalar or a list.
-static bool has_aclnn_arguments(const tr_op *op)
-{
-    for (int i = 0; i < op->params; i++)
-        if (op->param[i].kind == TR_PARAM_SCALAR || op->param[i].kind == TR_PARAM_LIST)
-            return true;
-    return false;
-}
-
-static bool has_views(const tr_case *c)
-{
-    for (int i = 0; i < c->op->params; i++)
-        for (int member = 0; member < c->spec[i].tensors; member++)
-            if (c->spec[i].tensor[member].has_strides || c->spec[i].tensor[member].offset)
-                return true;
-    return false;
-}
-
-bool tr_is_callable(const tr_settings *settings, const tr_case *c, tr_result *result)
+bool tr_is_callable(const tr_settings *settings, tr_case *c, tr_result *result)
 {
     const char *route = tr_route_names[c->route];
-    if ((c->route == TR_ROUTE_ACLNN) != (c->op->header != NULL))
-        return tr_conclude(result, TR_SKIPPED, "", "%s is not on the %s route", c->op->name, route);
-    if (c->route != TR_ROUTE_ACLNN && (has_views(c) || has_aclnn_arguments(c->op)))
-        return tr_conclude(result, TR_SKIPPED, "", "the %s route takes no views, scalars or lists",
-                           route);
-    if (c->route == TR_ROUTE_GRAPH && settings->is_foreign)
-        return tr_conclude(result, TR_SKIPPED, "", "other toolkits have no C API for graphs");
+    if (!tr_is_on_route(c->op, c->route, settings->is_foreign))
+        return tr_conclude(result, TR_SKIPPED, "", "%s is not on the %s route%s", c->op->name,
+                           route, settings->is_foreign ? " of another toolkit" : "");
+    const char *obstacle = tr_route_obstacle(c);
+    if (obstacle)
+        return tr_conclude(result, TR_SKIPPED, "", "the %s route %s", route, obstacle);
     tr_enter_stage(TR_STAGE_RUNTIME);
     return tr_load_names(c) == TR_OK || tr_conclude(result, TR_SKIPPED, "", "%s", tr_last_cause());
 }
@@ -161,11 +159,7 @@ void tr_judge(const tr_settings *settings, tr_case *c, tr_oracle *oracle, tr_res
         tr_conclude(result, TR_SKIPPED, "", "only toprope's wider contract covers the call");
         return;
     }
-    if (settings->is_binary)
-        c->tolerance = (tr_tolerance){0};
-    // Each of two devices may be that far from the truth.
-    if (oracle)
-        c->tolerance.ulps *= 2;
+    tr_apply_settings(settings, c);
     tr_enter_stage(TR_STAGE_REFERENCE);
     tr_scene scene;
     if (tr_scene_init(&scene, c) == TR_OK)

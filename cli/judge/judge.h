@@ -19,6 +19,10 @@ typedef bool tr_oracle(tr_scene *scene, tr_result *result);
 
 // Whether the case can be called on its route, with the names that the library has. If not,
 // concludes that it is skipped.
-bool tr_is_callable(const tr_settings *settings, const tr_case *c, tr_result *result);
+bool tr_is_callable(const tr_settings *settings, tr_case *c, tr_result *result);
+// Gives the case the arguments and the tolerance that it is judged with. Once for each case.
+void tr_apply_settings(const tr_settings *settings, tr_case *c);
+// Whether the case expects a refusal whose code does not matter.
+bool tr_takes_any_refusal(const tr_settings *settings, const tr_case *c);
 // `oracle` may be NULL.
 void tr_judge(const tr_settings *settings, tr_case *c, tr_oracle *oracle, tr_result *result);

@@ -1,5 +1,6 @@
-// A graph operator called by name. Tensors go by position, and the other arguments are attributes.
+// An operator called by name. Tensors go by position, and the other arguments are attributes.
 #include "judge/execute.h"
+#include "judge/route.h"
 
 typedef struct {
     const aclTensorDesc *desc[TR_MAX_PARAMS];
@@ -33,18 +34,22 @@ static void add_tensor(const tr_call *call, side *to, const tr_operand *operand)
     to->buffer[to->count++] = tr_acl.aclCreateDataBuffer(data, bytes);
 }
 
-static void set_attribute(aclopAttr *attr, const tr_param *param, tr_value value)
+static void set_attribute(aclopAttr *attr, const tr_call *call, int param)
 {
-    if (param->kind == TR_PARAM_BOOL)
-        tr_acl.aclopSetAttrBool(attr, param->name, (uint8_t)value.integer);
-    else if (param->kind == TR_PARAM_REAL)
-        tr_acl.aclopSetAttrFloat(attr, param->name, (float)value.real);
-    else if (param->kind == TR_PARAM_STRING)
-        tr_acl.aclopSetAttrString(attr, param->name, value.string);
-    else if (param->kind == TR_PARAM_INTS)
-        tr_acl.aclopSetAttrListInt(attr, param->name, (int)value.ints->size, value.ints->value);
+    const char *name = call->scene->c->op->param[param].name;
+    tr_spec spec;
+    tr_param_kind kind = tr_as_attribute(call->scene->c, param, &spec);
+    if (kind == TR_PARAM_BOOL)
+        tr_acl.aclopSetAttrBool(attr, name, (uint8_t)spec.integer);
+    else if (kind == TR_PARAM_REAL)
+        tr_acl.aclopSetAttrFloat(attr, name, (float)spec.real);
+    else if (kind == TR_PARAM_STRING)
+        tr_acl.aclopSetAttrString(attr, name, spec.string);
+    else if (kind == TR_PARAM_INTS)
+        tr_acl.aclopSetAttrListInt(attr, name, (int)spec.ints.count, spec.ints.value);
     else
-        tr_acl.aclopSetAttrInt(attr, param->name, value.integer);
+        tr_acl.aclopSetAttrInt(attr, name,
+                               kind == TR_PARAM_DTYPE ? call->value[param].integer : spec.integer);
 }
 
 static void release(const side *of)
@@ -71,7 +76,7 @@ void tr_call_direct(const tr_call *call)
         else if (is_tensor)
             add_absent(to, &op->param[i]);
         else if (spec->state == TR_GIVEN)
-            set_attribute(attr, &op->param[i], call->value[i]);
+            set_attribute(attr, call, i);
     }
     tr_enter_stage(TR_STAGE_EXECUTION);
     tr_note_status(call, "aclopCompileAndExecute",

@@ -1,5 +1,6 @@
-// A graph operator as the one node of a graph, through toprope's own C API.
+// An operator as the one node of a graph, through toprope's own C API.
 #include "judge/execute.h"
+#include "judge/route.h"
 
 #include "toprope/graph.h"
 
@@ -26,17 +27,23 @@ static toprope_tensor tensor_of(const tr_call *call, const tr_operand *operand)
     return tensor;
 }
 
-static toprope_attr attribute_of(const tr_param *param, tr_value value)
+static toprope_attr attribute_of(const tr_call *call, int param)
 {
-    toprope_attr attr = {.name = param->name, .kind = TOPROPE_ATTR_INT, .integer = value.integer};
-    if (param->kind == TR_PARAM_REAL)
-        attr = (toprope_attr){param->name, TOPROPE_ATTR_REAL, .real = value.real};
-    if (param->kind == TR_PARAM_STRING)
-        attr = (toprope_attr){param->name, TOPROPE_ATTR_STRING, .string = value.string};
-    if (param->kind == TR_PARAM_INTS)
-        attr = (toprope_attr){param->name, TOPROPE_ATTR_INTS, .ints = value.ints->value,
-                              .count = value.ints->size};
-    return attr;
+    const char *name = call->scene->c->op->param[param].name;
+    tr_spec spec;
+    switch (tr_as_attribute(call->scene->c, param, &spec)) {
+    case TR_PARAM_REAL:
+        return (toprope_attr){name, TOPROPE_ATTR_REAL, .real = spec.real};
+    case TR_PARAM_STRING:
+        return (toprope_attr){name, TOPROPE_ATTR_STRING, .string = spec.string};
+    case TR_PARAM_INTS:
+        return (toprope_attr){name, TOPROPE_ATTR_INTS, .ints = spec.ints.value,
+                              .count = (size_t)spec.ints.count};
+    case TR_PARAM_DTYPE:
+        return (toprope_attr){name, TOPROPE_ATTR_INT, .integer = call->value[param].integer};
+    default:
+        return (toprope_attr){name, TOPROPE_ATTR_INT, .integer = spec.integer};
+    }
 }
 
 static aclError add_argument(builder *b, int index)
@@ -45,7 +52,7 @@ static aclError add_argument(builder *b, int index)
     const tr_param *param = &scene->c->op->param[index];
     bool is_given = scene->c->spec[index].state == TR_GIVEN;
     if (!tr_is_tensor(param->kind) && is_given)
-        b->attr[b->attrs++] = attribute_of(param, b->call->value[index]);
+        b->attr[b->attrs++] = attribute_of(b->call, index);
     if (tr_is_tensor(param->kind) && param->kind != TR_PARAM_OUT)
         b->source[b->sources++] = is_given ? param->name : NULL;
     if (!tr_is_tensor(param->kind) || !is_given)
@@ -55,7 +62,7 @@ static aclError add_argument(builder *b, int index)
     toprope_tensor tensor = tensor_of(b->call, operand);
     if (param->kind == TR_PARAM_OUT) {
         char source[32];
-        snprintf(source, sizeof source, "node:%d", b->results);
+        snprintf(source, sizeof source, "node:%d", tr_output_place(scene->c->op, index));
         b->result[b->results++] = tensor;
         return toprope_graph_add_output(b->graph, source);
     }

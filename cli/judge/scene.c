@@ -2,11 +2,13 @@
 
 #include "case/data.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
 // A storage this large, with this many bytes for each element in use, is mostly left untouched.
 enum { SPARSE_BYTES = 1 << 26, SPARSE_RATIO = 4096 };
+enum { LARGE_SCENE_BYTES = 1 << 21 };
 
 static int storage_of(tr_scene *scene, const tr_tensor_spec *tensor, const char *name)
 {
@@ -156,11 +158,18 @@ tr_status tr_scene_init(tr_scene *scene, tr_case *c)
 
 void tr_scene_release(tr_scene *scene)
 {
-    for (int i = 0; i < scene->storages; i++)
+    bool is_large = false;
+    for (int i = 0; i < scene->storages; i++) {
+        is_large |= scene->storage[i].bytes > LARGE_SCENE_BYTES / scene->c->threads;
         free(scene->storage[i].before);
+    }
     for (int i = 0; i < scene->operands; i++) {
         free(scene->operand[i].input);
         free(scene->operand[i].want);
         free(scene->operand[i].terms);
+        free(scene->operand[i].wide);
     }
+    // Or each thread's heap would stay as large as the largest case that it has served.
+    if (is_large)
+        malloc_trim(0);
 }

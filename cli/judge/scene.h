@@ -26,6 +26,7 @@ typedef struct {
     char *input;    // dense copy, unless it is only an output
     char *want;     // dense expected values, once they are known
     char *terms;    // dense results for the inputs' absolute values, once they are needed
+    char *wide;     // dense results with f32 in place of f16, once they are needed
     double largest; // of its values and the inputs, once that is needed
 } tr_operand;
 
@@ -55,3 +56,4 @@ tr_status tr_expect_reference(tr_scene *scene);
 // Replaces `want` where the case states values.
 tr_status tr_expect_stated(tr_scene *scene);
 void tr_expect_terms(tr_scene *scene);
+void tr_expect_wide(tr_scene *scene);

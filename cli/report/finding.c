@@ -4,7 +4,6 @@
 #include "report/report.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -67,9 +66,11 @@ static void write_markdown(FILE *file, finding *f)
             "    cc %s.c -I\"$ASCEND_TOOLKIT_HOME/include\" -L\"$ASCEND_TOOLKIT_HOME/lib64\" \\\n"
             "        %s -o reproducer\n    ./reproducer\n\n",
             name, name, tr_reproducer_libraries(c));
-    fprintf(file, "With toprope:\n\n    toprope test %s.csv%s%s\n\n", name,
+    fprintf(file, "With toprope:\n\n    toprope test %s.csv%s%s%s%s\n\n", name,
             f->settings->is_foreign ? " --sdk \"$ASCEND_TOOLKIT_HOME\"" : "",
-            f->settings->is_binary ? " --compare binary" : "");
+            f->settings->is_binary ? " --compare binary" : "",
+            f->settings->device ? " --device " : "",
+            f->settings->device ? f->settings->device : "");
     struct utsname machine;
     uname(&machine);
     const char *device = f->settings->device ? f->settings->device : getenv("TOPROPE_DEVICE");
@@ -109,17 +110,28 @@ static tr_status write_files(finding *f)
     return write_file(f, "c", write_program);
 }
 
+// A failure shows when the first file is opened.
+static void make_folders_of(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0777);
+    }
+}
+
 tr_status tr_write_finding(const char *stem, const tr_settings *settings, tr_case *c,
                            const tr_result *result, const char *origin)
 {
-    mkdir(dirname(tr_take_text(&c->arena, stem, strlen(stem))), 0777);
+    make_folders_of(tr_take_text(&c->arena, stem, strlen(stem)));
     finding f = {.settings = settings,
                  .stem = stem,
                  .origin = origin,
                  .verdict = tr_verdict_name(result->verdict),
                  .detail = tr_plain_text(&c->arena, result->detail)};
-    if (settings->is_binary)
-        c->tolerance = (tr_tolerance){0};
+    tr_apply_settings(settings, c);
+    // So that the files pass once the fault is gone. The code tells whether a refusal may write.
+    if (tr_takes_any_refusal(settings, c) && result->verdict != TR_STRAY_WRITE)
+        c->status = TR_ANY_REFUSAL;
     f.has_program = tr_scene_init(&f.scene, c) == TR_OK && tr_fits_reproducer(&f.scene);
     tr_status status = write_files(&f);
     tr_scene_release(&f.scene);

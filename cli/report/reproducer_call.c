@@ -1,6 +1,8 @@
 // The call itself in a reproducer, on each route.
 #include "report/finding.h"
 
+#include "judge/route.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -193,13 +195,14 @@ static void write_direct_call(FILE *file, const tr_scene *scene)
             "    int ins = 0, outs = 0;\n    aclopAttr *attr = aclopCreateAttr();\n",
             op->params, op->params, op->params, op->params);
     for (int i = 0; i < op->params; i++) {
-        tr_param_kind kind = op->param[i].kind;
         fprintf(file, "    /* %s */\n", op->param[i].name);
-        if (tr_is_tensor(kind)) {
+        if (tr_is_tensor(op->param[i].kind)) {
             write_direct_tensor(file, scene, i);
         } else if (scene->c->spec[i].state == TR_GIVEN) {
+            tr_spec spec;
+            tr_param_kind kind = tr_as_attribute(scene->c, i, &spec);
             fprintf(file, "    aclopSetAttr%s(attr, \"%s\", ", setters[kind], op->param[i].name);
-            write_attribute_value(file, kind, &scene->c->spec[i]);
+            write_attribute_value(file, kind, &spec);
             fputs(");\n", file);
         }
     }
@@ -211,7 +214,7 @@ static void write_direct_call(FILE *file, const tr_scene *scene)
         op->name);
 }
 
-static void write_graph_tensor(FILE *file, const tr_scene *scene, int param, int results)
+static void write_graph_tensor(FILE *file, const tr_scene *scene, int param)
 {
     const tr_operand *operand = &scene->operand[scene->first_operand[param]];
     const char *name = scene->c->op->param[param].name;
@@ -226,7 +229,7 @@ static void write_graph_tensor(FILE *file, const tr_scene *scene, int param, int
         fprintf(file,
                 "    result[results++] = tensor;\n"
                 "    status = status ? status : toprope_graph_add_output(graph, \"node:%d\");\n",
-                results);
+                tr_output_place(scene->c->op, param));
     else
         fprintf(file,
                 "%s    source[sources++] = \"%s\";\n"
@@ -235,18 +238,21 @@ static void write_graph_tensor(FILE *file, const tr_scene *scene, int param, int
                 is_on_host ? "constant" : "input", name);
 }
 
-static void write_graph_attribute(FILE *file, const tr_param *param, const tr_spec *spec)
+static void write_graph_attribute(FILE *file, const tr_case *c, int param)
 {
-    const char *field = param->kind == TR_PARAM_REAL     ? "REAL, .real"
-                        : param->kind == TR_PARAM_STRING ? "STRING, .string"
-                                                         : "INT, .integer";
-    fprintf(file, "    attr[attrs++] = (toprope_attr){\"%s\", TOPROPE_ATTR_", param->name);
-    if (param->kind == TR_PARAM_INTS) {
-        fprintf(file, "INTS, .count = %" PRId64 ", .ints = ", spec->ints.count);
-        write_array(file, spec->ints.value, spec->ints.count);
+    tr_spec spec;
+    tr_param_kind kind = tr_as_attribute(c, param, &spec);
+    const char *field = kind == TR_PARAM_REAL     ? "REAL, .real"
+                        : kind == TR_PARAM_STRING ? "STRING, .string"
+                                                  : "INT, .integer";
+    fprintf(file, "    attr[attrs++] = (toprope_attr){\"%s\", TOPROPE_ATTR_",
+            c->op->param[param].name);
+    if (kind == TR_PARAM_INTS) {
+        fprintf(file, "INTS, .count = %" PRId64 ", .ints = ", spec.ints.count);
+        write_array(file, spec.ints.value, spec.ints.count);
     } else {
         fprintf(file, "%s = ", field);
-        write_attribute(file, param->kind, spec);
+        write_attribute(file, kind, &spec);
     }
     fputs("};\n", file);
 }
@@ -260,16 +266,15 @@ static void write_graph_call(FILE *file, const tr_scene *scene)
             "    toprope_graph *graph;\n    aclError status = toprope_graph_create(\"case\", "
             "&graph);\n",
             op->params, op->params, op->params, op->params);
-    for (int i = 0, results = 0; i < op->params; i++) {
+    for (int i = 0; i < op->params; i++) {
         const tr_param *param = &op->param[i];
         bool is_given = scene->c->spec[i].state == TR_GIVEN;
         if (is_given && tr_is_tensor(param->kind))
-            write_graph_tensor(file, scene, i, results);
+            write_graph_tensor(file, scene, i);
         else if (is_given)
-            write_graph_attribute(file, param, &scene->c->spec[i]);
+            write_graph_attribute(file, scene->c, i);
         else if (tr_is_tensor(param->kind) && param->kind != TR_PARAM_OUT)
             fputs("    source[sources++] = NULL;\n", file);
-        results += is_given && param->kind == TR_PARAM_OUT;
     }
     fprintf(file,
             "    if (status == 0)\n"

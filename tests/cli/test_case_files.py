@@ -54,8 +54,28 @@ def test_every_case_of_the_project_holds(toprope, device):
     assert total["skipped"] == 0
 
 
-def test_graph_operators_hold_in_a_graph_too(toprope):
-    assert toprope.report("test", toprope.cases, "--route", "graph")["total"]["passed"] > 40
+@pytest.mark.parametrize("route", ["direct", "graph"])
+def test_dense_cases_hold_on_the_other_routes_too(toprope, route):
+    assert toprope.report("test", toprope.cases, "--route", route)["total"]["passed"] > 200
+
+
+def test_a_call_that_a_route_cannot_make_is_skipped_with_the_reason(toprope):
+    cases = toprope.write_cases(
+        ["view", "aclnnExp", "f32[2]:strides=[2]"],
+        ["in place", "aclnnInplaceMuls", "f32:[1] 2", "[2]"],
+        ["stated output", "aclnnMul", "f32:[2] f32:[3] f64", "[6]"],
+        ["double", "aclnnMuls", "f64:[1] 0.1", "[0.1]"],
+        ["single", "aclnnMuls", "f32:[1] 0.1", "[0.1]"],
+    )
+    for route, skipped in [
+        ("direct", {"view": "no views", "double": "round"}),
+        ("graph", {"view": "no views", "in place": "not on", "stated output": "infers"}),
+    ]:
+        for result in toprope.report("test", cases, "--route", route)["results"]:
+            assert (result["verdict"] == "skipped") == (result["name"] in skipped)
+            assert skipped.get(result["name"], "") in result["detail"]
+    foreign = toprope.report("test", cases, "--route", "direct", "--sdk", toprope.faulty)
+    assert foreign["total"]["skipped"] == 5
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -70,6 +90,35 @@ def test_another_encoding_is_named_not_guessed(toprope):
     assert "line 2 is not UTF-8" in toprope("test", "cases.csv", code=2).stderr
     report = toprope.report("test", "cases.csv", "--encoding", "GB18030", code=1)
     assert verdicts(report)[0] == ("加法", "passed")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-8"])
+@pytest.mark.parametrize("options", [[], ["--encoding", "GB18030"]])
+def test_a_byte_order_mark_settles_the_encoding(toprope, encoding, options):
+    text = "\ufeff" + SAVED["tabs"].replace("\n", "\r\n")
+    (toprope.folder / "cases.csv").write_bytes(text.encode(encoding))
+    report = toprope.report("test", "cases.csv", *options, code=1)
+    assert verdicts(report) == [("加法", "passed"), ("wrong", "wrong value"), ("near", "passed")]
+
+
+def test_a_finding_that_reads_a_file_replays_from_its_own_folder(toprope):
+    np.save(toprope.folder / "x.npy", np.float32([1, 2]))
+    cases = toprope.write_cases(["", "aclnnMuls", "x.npy 2", "x.npy"])
+    found = toprope.report("test", cases, "--findings", "new/folder", code=1)["results"][0]
+    again = toprope.report("test", f"{found['files']}.csv", code=1)["results"][0]
+    assert again["detail"] == found["detail"]
+
+
+def test_an_f16_overflow_may_be_missed_only_at_the_edge(toprope):
+    # This toolkit's Adds stores the largest f16 in place of infinity.
+    target = ["--sdk", toprope.faulty]
+    toprope("test", toprope.write_cases(["", "aclnnAdds", "f16:[65504] 16"]), *target)
+    toprope("test", toprope.write_cases(["", "aclnnAdds", "f16:[65504] 99"]), *target, code=1)
+
+
+def test_the_least_integer_counts_among_the_terms_of_a_sum(toprope):
+    row = ["", "aclnnMm", "i16:[[-32768,32767]] f32:[[1],[1]] cubeMathType=0", "[-1.01]"]
+    toprope("test", toprope.write_cases(row))
 
 
 def test_arguments_may_have_columns_of_their_own(toprope):
@@ -189,3 +238,11 @@ def test_reproducers_make_the_call_on_the_graph_routes(toprope, route, seed):
     cases = toprope.write_cases(row, header=["op", "args", "expect", "route", "seed"])
     stem = toprope.report("test", cases, "--findings", "found", code=1)["results"][0]["files"]
     assert "y at byte 4 is 3, expected 4" in toprope.reproduce(stem, toprope.sdk).stdout
+
+
+@pytest.mark.parametrize("route", ["direct", "graph"])
+def test_reproducers_pass_a_scalar_as_an_attribute(toprope, route):
+    cases = toprope.write_cases(["", "aclnnAdds", "f32:[1] 0.5 alpha=3", "[2]"])
+    report = toprope.report("test", cases, "--route", route, "--findings", "found", code=1)
+    stem = report["results"][0]["files"]
+    assert "is 2.5, expected 2" in toprope.reproduce(stem, toprope.sdk).stdout

@@ -43,6 +43,16 @@ def test_toprope_has_no_finding(toprope, threads):
         assert report["total"]["passed"] == cases
 
 
+@pytest.mark.parametrize("route", ["direct", "graph"])
+def test_aclnn_names_have_no_finding_on_the_other_routes(toprope, route):
+    assert toprope.report("fuzz", "--route", route, "--cases", 4000)["total"]["passed"] > 2000
+
+
+def test_no_drawn_case_is_vast(toprope):
+    for case in drawn(toprope, "aclnnMv", "--scenario", "non_contig", "--cases", 100, "--seed", 5):
+        assert case["args"]["self"]["storage"] + case["args"]["vec"]["storage"] < 8_000_000
+
+
 def test_rotary_takes_any_view(toprope):
     report = toprope.report("fuzz", ROTARY, "--scenario", "non_contig", "--cases", 10_000)
     assert report["total"]["passed"] == 10_000

@@ -1,4 +1,4 @@
-// Six aclnn operators, each with one planted fault. The library has no others.
+// Seven aclnn operators, each with one planted fault. The library has no others.
 #include "aclnnop/aclnn_add.h"
 #include "aclnnop/aclnn_cast.h"
 #include "aclnnop/aclnn_cumsum.h"
@@ -147,5 +147,25 @@ SECOND_PHASE(aclnnCast)
     unsigned char *end = end_of_tail();
     if (end)
         *end = 0;
+    return TR_OK;
+}
+
+aclnnStatus aclnnAddsGetWorkspaceSize(const aclTensor *self, const aclScalar *other,
+                                      const aclScalar *alpha, aclTensor *out,
+                                      uint64_t *workspaceSize, aclOpExecutor **executor)
+{
+    const tr_value value[] = {{self}, {.scalar = other}, {.scalar = alpha}, {out}};
+    return prepare("aclnnAdds", value, out, workspaceSize, executor);
+}
+
+// Stores the largest f16 where the first element overflows.
+SECOND_PHASE(aclnnAdds)
+{
+    enum { F16_INFINITY = 0x7c00 };
+    TR_TRY(execute(__func__, executor, stream));
+    if (output.view.dtype == TR_F16 && tr_count(&output.view)) {
+        uint16_t *first = (uint16_t *)output.data + output.view.offset;
+        *first -= *first == F16_INFINITY;
+    }
     return TR_OK;
 }

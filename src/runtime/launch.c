@@ -36,7 +36,7 @@ __attribute__((cold)) static void log_launch(const tr_plan *p)
             snprintf(text + used, sizeof text - used, " %s %s%s", slot->name,
                      tr_dtype_name(slot->view.dtype), tr_shape_text(&slot->view).text);
     }
-    tr_log(TR_LOG_DEBUG, "%s%s", p->name, text);
+    tr_log_message(TR_LOG_DEBUG, "%s%s", p->name, text);
 }
 
 tr_status tr_launch(const tr_plan *p, void *const slot_data[], aclrtStream stream)

@@ -54,9 +54,6 @@ static tr_status bind_view(tr_plan *p, const tr_param *param, const aclTensor *t
         return tr_refuse(p, "%s has rank %" PRIu64 "; the limit is %d", param->name, tensor->rank,
                          TR_MAX_RANK);
     TR_TRY(check_dtype(p, param, tensor->view.dtype, tensor->data_type));
-    if (!is_plain_format(tensor))
-        return tr_refuse(p, "%s has the private format %d; only strided formats such as ND work",
-                         param->name, tensor->format);
     TR_TRY(tr_set_slot_view(p, slot, &tensor->view));
     if (param->kind == TR_PARAM_OUT || param->kind == TR_PARAM_INOUT)
         return tr_check_writable(p, &p->slot[slot]->view);
@@ -67,6 +64,9 @@ static tr_status bind_view(tr_plan *p, const tr_param *param, const aclTensor *t
 static tr_status bind_tensor(tr_plan *p, const tr_param *param, int position,
                              const aclTensor *tensor)
 {
+    if (!is_plain_format(tensor))
+        return tr_refuse(p, "%s has the private format %d; only strided formats such as ND work",
+                         param->name, tensor->format);
     tr_slot *slot = tr_add_slot(p, param->name);
     if (!slot)
         return TR_NO_MEMORY;

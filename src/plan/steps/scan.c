@@ -2,6 +2,7 @@
 
 enum {
     NARROWEST_COLUMNS = 8,
+    MANY_ROWS = 16,
     TINY_PANEL = 64, // elements: setting the loops up would cost more than running them
     // Processors prefetch to the end of a page, so threads that write within one fight over it.
     WRITTEN_STRIP_BYTES = 4096,
@@ -65,7 +66,7 @@ static void tile_lines(tr_tiling *tiling, tr_dtype out)
     int64_t length = nest->shape[along];
     int64_t lines = tr_nest_count(nest) / length;
     int64_t size = tr_dtype_size(out);
-    int64_t strip = strip_width(nest, size);
+    int64_t strip = tiling->variant == TR_SCAN_ROW_FOURS ? 4 : strip_width(nest, size);
     int64_t chunk = tr_max64((SPLIT_BYTES / size / strip) & -SPLIT_STEPS, SPLIT_STEPS);
     bool splits =
         lines / strip < FEW_STRIPS && length / 2 >= chunk && lines * length >= SPLIT_ELEMENTS;
@@ -81,7 +82,7 @@ static void tile_lines(tr_tiling *tiling, tr_dtype out)
 
 void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    static const char *const names[] = {"rows", "columns", "strided lines"};
+    static const char *const names[] = {"rows", "columns", "strided lines", "rows in fours"};
     const tr_scan_params *scan = step->params;
     tr_dtype out = step->operand[0].dtype;
     tr_nest *nest = &tiling->nest;
@@ -95,8 +96,11 @@ void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)
         tr_nest_bring_longest(nest, along - 1);
     tr_tiling_begin(tiling, cores, tr_capped_mul(lines * length, COST_PER_ELEMENT));
     tiling->variant = (int)choose_variant(nest, out);
-    tiling->kernel = names[tiling->variant];
     tiling->packed = packs_input(step, tiling) ? 1U << 1 : 0;
+    if (tiling->variant == TR_SCAN_ROWS && out == TR_F32 && !tiling->packed &&
+        nest->shape[along - 1] >= MANY_ROWS)
+        tiling->variant = TR_SCAN_ROW_FOURS;
+    tiling->kernel = names[tiling->variant];
     tiling->scratch = (int64_t)3 * TR_SCAN_BUFFER_BYTES;
 
     int64_t size = tr_dtype_size(out);

@@ -26,6 +26,7 @@ typedef enum {
     TR_SCAN_ROWS,    // each line of out is dense
     TR_SCAN_COLUMNS, // neighbouring lines of out are neighbours in memory
     TR_SCAN_STRIDED,
+    TR_SCAN_ROW_FOURS, // many dense rows of f32, in and out
 } tr_scan_variant;
 
 // The scratch is three buffers of this size: the lines' sums, the packed and the converted input.

@@ -198,7 +198,7 @@ static bool map_small_row(const tr_job *job)
     if (count > (tr_fns[map->fn].cost == TR_LIGHT ? SMALL_LIGHT_ROW : SMALL_HEAVY_ROW) ||
         map->fn == TR_FN_copy)
         return false;
-    tr_rows operand[MAX_OPERANDS];
+    tr_rows operand[MAX_OPERANDS] = {{0}};
     for (int i = 0; i < step->operands; i++) {
         const tr_view *view = &step->operand[i];
         bool is_dense = true;

@@ -1,5 +1,7 @@
 #include "backend/cpu/kernels/move.h"
 
+#include "backend/cpu/kernels/vec_dot.h"
+
 typedef struct {
     int64_t extent, to, from;
 } loop;
@@ -45,8 +47,7 @@ TR_INLINE void move_line(char *to, const char *from, loop along, int64_t size)
     }
 }
 
-// Writes PART_BYTES / size rows of one vector each, from the columns that hold them. Each round of
-// zips moves one bit of the row index into the column index.
+// Writes PART_BYTES / size rows of one vector each, from the columns that hold them.
 TR_INLINE void transpose_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                               int64_t size)
 {
@@ -55,16 +56,7 @@ TR_INLINE void transpose_tile(char *to, int64_t to_stride, const char *from, int
 #pragma GCC unroll 16
     for (int64_t i = 0; i < rows; i++)
         v[i] = vec_load_parts(from + i * from_stride, rows * from_stride);
-#pragma GCC unroll 4
-    for (int64_t round = 1; round < rows; round *= 2) {
-        vu8 zipped[PART_BYTES];
-#pragma GCC unroll 16
-        for (int64_t i = 0; i < rows; i++)
-            zipped[i] = vec_zip(v[i / 2], v[i / 2 + rows / 2], size, i % 2);
-#pragma GCC unroll 16
-        for (int64_t i = 0; i < rows; i++)
-            v[i] = zipped[i];
-    }
+    vec_transpose_parts(v, size);
 #pragma GCC unroll 16
     for (int64_t i = 0; i < rows; i++)
         vec_store(to + i * to_stride, v[i], false);

@@ -252,10 +252,10 @@ TR_INLINE void rotate_as(tr_dtype dtype, const tr_strips *s)
 
 static void rotate_strips(const tr_strips *s)
 {
-    tr_dtype dtype = s->operand[TR_ROPE_OUT].dtype;
+    tr_dtype dtype = LANE_DTYPE == TR_F64 ? TR_F64 : s->operand[TR_ROPE_OUT].dtype;
     if (s->mode == TR_ROPE_MATRIX)
         multiply_strip(s);
-    if (LANE_DTYPE == TR_F64 || dtype == TR_F32)
+    if (dtype == LANE_DTYPE)
         rotate_as(LANE_DTYPE, s);
     else if (dtype == TR_F16)
         rotate_as(TR_F16, s);

@@ -21,3 +21,7 @@ typedef struct {
 typedef void tr_scan_loop(const tr_panel *panel);
 tr_scan_loop TR_KERNEL(scan_u8), TR_KERNEL(scan_u16), TR_KERNEL(scan_u32), TR_KERNEL(scan_u64),
     TR_KERNEL(scan_f32), TR_KERNEL(scan_f64);
+
+// Scans the first steps of each whole group of four lines, adding in order, and returns how many.
+#define tr_scan_row_fours TR_KERNEL(scan_row_fours)
+int64_t tr_scan_row_fours(const tr_panel *shared);

@@ -70,10 +70,10 @@ TR_INLINE void scan_strided(const tr_panel *p, tr_dtype dtype, int64_t line, int
 }
 
 typedef struct {
+    lane carry;
     const char *in;
     char *out;
     int64_t stride; // from one vector to the next
-    lane carry;
     bool is_reversed, is_exclusive, streams;
 } row_cursor;
 
@@ -211,13 +211,12 @@ TR_INLINE void scan_columns(const tr_panel *p, tr_dtype dtype)
     bool streams =
         p->streams && ((uintptr_t)p->out | (uintptr_t)(p->out_step | bytes)) % CACHE_LINE == 0;
     int64_t step = 0;
-    // The commonest cases get loops with no branches.
-    if (VEC_IS_CURRENT && p->out && !p->is_exclusive && !streams)
-        for (; step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
-            scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
-    else if (VEC_IS_CURRENT && !p->out)
-        for (; step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
-            scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
+    // The commonest case gets a loop with no branches, and so does a pass that only adds up.
+    bool is_plain = p->out && !p->is_exclusive && !streams;
+    for (; VEC_IS_CURRENT && is_plain && step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
+        scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
+    for (; VEC_IS_CURRENT && !p->out && step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
+        scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
     for (; step < p->steps; step++)
         scan_column_steps(p, dtype, step, 1, streams);
 }
@@ -232,18 +231,20 @@ TR_INLINE void scan_as(const tr_panel *shared, tr_dtype dtype)
         scan_rows(&p, dtype);
     if (lines_done)
         scan_columns(&p, dtype);
+    if (dtype == TR_F32 && p.variant == TR_SCAN_ROW_FOURS) {
+        int64_t first = tr_scan_row_fours(shared);
+        for (; lines_done + STRIDED_LINES <= p.lines; lines_done += STRIDED_LINES)
+            scan_scalars(&p, dtype, lines_done, STRIDED_LINES, first);
+    }
     if (steps_done < p.steps)
         scan_strided(&p, dtype, lines_done, steps_done);
 }
 
 void SCAN_LOOP(const tr_panel *panel)
 {
-    if (LANE_DTYPE == TR_F32 && panel->dtype == TR_F16)
-        scan_as(panel, TR_F16);
-    else if (LANE_DTYPE == TR_F32)
-        scan_as(panel, TR_BF16);
-    else if (LANE_DTYPE == TR_F64 && panel->dtype == TR_F32)
-        scan_as(panel, TR_F32);
+    const tr_dtype narrow = LANE_DTYPE == TR_F32 ? TR_F16 : TR_F32;
+    if (tr_dtype_in(LANE_DTYPE, TR_FLOATS) && panel->dtype == narrow)
+        scan_as(panel, narrow);
     else
-        scan_as(panel, LANE_DTYPE);
+        scan_as(panel, LANE_DTYPE == TR_F32 ? TR_BF16 : LANE_DTYPE);
 }

@@ -15,7 +15,9 @@ target_link_libraries(toprope PRIVATE product ${SLEEF_LIBRARY})
 target_link_options(toprope PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 
 # Outside the kernels, loops run over a few axes, and vectorising them only slows a small call.
-target_compile_options(toprope PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TOPROPE_SANITIZE}>>>:-O2>)
+if(NOT TOPROPE_SANITIZE)
+  target_compile_options(toprope PRIVATE $<$<CONFIG:Release>:-O2>)
+endif()
 
 # Every file in backend/cpu/kernels is compiled once for each instruction set.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")

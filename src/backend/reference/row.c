@@ -64,12 +64,14 @@ static double mean_power(const tr_job *job, tr_index index, double center, int p
     return (double)(sum / (long double)tr_line_length(&job->step->operand[TR_ROW_OUT], row->axes));
 }
 
+// The output follows the sum as stored, so it must round as the step says: first to the work's
+// dtype.
 static void add_inputs(const tr_job *job, tr_index index)
 {
-    do
-        put(job, TR_ROW_SUM, &index,
-            tr_load(job, TR_ROW_IN, &index).re + tr_load(job, TR_ROW_OTHER, &index).re);
-    while (next_in_line(job, &index));
+    do {
+        double sum = tr_load(job, TR_ROW_IN, &index).re + tr_load(job, TR_ROW_OTHER, &index).re;
+        put(job, TR_ROW_SUM, &index, tr_cast(tr_row_dtype(job->step), tr_real(sum)).re);
+    } while (next_in_line(job, &index));
 }
 
 static void normalise_line(const tr_job *job, tr_index index)

@@ -72,6 +72,7 @@ def convolution(
         eager=[lambda x, w, bias, out: deliver(out, convolve(x, w, bias))],
         compiled=[convolve],
         onnx=[onnx_widened(node, {"x": x.dtype, "w": weight_dtype}, "f32", x.dtype)],
+        constants=("w", "bias"),
     )
 
 

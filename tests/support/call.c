@@ -35,7 +35,7 @@ void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values k
         } else if (param->kind == TR_PARAM_SCALAR) {
             c->value[i].scalar = c->scalar;
         } else if (param->kind == TR_PARAM_INTS) {
-            c->value[i].ints = c->ints = aclCreateIntArray(integer++, 1);
+            c->value[i].ints = aclCreateIntArray(integer++, 1);
         } else if (param->kind == TR_PARAM_REAL) {
             c->value[i].real = 0.5;
         } else if (param->kind == TR_PARAM_DTYPE) {
@@ -60,15 +60,17 @@ void call_close(const call *c)
     for (int i = 0; i < c->tensors; i++)
         tensor_free(c->tensor[i]);
     assert_ok(aclDestroyScalar(c->scalar));
-    if (c->ints)
-        assert_ok(aclDestroyIntArray(c->ints));
+    for (int i = 0; i < c->op->params; i++)
+        if (c->op->param[i].kind == TR_PARAM_INTS)
+            assert_ok(aclDestroyIntArray(c->value[i].ints));
 }
 
 void call_print(const call *c)
 {
-    const int64_t *integer = c->spec->integer;
-    print_error("%s with integers %lld %lld %lld on\n", c->op->name, (long long)integer[0],
-                (long long)integer[1], (long long)integer[2]);
+    print_error("%s with integers", c->op->name);
+    for (size_t i = 0; i < TR_COUNT_OF(c->spec->integer); i++)
+        print_error(" %lld", (long long)c->spec->integer[i]);
+    print_error(" on\n");
     for (int i = 0; i < c->tensors; i++)
         print_error("    %s\n", view_text(&c->tensor[i].view).text);
 }

@@ -4,14 +4,14 @@
 #include "ops/schema.h"
 #include "support/tensor.h"
 
-enum { MAX_CALL_TENSORS = 5 };
+enum { MAX_CALL_TENSORS = 6 };
 
 // Arguments are taken in the order of the signature. A dtype is the output's, a scalar is 2, a real
 // is 0.5, and a tensor named "index" gets indices into axis integer[0] of the first tensor.
 typedef struct {
     const char *op;
     tr_view tensor[MAX_CALL_TENSORS];
-    int64_t integer[3]; // ints, bools, and the one member of an int array
+    int64_t integer[8]; // ints, bools, and the one member of an int array
     bool rounds;        // even on VALUES_EXACT, so that back ends may differ in the last digits
 } call_spec;
 
@@ -23,7 +23,6 @@ typedef struct {
     int tensors;
     const tensor *out; // the first
     aclScalar *scalar;
-    aclIntArray *ints;
 } call;
 
 // Makes each tensor with `make`, such as tensor_new, and fills the inputs, the same way each time.

@@ -91,6 +91,8 @@ static void matmul_calls(int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnMm", {transposed(DENSE(type, side, few), 0, 1), right, square});
     VISIT("aclnnMm", {left, transposed(square, 0, 1), right});
     VISIT("aclnnMatmul", {DENSE(type, side), square, DENSE(type, side + 2)});
+    tr_view tiny = DENSE(type, rows_of(side * side, 9), 3, 3);
+    VISIT("aclnnBatchMatMul", {tiny, transposed(tiny, 1, 2), tiny});
     VISIT("aclnnMv", {square, DENSE(type, side + 2), DENSE(type, side)});
 }
 
@@ -118,6 +120,44 @@ static void row_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnArgsort", {square, DENSE(TR_I32, side, side + 2)}, {1});
     VISIT("aclnnRmsNorm", {square, DENSE(type, side + 2), square, DENSE(type, side, 1)},
           .rounds = true);
+    tr_view factor = DENSE(type, side + 2), statistic = DENSE(type, side, 1);
+    VISIT("aclnnLayerNorm", {square, factor, factor, square, statistic, statistic}, {side + 2},
+          .rounds = true);
+}
+
+static void layout_calls(int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view square = DENSE(type, side, side + 2);
+    VISIT("aclnnTril", {square, square}, {1});
+    VISIT("aclnnRoll", {square, square}, {5, 1});
+    VISIT("aclnnRepeatInterleaveIntWithDim",
+          {DENSE(type, side, side / 3), DENSE(type, side, side / 3 * 3)}, {3, 1, side / 3 * 3});
+    VISIT("aclnnEqTensor", {square, DENSE(type, side + 2), DENSE(TR_BOOL, side, side + 2)});
+    if (tr_dtype_in(type, TR_FLOATS))
+        VISIT("aclnnSilu", {square, square}, .rounds = true);
+}
+
+static tr_view images(tr_dtype type, int64_t channels, int64_t side, bool channels_last)
+{
+    tr_view planar = DENSE(type, 1, channels, side, side);
+    return channels_last ? transposed(planar, 1, 3) : planar;
+}
+
+// Kernels of 3 by 3, with a padding of 1.
+static void window_calls(int64_t n, tr_dtype type, bool channels_last, visitor *visit)
+{
+    const int64_t channels = 11, side = (int64_t)sqrt((double)n / channels) | 1;
+    tr_view x = images(type, channels, side, channels_last);
+    tr_view half = images(type, channels, side / 2 + 1, channels_last);
+    tr_view bias = DENSE(type, channels), weight = DENSE(type, channels, channels, 3, 3);
+    VISIT("aclnnMaxPool", {x, half}, {3, 2, 0, 1, 1});
+    VISIT("aclnnAvgPool2d", {x, x}, {3, 1, 1, false, true, 8});
+    VISIT("aclnnConvolution", {x, DENSE(type, channels, 1, 3, 3), bias, x},
+          {1, 1, 1, false, 0, channels});
+    VISIT("aclnnConvolution", {x, weight, bias, half}, {2, 1, 1, false, 0, 1});
+    VISIT("aclnnConvolution", {half, weight, bias, x}, {2, 1, 1, true, 0, 1});
+    VISIT("aclnnIm2col", {x, DENSE(type, 1, channels * 9, half.shape[2] * half.shape[3])},
+          {3, 1, 1, 2});
 }
 
 void for_each_family_call(int64_t bytes, visitor *visit)
@@ -132,7 +172,11 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         scan_calls(n, side, types[i], visit);
         row_calls(n, side, types[i], visit);
         matmul_calls(side, types[i], visit);
-        if (tr_dtype_in(types[i], TR_FLOATS))
-            rope_calls(n, types[i], visit);
+        layout_calls(side, types[i], visit);
+        if (!tr_dtype_in(types[i], TR_FLOATS))
+            continue;
+        rope_calls(n, types[i], visit);
+        window_calls(n, types[i], false, visit);
+        window_calls(n, types[i], true, visit);
     }
 }

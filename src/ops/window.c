@@ -1,5 +1,6 @@
 #include "ops/window.h"
 
+#include "ops/axes.h"
 #include "plan/steps/map.h"
 #include "plan/steps/matmul.h"
 #include "plan/steps/reduce.h"
@@ -111,15 +112,6 @@ static tr_status shape_result(tr_plan *p, const tr_view *x, window *w, bool roun
     return TR_OK;
 }
 
-// Makes an axis into two, of which the first has `outer` elements.
-static tr_view split_axis(const tr_view *view, int axis, int64_t outer)
-{
-    tr_view split = tr_insert_axis(view, axis, outer);
-    split.shape[axis + 1] /= outer;
-    split.stride[axis] = outer == 1 ? 0 : split.shape[axis + 1] * split.stride[axis + 1];
-    return split;
-}
-
 static tr_view with_rank(tr_view view, int rank, int inserted_axis)
 {
     while (view.rank < rank)
@@ -131,7 +123,7 @@ static tr_view with_rank(tr_view view, int rank, int inserted_axis)
 static tr_view by_groups(const tr_view *view, int64_t groups)
 {
     tr_view images_second = tr_swap_axes(view, 0, 1);
-    return with_rank(split_axis(&images_second, 0, groups), TR_WINDOW_AXES, TR_AXIS_DEPTH);
+    return with_rank(tr_split_axis(&images_second, 0, groups), TR_WINDOW_AXES, TR_AXIS_DEPTH);
 }
 
 static tr_status check_channels(tr_plan *p, const tr_view *x, const tr_view *weight,
@@ -243,12 +235,12 @@ tr_status tr_plan_convolution(tr_plan *p, const tr_view *x, const tr_view *weigh
 
     const tr_view outputs = by_groups(out, how->groups);
     const tr_view inputs = by_groups(x, how->groups);
-    tr_view weights = with_rank(split_axis(weight, 0, how->groups), TR_WINDOW_AXES + 1, 3);
+    tr_view weights = with_rank(tr_split_axis(weight, 0, how->groups), TR_WINDOW_AXES + 1, 3);
     if (how->is_transposed)
         weights = tr_swap_axes(&weights, 1, 2);
     tr_view biases;
     if (bias) {
-        biases = with_rank(split_axis(bias, 0, how->groups), TR_WINDOW_AXES, TR_AXIS_IMAGE);
+        biases = with_rank(tr_split_axis(bias, 0, how->groups), TR_WINDOW_AXES, TR_AXIS_IMAGE);
         biases = tr_expand(&biases, &outputs);
     }
     w.params.axis[TR_AXIS_CHANNEL].taps = inputs.shape[TR_AXIS_CHANNEL];
@@ -260,8 +252,7 @@ tr_status tr_plan_convolution(tr_plan *p, const tr_view *x, const tr_view *weigh
 static tr_status read_pooling(tr_plan *p, const tr_view *x, const tr_pooling *how, window *w,
                               tr_view *result)
 {
-    if (x->rank != 3 && x->rank != 4)
-        return tr_refuse(p, "%s has rank %d; allowed: 3 or 4", tr_name(p, x), x->rank);
+    TR_TRY(tr_check_rank(p, x, 3, 4));
     if (how->kernel.count == 0)
         return tr_refuse(p, "the kernel size has no values; allowed: 1 or 2");
     int64_t kernel[2] = {0};
@@ -358,7 +349,7 @@ tr_status tr_plan_unfold(tr_plan *p, const tr_view *x, const tr_pooling *how, tr
     if (tr_count(out) == 0)
         return TR_OK;
     w.params.compute = x->dtype;
-    const tr_view rows = with_rank(split_axis(out, axis + 1, places.shape[axis + 1]), 4, 0);
+    const tr_view rows = with_rank(tr_split_axis(out, axis + 1, places.shape[axis + 1]), 4, 0);
     const tr_view outputs = by_groups(&rows, x->shape[axis]);
     const tr_view inputs = by_planes(x);
     return tr_window(p, &w.params, &outputs, &inputs, NULL, NULL);

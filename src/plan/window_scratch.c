@@ -39,6 +39,8 @@ static void lay_out_stage(const tr_window_problem *q)
     }
     // All that pixels need is one place, of padding.
     layout->stage_elements = q->variant == TR_WINDOW_PIXELS ? layout->tile[GROUP] : elements;
+    if (q->variant == TR_WINDOW_MAXIMA)
+        layout->stage_elements = (int64_t)TR_WINDOW_BAND_ROWS * TR_WINDOW_BAND_PITCH;
 }
 
 // Returns the number of elements.
@@ -58,7 +60,8 @@ static int64_t lay_out_sums(const tr_window_problem *q)
     stride[IMAGE] = stride[DEPTH] * tile[DEPTH];
     stride[CHANNEL] = stride[IMAGE] * tile[IMAGE];
     stride[GROUP] = stride[CHANNEL] * tile[CHANNEL];
-    if (q->window->kind == TR_WINDOW_UNFOLD || q->variant == TR_WINDOW_PIXELS)
+    if (q->window->kind == TR_WINDOW_UNFOLD || q->variant == TR_WINDOW_PIXELS ||
+        q->variant == TR_WINDOW_MAXIMA)
         return 0;
     if (q->variant != TR_WINDOW_GROUPS)
         return stride[GROUP] * tile[GROUP];

@@ -34,6 +34,7 @@ enum {
 
 const int tr_window_order[][AXES] = {
     [TR_WINDOW_PLANES] = {CHANNEL, IMAGE, GROUP, DEPTH, HEIGHT, WIDTH},
+    [TR_WINDOW_MAXIMA] = {CHANNEL, IMAGE, GROUP, DEPTH, HEIGHT, WIDTH},
     [TR_WINDOW_GROUPS] = {CHANNEL, IMAGE, DEPTH, HEIGHT, WIDTH, GROUP},
     [TR_WINDOW_PIXELS] = {CHANNEL, IMAGE, DEPTH, HEIGHT, WIDTH, GROUP},
     [TR_WINDOW_PANELS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
@@ -83,6 +84,15 @@ static bool can_skip_stage(const tr_window_params *window, const tr_view *out, c
            count_taps(window) <= MOST_TAPS;
 }
 
+static bool suits_band(const tr_window_params *window, const tr_view *out, const tr_view *x)
+{
+    const tr_window_axis *a = &window->axis[WIDTH];
+    return window->kind == TR_WINDOW_MAX && tr_compute_dtype(x->dtype) == TR_F32 &&
+           x->stride[WIDTH] == 1 && out->stride[WIDTH] == 1 && a->stride == 2 &&
+           (a->taps - 1) * a->dilation < TR_WINDOW_BAND_SPAN &&
+           x->shape[WIDTH] >= TR_WINDOW_BAND_MARGIN;
+}
+
 static tr_window_variant choose_variant(const tr_step *step)
 {
     const tr_window_params *window = step->params;
@@ -92,6 +102,8 @@ static tr_window_variant choose_variant(const tr_step *step)
         return TR_WINDOW_SCATTERS;
     if (window->kind == TR_WINDOW_CONVOLVE && out->shape[CHANNEL] > FEW_CHANNELS)
         return TR_WINDOW_PANELS;
+    if (suits_band(window, out, x))
+        return TR_WINDOW_MAXIMA;
     bool groups_fill_vector =
         out->shape[GROUP] >= TR_WINDOW_VECTOR_BYTES / tr_dtype_size(window->compute);
     bool suits_groups = x->stride[GROUP] == 1 || tr_product_from(out->shape, HEIGHT) < SMALL_PLANE;
@@ -129,6 +141,8 @@ static void tile_planes(const tr_window_problem *q, int64_t share)
     int64_t *tile = q->layout->tile;
     int64_t points = tr_max64(PLANES_BYTES / (q->size * staged_per_output(q)), LEAST_PLANE_POINTS);
     int64_t planes = grow_box(tile, q->out, DEPTH, tr_min64(points, share));
+    if (q->variant == TR_WINDOW_MAXIMA)
+        tile[WIDTH] = even_part(tile[WIDTH], TR_WINDOW_BAND_OUTPUTS);
     tile[GROUP] = even_part(q->out[GROUP], planes);
     tile[IMAGE] = even_part(q->out[IMAGE], planes / q->out[GROUP]);
 }
@@ -286,8 +300,8 @@ static int64_t work_in_bytes(const tr_step *step)
 
 void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    static const char *const names[] = {"staged planes", "staged groups", "pixels in place",
-                                        "packed patches", "scattered products"};
+    static const char *const names[] = {"staged planes",   "bands of maxima", "staged groups",
+                                        "pixels in place", "packed patches",  "scattered products"};
     tr_window_variant variant = choose_variant(step);
     tiling->nest = (tr_nest){.operands = 1};
     for (int loop = 0; loop < AXES; loop++)
@@ -295,13 +309,14 @@ void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
     tr_tiling_begin(tiling, cores, work_in_bytes(step));
     tiling->variant = variant;
     tiling->kernel = names[variant];
-    tiling->packed = variant == TR_WINDOW_PIXELS ? 0 : 1U << TR_WINDOW_X;
+    tiling->packed =
+        variant == TR_WINDOW_PIXELS || variant == TR_WINDOW_MAXIMA ? 0 : 1U << TR_WINDOW_X;
 
     tr_window_layout layout;
     const tr_window_problem q = problem_of(step, tiling, &layout);
     int64_t share = tr_ceil_div(tr_block_points(tiling, INT64_MAX), q.out[CHANNEL]);
     layout.tile[CHANNEL] = q.out[CHANNEL];
-    if (variant == TR_WINDOW_PLANES)
+    if (variant == TR_WINDOW_PLANES || variant == TR_WINDOW_MAXIMA)
         tile_planes(&q, share);
     else if (variant == TR_WINDOW_GROUPS)
         tile_groups(&q, share);

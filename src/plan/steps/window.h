@@ -60,6 +60,7 @@ TR_INLINE int64_t tr_counted_taps(const tr_window_params *window, int axis, int6
 // The nest is out's axes, in the order tr_window_order[variant].
 typedef enum {
     TR_WINDOW_PLANES,   // taps are folded in vectors that run along the rows of one plane
+    TR_WINDOW_MAXIMA,   // rows of x are merged into a band, along which a maximum moves in twos
     TR_WINDOW_GROUPS,   // taps are folded in vectors that run across the groups
     TR_WINDOW_PIXELS,   // the same without a stage, where the groups are dense in x and out
     TR_WINDOW_PANELS,   // taps are packed for a matrix product
@@ -70,6 +71,14 @@ extern const int tr_window_order[][TR_WINDOW_AXES];
 enum {
     TR_WINDOW_VECTOR_BYTES = 32, // of the widest instruction set
     TR_WINDOW_MOST_TAPS = 384,   // in a chunk, unless it scatters
+
+    // A band takes the place of the stage. Each row has a margin of a vector at both ends.
+    TR_WINDOW_BAND_ROWS = 8,
+    TR_WINDOW_BAND_OUTPUTS = 256,
+    TR_WINDOW_BAND_SPAN = 32, // of a window
+    TR_WINDOW_BAND_MARGIN = TR_WINDOW_VECTOR_BYTES / sizeof(float),
+    TR_WINDOW_BAND_PITCH =
+        2 * (TR_WINDOW_BAND_OUTPUTS + TR_WINDOW_BAND_MARGIN) + TR_WINDOW_BAND_SPAN,
 };
 
 // The stage is a padded copy of what some outputs see of x through a chunk of the taps. Each axis

@@ -36,6 +36,8 @@ static tr_window_block *choose_kernel(const tr_window_cursor *c)
         return TR_KERNEL(multiply_patches);
     if (c->variant == TR_WINDOW_SCATTERS)
         return TR_KERNEL(scatter_products);
+    if (c->variant == TR_WINDOW_MAXIMA)
+        return TR_KERNEL(pool_maxima);
     if (c->window->kind == TR_WINDOW_UNFOLD)
         return unfold_block;
     return c->window->compute == TR_F32 ? TR_KERNEL(fold_block_f32) : TR_KERNEL(fold_block_f64);

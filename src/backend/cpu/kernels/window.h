@@ -128,5 +128,5 @@ void tr_store_sums(const tr_window_cursor *c);
 
 // Ways to compute a block.
 typedef void tr_window_block(tr_window_cursor *c);
-tr_window_block TR_KERNEL(fold_block_f32), TR_KERNEL(fold_block_f64);
+tr_window_block TR_KERNEL(fold_block_f32), TR_KERNEL(fold_block_f64), TR_KERNEL(pool_maxima);
 tr_window_block TR_KERNEL(multiply_patches), TR_KERNEL(scatter_products);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The fewest digits that `dtype` reads back as the same value.
 static void print_real(tr_buffer *to, tr_dtype dtype, double value, bool with_sign)
@@ -59,7 +60,8 @@ static void print_values(tr_buffer *to, tr_dtype dtype, const tr_number *value, 
 static void print_path(tr_buffer *to, const char *path)
 {
     char *full = realpath(path, NULL);
-    tr_append(to, ":'%s'", full ? full : path);
+    path = full ? full : path;
+    tr_append(to, strchr(path, '\'') ? ":\"%s\"" : ":'%s'", path);
     free(full);
 }
 

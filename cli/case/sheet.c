@@ -194,12 +194,17 @@ static tr_status read_bytes(const char *path, tr_buffer *bytes)
     return error ? tr_fail(TR_INVALID, path, "%s", strerror(error)) : TR_OK;
 }
 
+static bool begins_with(tr_buffer bytes, const char *mark)
+{
+    return bytes.text && strncmp(bytes.text, mark, strlen(mark)) == 0;
+}
+
 // A byte order mark settles it.
 static const char *encoding_of(tr_buffer bytes, const char *named)
 {
-    if (strncmp(bytes.text, "\xff\xfe", 2) == 0 || strncmp(bytes.text, "\xfe\xff", 2) == 0)
+    if (begins_with(bytes, "\xff\xfe") || begins_with(bytes, "\xfe\xff"))
         return "UTF-16";
-    return strncmp(bytes.text, utf8_mark, strlen(utf8_mark)) == 0 ? "UTF-8" : named;
+    return begins_with(bytes, utf8_mark) ? "UTF-8" : named;
 }
 
 // `text` has room for four times the bytes.

@@ -1,7 +1,9 @@
 // The other side of a cross-check. A process holds one device, so each worker has a peer that
 // makes the same case from its index, runs it on the other device and sends back the outputs.
+// That device is always toprope's: another toolkit would only be compared with itself.
 #include "judge/batch.h"
 
+#include "command.h"
 #include "judge/execute.h"
 
 #include <errno.h>
@@ -49,7 +51,7 @@ static _Noreturn void serve(const tr_settings *settings, const tr_batch *batch)
 {
     tr_publish_stage(NULL);
     tr_result result = {0};
-    if (tr_open_library(settings->sdk, settings->against) != TR_OK)
+    if (tr_open_library(tr_own_sdk(), settings->against) != TR_OK)
         tr_conclude(&result, TR_UNUSABLE, "", "%s", tr_last_cause());
     transmit(&result, sizeof result);
     while (result.verdict != TR_UNUSABLE && receive(&result, sizeof result)) {

@@ -102,8 +102,8 @@ def test_a_byte_order_mark_settles_the_encoding(toprope, encoding, options):
 
 
 def test_a_finding_that_reads_a_file_replays_from_its_own_folder(toprope):
-    np.save(toprope.folder / "x.npy", np.float32([1, 2]))
-    cases = toprope.write_cases(["", "aclnnMuls", "x.npy 2", "x.npy"])
+    np.save(toprope.folder / "Li's.npy", np.float32([1, 2]))
+    cases = toprope.write_cases(["", "aclnnMuls", '"Li\'s.npy" 2', '"Li\'s.npy"'])
     found = toprope.report("test", cases, "--findings", "new/folder", code=1)["results"][0]
     again = toprope.report("test", f"{found['files']}.csv", code=1)["results"][0]
     assert again["detail"] == found["detail"]
@@ -206,6 +206,12 @@ def test_a_cross_check_compares_the_two_devices(toprope):
     toprope(*check, "reference")
     toprope(*check, "reference", "--compare", "binary", code=1)
     toprope(*check, "cpu", "--compare", "binary")
+
+
+def test_a_cross_check_does_not_compare_another_toolkit_with_itself(toprope):
+    cases = toprope.write_cases(["", "aclnnMul", "i32[9] i32[9]"])
+    report = toprope.report("test", cases, "--sdk", toprope.faulty, "--against", "cpu", code=1)
+    assert verdicts(report) == [("aclnnMul", "wrong value")]
 
 
 def test_the_filter_and_the_timing_of_each_case(toprope):

@@ -146,7 +146,7 @@ static tr_view images(tr_dtype type, int64_t channels, int64_t side, bool channe
 // Kernels of 3 by 3, with a padding of 1.
 static void window_calls(int64_t n, tr_dtype type, bool channels_last, visitor *visit)
 {
-    const int64_t channels = 11, side = (int64_t)sqrt((double)n / channels) | 1;
+    const int64_t channels = 11, side = (int64_t)sqrt((double)rows_of(n, channels)) | 1;
     tr_view x = images(type, channels, side, channels_last);
     tr_view half = images(type, channels, side / 2 + 1, channels_last);
     tr_view bias = DENSE(type, channels), weight = DENSE(type, channels, channels, 3, 3);

@@ -4,25 +4,19 @@
 #include <math.h>
 #include <string.h>
 
-// Finds the element of x that a tap of an output pairs with. False if there is none.
-static bool find_input(const tr_job *job, const tr_index *out, const tr_index *tap, tr_index *x)
+// Where along an axis of x a tap of an output lies; -1 if it pairs with no element.
+static int64_t place_of(const tr_job *job, int axis, int64_t out, int64_t tap)
 {
     const tr_window_params *window = job->step->params;
-    x->at[TR_AXIS_GROUP] = out->at[TR_AXIS_GROUP];
-    x->at[TR_AXIS_CHANNEL] = tap->at[TR_AXIS_CHANNEL];
-    for (int axis = TR_AXIS_IMAGE; axis < TR_WINDOW_AXES; axis++) {
-        const tr_window_axis *a = &window->axis[axis];
-        int64_t offset = tap->at[axis] * a->dilation - a->before;
-        if (window->kind != TR_WINDOW_TRANSPOSED)
-            x->at[axis] = out->at[axis] * a->stride + offset;
-        else if ((out->at[axis] - offset) % a->stride == 0)
-            x->at[axis] = (out->at[axis] - offset) / a->stride;
-        else
-            return false;
-        if (x->at[axis] < 0 || x->at[axis] >= job->step->operand[TR_WINDOW_X].shape[axis])
-            return false;
-    }
-    return true;
+    const tr_window_axis *a = &window->axis[axis];
+    if (axis < TR_AXIS_IMAGE)
+        return axis == TR_AXIS_GROUP ? out : tap;
+    int64_t offset = tap * a->dilation - a->before, place;
+    if (window->kind != TR_WINDOW_TRANSPOSED)
+        place = out * a->stride + offset;
+    else
+        place = (out - offset) % a->stride == 0 ? (out - offset) / a->stride : -1;
+    return place >= 0 && place < job->step->operand[TR_WINDOW_X].shape[axis] ? place : -1;
 }
 
 static double weight_of(const tr_job *job, const tr_index *out, const tr_index *tap)
@@ -43,38 +37,65 @@ static double divisor_of(const tr_job *job, const tr_index *out)
     return window->divisor ? (double)window->divisor : count;
 }
 
-static double fold(const tr_job *job, const tr_view *taps, const tr_index *out)
+typedef struct {
+    const tr_job *job;
+    const tr_index *out;
+    tr_index tap, x;
+    double result;
+} folder;
+
+static void fold_tap(folder *f, bool is_inside)
 {
-    const tr_window_params *window = job->step->params;
-    double result = window->padding;
-    if (job->step->operand[TR_WINDOW_BIAS].slot != TR_NO_SLOT)
-        result = tr_load(job, TR_WINDOW_BIAS, out).re;
-    tr_index tap = {{0}};
-    do {
-        tr_index x;
-        bool is_inside = find_input(job, out, &tap, &x);
-        double value = is_inside ? tr_load(job, TR_WINDOW_X, &x).re : window->padding;
-        if (window->kind == TR_WINDOW_MAX)
-            result = value > result || isnan(value) ? value : result;
-        else if (window->kind == TR_WINDOW_AVERAGE)
-            result += value;
-        else if (is_inside || window->kind == TR_WINDOW_CONVOLVE)
-            result += value * weight_of(job, out, &tap);
-    } while (tr_next_index(taps, 0, &tap));
-    return window->kind == TR_WINDOW_AVERAGE ? result / divisor_of(job, out) : result;
+    const tr_window_params *window = f->job->step->params;
+    double value = is_inside ? tr_load(f->job, TR_WINDOW_X, &f->x).re : window->padding;
+    if (window->kind == TR_WINDOW_MAX)
+        f->result = value > f->result || isnan(value) ? value : f->result;
+    else if (window->kind == TR_WINDOW_AVERAGE)
+        f->result += value;
+    else
+        f->result += value * weight_of(f->job, f->out, &f->tap);
 }
 
-static void unfold(const tr_job *job, const tr_view *taps, const tr_index *out)
+// The taps from `axis` inwards, in row-major order. A transposed window has no padding.
+static void fold_taps(folder *f, int axis, bool is_inside)
 {
-    tr_index tap = {{0}};
+    const tr_window_params *window = f->job->step->params;
+    for (int64_t tap = 0; tap < window->axis[axis].taps; tap++) {
+        int64_t place = place_of(f->job, axis, f->out->at[axis], tap);
+        if (place < 0 && window->kind == TR_WINDOW_TRANSPOSED)
+            continue;
+        f->tap.at[axis] = tap;
+        f->x.at[axis] = place;
+        if (axis == TR_AXIS_WIDTH)
+            fold_tap(f, is_inside && place >= 0);
+        else
+            fold_taps(f, axis + 1, is_inside && place >= 0);
+    }
+}
+
+static double fold(const tr_job *job, const tr_index *out)
+{
+    const tr_window_params *window = job->step->params;
+    folder f = {.job = job, .out = out, .result = window->padding};
+    if (job->step->operand[TR_WINDOW_BIAS].slot != TR_NO_SLOT)
+        f.result = tr_load(job, TR_WINDOW_BIAS, out).re;
+    fold_taps(&f, 0, true);
+    return window->kind == TR_WINDOW_AVERAGE ? f.result / divisor_of(job, out) : f.result;
+}
+
+static void unfold(const tr_job *job, const tr_index *out)
+{
+    const tr_window_params *window = job->step->params;
+    tr_index x;
+    bool is_inside = true;
     int64_t rest = out->at[TR_AXIS_CHANNEL];
     for (int axis = TR_AXIS_WIDTH; axis >= 0; axis--) {
-        tap.at[axis] = rest % taps->shape[axis];
-        rest /= taps->shape[axis];
+        x.at[axis] = place_of(job, axis, out->at[axis], rest % window->axis[axis].taps);
+        is_inside &= x.at[axis] >= 0;
+        rest /= window->axis[axis].taps;
     }
-    tr_index x;
     size_t size = (size_t)tr_dtype_size(job->step->operand[TR_WINDOW_X].dtype);
-    if (find_input(job, out, &tap, &x))
+    if (is_inside)
         memcpy(tr_element(job, TR_WINDOW_OUT, out), tr_element(job, TR_WINDOW_X, &x), size);
     else
         tr_store(job, TR_WINDOW_OUT, out, tr_integer(0));
@@ -83,15 +104,12 @@ static void unfold(const tr_job *job, const tr_view *taps, const tr_index *out)
 tr_status tr_reference_window(const tr_job *job)
 {
     const tr_window_params *window = job->step->params;
-    tr_view taps = {.rank = TR_WINDOW_AXES};
-    for (int axis = 0; axis < TR_WINDOW_AXES; axis++)
-        taps.shape[axis] = window->axis[axis].taps;
     tr_index out = {{0}};
     do {
         if (window->kind == TR_WINDOW_UNFOLD)
-            unfold(job, &taps, &out);
+            unfold(job, &out);
         else
-            tr_store(job, TR_WINDOW_OUT, &out, tr_real(fold(job, &taps, &out)));
+            tr_store(job, TR_WINDOW_OUT, &out, tr_real(fold(job, &out)));
     } while (tr_next_index(&job->step->operand[TR_WINDOW_OUT], 0, &out));
     return TR_OK;
 }

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.llama.model import FORMATS, NAME, gguf_file
+from tools.llama import FORMATS, NAME
 from tools.llama.session import CONTEXT_TOKENS, SIDES, Session
 
 from .measure import peak_memory
@@ -31,9 +31,9 @@ class Figures(NamedTuple):
 _session: Session
 
 
-def load(path: Path, side: str, threads: int) -> None:
+def load(path: Path, side: str, threads: int, fused_attention: bool) -> None:
     global _session
-    _session = Session(path, side, threads)
+    _session = Session(path, side, threads, fused_attention)
 
 
 def time_round(prompt_tokens: int, new_tokens: int) -> Figures:
@@ -56,7 +56,7 @@ def compete(path: Path, args: argparse.Namespace) -> list[Figures]:
     with ExitStack() as stack:
         processes = [stack.enter_context(ProcessPoolExecutor(1, spawn)) for _ in SIDES]
         for process, side in zip(processes, SIDES, strict=True):
-            process.submit(load, path, side, args.threads).result()
+            process.submit(load, path, side, args.threads, not args.unfused).result()
         rounds = [
             [process.submit(time_round, args.prompt, args.decode).result() for process in processes]
             for _ in range(args.rounds)
@@ -71,7 +71,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for both sides")
     add("--prompt", type=int, default=256, help="tokens of prefill")
     add("--decode", type=int, default=32, help="tokens decoded after the prompt")
-    add("--rounds", type=int, default=5, help="the first of which is a warm-up in effect")
+    add("--rounds", type=int, default=5, help="turns for each side")
+    add("--unfused", action="store_true", help="turn flash attention off on both sides")
     args = parser.parse_args()
     if args.threads < 1 or args.rounds < 2:
         parser.error("--threads must be at least 1 and --rounds at least 2")
@@ -81,6 +82,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def main() -> None:
+    # Each side's process imports this module, and the converter's libraries would pad its memory.
+    from tools.llama.model import gguf_file
+
     args = parse_arguments()
     os.environ["TOPROPE_THREADS"] = str(args.threads)
     paths = [gguf_file(weights) for weights in args.formats]

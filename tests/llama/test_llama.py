@@ -9,7 +9,8 @@ import llama_cpp
 import numpy as np
 import pytest
 
-from tools.llama.model import FORMATS, expanded, gguf_file
+from tools.llama import FORMATS
+from tools.llama.model import expanded, gguf_file
 from tools.llama.session import Session
 
 PROMPT = (
@@ -20,7 +21,8 @@ PROMPT = (
 ANSWER = "The capital of France is Paris."
 
 # The most that a position's logits may differ: their RMS difference over their standard deviation.
-TOLERANCE = 0.01
+# With quantised weights, ggml rounds the input and output of every product to f16.
+TOLERANCE = {"F16": 0.01, "Q8_0": 0.03, "Q4_0": 0.03}
 MATMUL = {
     "F16": r"aclnnMm .*mat2 f16",
     "Q8_0": r"aclnnWeightQuantBatchMatmulV2 .*weight i8",
@@ -66,7 +68,7 @@ def test_it_generates_text(logged, weights):
 def test_logits_agree_with_the_cpu_back_end(logged, weights, fused_attention):
     path = gguf_file(weights)
     # With quantised weights the CPU back end rounds activations to 8 bits, which moves its logits
-    # by ten times the tolerance. So it gets the same weights' values in F16.
+    # by about 0.1. So it gets the same weights' values in F16.
     judge = path if weights == "F16" else expanded(path)
     (expected, _), cpu_log = logged(read_answer, judge, "cpu", fused_attention)
     (actual, layers), log = logged(read_answer, path, "toprope", fused_attention)
@@ -77,4 +79,4 @@ def test_logits_agree_with_the_cpu_back_end(logged, weights, fused_attention):
 
     error = np.sqrt(np.mean((actual - expected) ** 2, axis=1)) / expected.std(axis=1)
     print(f"{weights}: the logits differ by at most {error.max():.2g}")
-    assert error.max() <= TOLERANCE
+    assert error.max() <= TOLERANCE[weights]

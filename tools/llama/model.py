@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import gguf
@@ -13,33 +14,29 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from tools.binding.sdk import BUILD
-
-NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
-FORMATS = ("F16", "Q8_0", "Q4_0")
+from tools.llama import NAME
 
 
 def gguf_file(weights: str) -> Path:
     """The model with its matrices in one of FORMATS."""
     path = BUILD / "llama" / f"{Path(NAME).name}-{weights}.gguf"
-    if not path.exists():
-        unfinished = path.with_suffix(".part")
-        if weights == "F16":
-            files = ["config.json", "tokenizer.json", "model.safetensors"]
-            convert(Path(snapshot_download(NAME, allow_patterns=files)), unfinished)
-        else:
-            quantise(gguf_file("F16"), weights, unfinished)
-        unfinished.rename(path)
-    return path
+    if weights == "F16":
+        return made_once(path, convert)
+    return made_once(path, lambda target: quantise(gguf_file("F16"), weights, target))
 
 
 def expanded(path: Path) -> Path:
     """A copy in F16 that holds the values of that file's weights, with their rounding."""
-    target = path.with_suffix(".expanded.gguf")
-    if not target.exists():
-        unfinished = target.with_suffix(".part")
-        quantise(path, "F16", unfinished)
-        unfinished.rename(target)
-    return target
+    copy = path.with_suffix(".expanded.gguf")
+    return made_once(copy, lambda target: quantise(path, "F16", target))
+
+
+def made_once(path: Path, write: Callable[[Path], None]) -> Path:
+    if not path.exists():
+        unfinished = path.with_suffix(".part")
+        write(unfinished)
+        unfinished.rename(path)
+    return path
 
 
 def quantise(source: Path, weights: str, target: Path) -> None:
@@ -50,7 +47,9 @@ def quantise(source: Path, weights: str, target: Path) -> None:
         raise RuntimeError(f"llama.cpp could not quantise {source} to {weights}")
 
 
-def convert(checkpoint: Path, target: Path) -> None:
+def convert(target: Path) -> None:
+    files = ["config.json", "tokenizer.json", "model.safetensors"]
+    checkpoint = Path(snapshot_download(NAME, allow_patterns=files))
     config = json.loads((checkpoint / "config.json").read_bytes())
     writer = gguf.GGUFWriter(target, "llama")
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)

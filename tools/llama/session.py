@@ -18,7 +18,7 @@ NO_DEVICES = (ctypes.c_void_p * 1)()
 
 
 class Session:
-    def __init__(self, path: Path, side: str, threads: int, fused_attention: bool = True) -> None:
+    def __init__(self, path: Path, side: str, threads: int, fused_attention: bool) -> None:
         llama_cpp.llama_backend_init()
         model_params = llama_cpp.llama_model_default_params()
         model_params.n_gpu_layers = -1

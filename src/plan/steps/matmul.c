@@ -253,6 +253,14 @@ static void choose_tile(const tr_step *step, extents e, int64_t matrices, tr_til
     tiling->tile[tiling->nest.rank - 1] = tr_min64(cols, e.cols);
 }
 
+// One row of 16-bit floats meets i4 columns in integers, faster than a tile of rows does in floats.
+static bool takes_rows_singly(const tr_step *step, int variant, extents e)
+{
+    return variant == TR_MATMUL_COLUMNS && step->operand[TR_MATMUL_B].dtype == TR_I4 &&
+           tr_dtype_in(step->operand[TR_MATMUL_A].dtype, TR_HALVES) &&
+           e.depth % TR_MATMUL_SPAN == 0;
+}
+
 void tr_matmul_lay_out(const tr_step *step, const tr_tiling *tiling, tr_matmul_layout *layout)
 {
     extents e = extents_of(step);
@@ -261,6 +269,8 @@ void tr_matmul_lay_out(const tr_step *step, const tr_tiling *tiling, tr_matmul_l
     layout->chunk = chunk_of(tiling->variant, e);
     bool is_shallow = layout->chunk * e.size <= SHALLOW_BYTES && cols * e.size <= SHALLOW_BYTES;
     layout->strip = rows <= FEW_DEEP_ROWS ? rows : is_shallow ? SHALLOW_STRIP : TR_MATMUL_TILE_ROWS;
+    if (takes_rows_singly(step, tiling->variant, e))
+        layout->strip = 1;
     int64_t depth = layout->chunk + TR_MATMUL_SPAN;
     int64_t spans = e.is_quantised ? depth / TR_MATMUL_SPAN : 0;
     layout->a_stride = depth * e.size;

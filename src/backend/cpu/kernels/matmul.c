@@ -58,8 +58,8 @@ static void hold_a(cursor *c, int64_t row, int64_t rows, int64_t k, int64_t dept
         c->a.rows = scratch_rows(c, layout->a, layout->a_stride);
         tr_fetch_matrix(&c->a.rows, &a, rows, depth);
     }
-    if (c->of[TR_MATMUL_SCALE].data && c->work->tiling.variant == TR_MATMUL_COLUMNS &&
-        c->rows == 1 && depth % TR_MATMUL_SPAN == 0)
+    if (c->of[TR_MATMUL_SCALE].data && c->work->tiling.variant == TR_MATMUL_COLUMNS && rows == 1 &&
+        depth % TR_MATMUL_SPAN == 0)
         c->a.fixed =
             tr_fix_row(c->scratch + layout->packed, &c->a.rows, depth, c->of[TR_MATMUL_B].dtype);
 }
@@ -87,8 +87,8 @@ static tr_scales fetch_scales(const cursor *c, int64_t k, int64_t depth)
     bool is_transposed = work->tiling.variant == TR_MATMUL_COLUMNS;
     if (is_transposed)
         scale = tr_transposed(scale);
-    if (c->a.fixed && scale.dtype == TR_F16 && work->matmul.group == TR_MATMUL_SPAN &&
-        tr_has_dense_rows(&scale))
+    if (c->rows == 1 && c->a.fixed && scale.dtype == TR_F16 &&
+        work->matmul.group == TR_MATMUL_SPAN && tr_has_dense_rows(&scale))
         return (tr_scales){tr_rows_of(&scale), NULL};
     int32_t *group = (int32_t *)(c->scratch + work->layout.groups);
     int64_t groups = list_groups(group, work->matmul.group, k, depth);

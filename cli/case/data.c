@@ -68,41 +68,46 @@ static double random_real(const tr_data *data, uint64_t *state)
     return data->low + (data->high - data->low) * (double)(tr_random(state) >> 11) * 0x1p-53;
 }
 
-static uint64_t whole_numbers_in(const tr_data *data)
+// What the elements of one tensor share.
+typedef struct {
+    tr_dtype dtype;
+    tr_data data;
+    uint64_t seed;
+    uint64_t first, count; // of the whole numbers in a range
+} source;
+
+static source source_of(const tr_tensor_spec *tensor, uint64_t seed)
 {
-    return (uint64_t)(int64_t)floor(data->high) - (uint64_t)(int64_t)ceil(data->low) + 1;
+    source s = {.dtype = tensor->dtype, .data = tensor->data, .seed = seed};
+    if (s.data.kind == TR_DATA_DEFAULT)
+        s.data = tr_default_range(s.dtype);
+    if (s.data.is_distinct || !tr_dtype_in(s.dtype, TR_INEXACT)) {
+        s.first = (uint64_t)(int64_t)ceil(s.data.low);
+        s.count = (uint64_t)(int64_t)floor(s.data.high) - s.first + 1;
+    }
+    return s;
 }
 
-static tr_number whole_number_at(const tr_data *data, uint64_t index)
+TR_INLINE tr_number value_at(const source *s, int64_t place)
 {
-    return tr_integer((int64_t)((uint64_t)(int64_t)ceil(data->low) + index));
-}
-
-static tr_number value_at(tr_dtype dtype, const tr_data *data, uint64_t seed, int64_t place)
-{
-    if (data->kind == TR_DATA_IOTA)
+    if (s->data.kind == TR_DATA_IOTA)
         return tr_integer(place);
-    uint64_t state = seed + (uint64_t)place * 0xd1342543de82ef95;
-    if (data->has_special && tr_random(&state) % 8 == 0)
-        return special_value(dtype, tr_random(&state));
-    if (!tr_dtype_in(dtype, TR_INEXACT))
-        return whole_number_at(data, tr_random(&state) % whole_numbers_in(data));
-    double re = random_real(data, &state);
-    return tr_dtype_in(dtype, TR_COMPLEX) ? tr_complex(re, random_real(data, &state)) : tr_real(re);
-}
-
-static tr_data data_of(const tr_tensor_spec *tensor)
-{
-    return tensor->data.kind == TR_DATA_DEFAULT ? tr_default_range(tensor->dtype) : tensor->data;
+    uint64_t state = s->seed + (uint64_t)place * 0xd1342543de82ef95;
+    if (s->data.has_special && tr_random(&state) % 8 == 0)
+        return special_value(s->dtype, tr_random(&state));
+    if (!tr_dtype_in(s->dtype, TR_INEXACT))
+        return tr_integer((int64_t)(s->first + tr_random(&state) % s->count));
+    double re = random_real(&s->data, &state);
+    return tr_complex(re, tr_dtype_in(s->dtype, TR_COMPLEX) ? random_real(&s->data, &state) : 0);
 }
 
 bool tr_fill_storage(const tr_tensor_spec *tensor, uint64_t seed, void *storage, int64_t length)
 {
-    tr_data data = data_of(tensor);
-    if ((data.kind != TR_DATA_RANGE && data.kind != TR_DATA_IOTA) || data.is_distinct)
+    const source s = source_of(tensor, seed);
+    if ((s.data.kind != TR_DATA_RANGE && s.data.kind != TR_DATA_IOTA) || s.data.is_distinct)
         return false;
     for (int64_t place = 0; place < length; place++)
-        tr_put(tensor->dtype, storage, place, value_at(tensor->dtype, &data, seed, place));
+        tr_put(tensor->dtype, storage, place, value_at(&s, place));
     return true;
 }
 
@@ -142,18 +147,17 @@ static tr_status fill_from_file(const tr_tensor_spec *tensor, void *storage)
 
 tr_status tr_fill_view(const tr_tensor_spec *tensor, uint64_t seed, void *storage)
 {
-    tr_data data = data_of(tensor);
-    if (data.kind == TR_DATA_FILE)
+    const source s = source_of(tensor, seed);
+    if (s.data.kind == TR_DATA_FILE)
         return fill_from_file(tensor, storage);
     for (tr_walk walk = tr_walk_of(tensor); walk.index < walk.count; tr_walk_next(&walk)) {
         tr_number value;
-        if (data.kind == TR_DATA_VALUES || data.kind == TR_DATA_REPEAT)
-            value = data.value[walk.index % data.count];
-        else if (data.is_distinct)
-            value = whole_number_at(&data,
-                                    permuted((uint64_t)walk.index, whole_numbers_in(&data), seed));
+        if (s.data.kind == TR_DATA_VALUES || s.data.kind == TR_DATA_REPEAT)
+            value = s.data.value[walk.index % s.data.count];
+        else if (s.data.is_distinct)
+            value = tr_integer((int64_t)(s.first + permuted((uint64_t)walk.index, s.count, seed)));
         else
-            value = value_at(tensor->dtype, &data, seed, walk.place);
+            value = value_at(&s, walk.place);
         tr_put(tensor->dtype, storage, walk.place, value);
     }
     return TR_OK;

@@ -16,7 +16,7 @@ typedef union {
 } element;
 
 // With the size known to the compiler, each of these is one move and not a call.
-static void copy_element(void *to, const void *from, tr_dtype dtype)
+TR_INLINE void copy_element(void *to, const void *from, tr_dtype dtype)
 {
     switch (tr_dtype_size(dtype)) {
     case 1:
@@ -92,14 +92,14 @@ tr_number tr_read(tr_dtype dtype, const void *address)
 }
 
 // A double that rounds to any narrower float as `value` itself would.
-static double unrounded(tr_number value)
+TR_INLINE double unrounded(tr_number value)
 {
     if (value.kind == TR_NUMBER_SIGNED)
         return tr_i64_to_odd_f64(value.bits);
     return value.kind == TR_NUMBER_UNSIGNED ? tr_u64_to_odd_f64((uint64_t)value.bits) : value.re;
 }
 
-static int64_t integer_bits(tr_dtype dtype, tr_number value)
+TR_INLINE int64_t integer_bits(tr_dtype dtype, tr_number value)
 {
     if (value.kind != TR_NUMBER_INEXACT)
         return value.bits;
@@ -110,7 +110,7 @@ static int64_t integer_bits(tr_dtype dtype, tr_number value)
     return dtype == TR_I64 ? tr_f64_to_i64(value.re) : tr_f64_to_i32(value.re);
 }
 
-static element convert(tr_dtype dtype, tr_number value)
+TR_INLINE element convert(tr_dtype dtype, tr_number value)
 {
     switch (dtype) {
     case TR_BOOL:

@@ -63,7 +63,7 @@ TR_SAMPLER(cat, .ulps = 0)
     tr_shape whole = tr_draw_shape(s, differs ? 2 : 1, TR_MAX_RANK);
     int axis = tr_draw_axis(s, "dim", whole.rank);
     int count = (int)tr_draw(s, differs ? 2 : 1, MOST_PARTS);
-    tr_shape part[MOST_PARTS];
+    tr_shape part[MOST_PARTS] = {{0}};
     for (int k = 0; k < count; k++) {
         part[k] = whole;
         part[k].extent[axis] =

@@ -43,7 +43,7 @@ tr_dtype tr_dtype_from_acl(aclDataType type)
     case acl:                  \
         return dtype;
     switch (type) {
-        DTYPES(CASE)
+        DTYPES(CASE) // NOLINT(bugprone-branch-clone): the last case is the default's
     default:
         return TR_NO_DTYPE;
     }

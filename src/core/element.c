@@ -2,6 +2,8 @@
 
 #include "core/convert.h"
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow integer is the start of i64");
+
 typedef union {
     uint8_t u8;
     int8_t i8;
@@ -126,7 +128,6 @@ TR_INLINE element convert(tr_dtype dtype, tr_number value)
     case TR_C128:
         return (element){.f64 = {value.re, value.im}};
     default:
-        _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes come first");
         return (element){.i64 = integer_bits(dtype, value)};
     }
 }

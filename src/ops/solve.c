@@ -27,7 +27,7 @@ tr_status tr_plan_triangular_solve(tr_plan *p, const tr_view *b, const tr_view *
                                    bool transposes, bool has_unit_diagonal, tr_view *x,
                                    tr_view *a_copy)
 {
-    tr_view result;
+    tr_view result = *b;
     TR_TRY(shape_solution(p, b, a, &result));
     TR_TRY(tr_output(p, x, &result, TR_OUT_CASTS));
     const int last = result.rank - 1;

@@ -16,6 +16,7 @@ static double rotated(const tr_job *job, const double *x, int64_t width, int64_t
     int64_t part = rope->mode == TR_ROPE_QUARTER ? width / 4 : width / 2;
     if (rope->mode == TR_ROPE_INTERLEAVE)
         part = 1;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): planning refuses a width that has no parts
     return j / part % 2 == 0 ? -x[j + part] : x[j - part];
 }
 

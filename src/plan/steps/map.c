@@ -16,6 +16,7 @@ enum {
 static tr_status prepare_input(tr_plan *p, const tr_view **in, tr_dtype compute, const tr_view *out,
                                tr_view *room)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see tr_fns[fn].inputs
     if ((*in)->rank == 0 && (*in)->dtype != compute &&
         p->slot[(*in)->slot]->kind == TR_SLOT_CONSTANT) {
         TR_TRY(tr_scalar(p, compute, tr_value_of(p, *in), room));
@@ -134,8 +135,8 @@ static int64_t tile_transposed(tr_tiling *tiling, int loop, int64_t size)
 {
     int inner = tiling->nest.rank - 1;
     bool is_large = tr_nest_count(&tiling->nest) > LARGE_TRANSPOSE_BYTES / size;
-    int64_t points = TRANSPOSED_TILE_BYTES * (is_large ? 4 : 1) / size;
-    int64_t run = TRANSPOSED_RUN_BYTES * (is_large ? 2 : 1) / size;
+    int64_t points = TRANSPOSED_TILE_BYTES / size * (is_large ? 4 : 1);
+    int64_t run = TRANSPOSED_RUN_BYTES / size * (is_large ? 2 : 1);
     tr_nest_move(&tiling->nest, loop, inner - 1);
     tr_grow_tile(tiling, inner, inner, points / tr_min64(tiling->nest.shape[inner - 1], run));
     tr_grow_tile(tiling, inner - 1, inner - 1, points / tiling->tile[inner]);

@@ -198,8 +198,9 @@ static bool map_small_row(const tr_job *job)
     if (count > (tr_fns[map->fn].cost == TR_LIGHT ? SMALL_LIGHT_ROW : SMALL_HEAVY_ROW) ||
         map->fn == TR_FN_copy)
         return false;
-    tr_rows operand[MAX_OPERANDS] = {{0}};
-    for (int i = 0; i < step->operands; i++) {
+    tr_rows operand[MAX_OPERANDS];
+    int i = 0;
+    do {
         const tr_view *view = &step->operand[i];
         bool is_dense = true;
         bool repeats = i > 0;
@@ -210,7 +211,7 @@ static bool map_small_row(const tr_job *job)
         if (!(is_dense || repeats) || tr_map_converts(map, view->dtype))
             return false;
         operand[i] = (tr_rows){job->data[i], 0, view->dtype, repeats};
-    }
+    } while (i++ < tr_fns[map->fn].inputs);
     tr_map_rows(map->fn, map->compute, operand, 1, count, false);
     return true;
 }

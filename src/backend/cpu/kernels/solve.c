@@ -20,7 +20,7 @@ static tr_substitute *substitution_of(tr_dtype compute)
                                               [TR_F64] = TR_KERNEL(substitute_f64),
                                               [TR_C64] = TR_KERNEL(substitute_c64),
                                               [TR_C128] = TR_KERNEL(substitute_c128)};
-    return by_dtype[compute];
+    return by_dtype[compute]; // NOLINT(clang-analyzer-core.uninitialized.UndefReturn): one of those
 }
 
 static tr_panels unknowns_from(const cursor *c, int64_t row)

@@ -47,6 +47,7 @@ class Target:
 
 
 CORE = Target("core", mean=2.0, worst=0.9, copy_share=0.85)
+MODEL = Target("model", mean=2.0, worst=0.9)  # the further operators that llama.cpp needs
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from bench.calls import Calls, aclnn
-from bench.case import CORE, Case, Sizer, torch
+from bench.case import MODEL, Case, Sizer, torch
 from bench.operand import Shape, tensor
 from bench.spelling import onnx_widened
 from tools.binding.arrays import Array
 
-TARGET = CORE
+TARGET = MODEL
 NO_LIMIT = 2**31 - 1
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.calls import aclnn
-from bench.case import Case, Sizer, torch
-from bench.cases.reduce import TARGET
+from bench.case import MODEL, Case, Sizer, torch
 from bench.operand import Operand, indices, tensor
 
-__all__ = ["TARGET", "cases"]
+TARGET = MODEL
 
 
 def index_copy(name: str, out: Operand, rows: int) -> Case:

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.calls import aclnn
-from bench.case import Case, Sizer, torch
+from bench.case import MODEL, Case, Sizer, torch
 from bench.operand import Operand, tensor
 
-from .elementwise import TARGET as MAPS
-
-TARGET = MAPS
+TARGET = MODEL
 
 
 def ints(name: str, values: list[int]) -> str:

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from bench.calls import aclnn
-from bench.case import CORE, Case, Sizer, Spelling, torch
+from bench.case import MODEL, Case, Sizer, Spelling, torch
 from bench.operand import Operand, Shape, tensor
 from bench.spelling import onnx_widened
 from tools.binding.arrays import Array
 
-TARGET = CORE
+TARGET = MODEL
 GROUP = 32
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from bench.calls import aclnn
-from bench.case import Case, Sizer, torch
-from bench.cases.reduce import HALVES, TARGET
+from bench.case import MODEL, Case, Sizer, torch
+from bench.cases.reduce import HALVES
 from bench.operand import Operand, tensor
 from bench.spelling import onnx_widened
 
-__all__ = ["TARGET", "cases"]
 EPSILON = 1e-5
 WEIGHTS = ("w", "b")
+
+TARGET = MODEL
 
 
 def onnx_forms(nodes: str, operands: dict[str, Operand]) -> list[str]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.calls import aclnn
-from bench.case import CORE, Case, Sizer, Spelling, Target, torch
+from bench.case import MODEL, Case, Sizer, Spelling, torch
 from bench.operand import Operand, tensor
 from bench.spelling import onnx_widened
 
-TARGET = Target("rows", CORE.mean, CORE.worst)
+TARGET = MODEL
 HALVES = ("f16", "bf16")
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from bench.calls import aclnn
-from bench.case import Case, Sizer, torch
-from bench.cases import window
+from bench.case import MODEL, Case, Sizer, torch
 from bench.operand import Shape, tensor
 from tools.binding.arrays import Array
 
-TARGET = window.TARGET
+TARGET = MODEL
 
 
 def well_conditioned(rng: np.random.Generator, shape: Shape) -> Array:

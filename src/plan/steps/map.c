@@ -7,7 +7,7 @@ enum {
     SMALL_PLANE_BYTES = 512,
     TRANSPOSED_RUN_BYTES = 128, // of a transposed input, read at a time
     TRANSPOSED_TILE_BYTES = 16 << 10,
-    LARGE_TRANSPOSE_BYTES = 12 << 20,
+    LARGE_TRANSPOSE_BYTES = 24 << 20, // of all operands
     HEAVY_COST = 12,
 };
 
@@ -134,7 +134,8 @@ static bool has_short_rows(const tr_step *step, const tr_nest *nest)
 static int64_t tile_transposed(tr_tiling *tiling, int loop, int64_t size)
 {
     int inner = tiling->nest.rank - 1;
-    bool is_large = tr_nest_count(&tiling->nest) > LARGE_TRANSPOSE_BYTES / size;
+    bool is_large =
+        tr_nest_count(&tiling->nest) > LARGE_TRANSPOSE_BYTES / size / tiling->nest.operands;
     int64_t points = TRANSPOSED_TILE_BYTES / size * (is_large ? 4 : 1);
     int64_t run = TRANSPOSED_RUN_BYTES / size * (is_large ? 2 : 1);
     tr_nest_move(&tiling->nest, loop, inner - 1);

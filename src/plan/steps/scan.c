@@ -1,11 +1,11 @@
 #include "plan/steps/scan.h"
 
+#include "plan/strips.h"
+
 enum {
     NARROWEST_COLUMNS = 8,
     MANY_ROWS = 16,
     TINY_PANEL = 64, // elements: setting the loops up would cost more than running them
-    // Processors prefetch to the end of a page, so threads that write within one fight over it.
-    WRITTEN_STRIP_BYTES = 4096,
     READ_STRIP_BYTES = 256,
     SPLIT_STEPS = 256, // the fewest in a block, and a multiple of every vector's length
     FEW_STRIPS = 4,
@@ -55,7 +55,7 @@ static int64_t strip_width(const tr_nest *nest, int64_t size)
     for (int i = 0; i < nest->operands; i++)
         if (tr_abs64(nest->stride[i][along - 1]) < tr_abs64(nest->stride[i][along]))
             return tr_min64(nest->shape[along - 1],
-                            (i == 0 ? WRITTEN_STRIP_BYTES : READ_STRIP_BYTES) / size);
+                            (i == 0 ? TR_WRITTEN_STRIP_BYTES : READ_STRIP_BYTES) / size);
     return 1;
 }
 

@@ -1,5 +1,7 @@
 #include "plan/steps/scatter.h"
 
+#include "plan/strips.h"
+
 enum {
     BLOCK_POINTS = 16 << 10,
     COST_PER_ELEMENT = 16,
@@ -56,6 +58,8 @@ void tr_tile_scatter(const tr_step *step, int cores, tr_tiling *tiling)
     int64_t width = is_along ? tr_block_points(tiling, BLOCK_POINTS) / length
                              : tr_ceil_div(lines, tiling->threads);
     int64_t strip = nest->stride[0][across] < STRIP_BYTES / 4 ? STRIP_BYTES / size : 1;
+    if (variant == TR_SCATTER_RUNS)
+        strip = TR_WRITTEN_STRIP_BYTES / size;
     tiling->tile[across] = tr_max64(tr_min64(width, nest->shape[across]), 1);
     if (tiling->tile[across] < nest->shape[across])
         tiling->tile[across] =

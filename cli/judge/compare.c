@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double largest_f16 = 65504, past_largest_f16 = 65536;
+static const double largest_f16 = 65504, least_f16_overflow = 65520;
 
 static bool is_double(tr_dtype dtype)
 {
@@ -104,8 +104,7 @@ static double absolute_terms(tr_scene *scene, const tr_operand *out, int64_t ind
 {
     if (!out->terms)
         tr_expect_terms(scene);
-    tr_number sum = tr_get(out->spec->dtype, out->terms, index);
-    return isinf(sum.re) && out->spec->dtype == TR_F16 ? largest_f16 : size_of(sum);
+    return size_of(tr_get(tr_wide_dtype(out), out->terms, index));
 }
 
 static double terms_at(tr_scene *scene, const tr_operand *out, int64_t index)
@@ -177,20 +176,23 @@ static double distance(tr_dtype dtype, tr_number got, tr_number want)
         uint64_t difference = (uint64_t)got.bits - (uint64_t)want.bits;
         return (double)(is_above ? difference : -difference);
     }
-    // Rounding to f16 overflows at sizes that ordinary data reaches.
-    if (dtype == TR_F16 && isinf(got.re) && fabs(want.re) == largest_f16)
-        got.re = copysign(past_largest_f16, got.re);
     return hypot(got.re - want.re, got.im - want.im);
 }
 
-// An infinity that is expected may stand for a value next to the largest f16. One that lies far
-// beyond it must not be clamped.
-static bool barely_overflows(tr_scene *scene, const tr_operand *out, int64_t index)
+// An f16 infinity stands for any value past the largest, so the error is the distance from the
+// result in f32 to the values that `got` may stand for.
+static bool overflows_alike(tr_scene *scene, const tr_operand *out, double got, double want,
+                            int64_t index)
 {
-    if (!out->wide)
-        tr_expect_wide(scene);
-    double allowed = allowed_at_size(scene, out, largest_f16, terms_at(scene, out, index));
-    return fabs(tr_get(TR_F32, out->wide, index).re) - largest_f16 <= allowed;
+    if (isinf(want)) {
+        if (!out->wide)
+            tr_expect_wide(scene);
+        double wide = tr_get(TR_F32, out->wide, index).re;
+        want = copysign(fmax(fabs(wide), least_f16_overflow), want);
+    }
+    double error = isinf(got) ? least_f16_overflow - copysign(1, got) * want : fabs(got - want);
+    return error <=
+           allowed_at_size(scene, out, fmin(fabs(want), largest_f16), terms_at(scene, out, index));
 }
 
 static bool is_close(tr_scene *scene, const tr_operand *out, tr_number got, int64_t index)
@@ -200,8 +202,8 @@ static bool is_close(tr_scene *scene, const tr_operand *out, tr_number got, int6
     // Libraries differ in which complex infinities become NaN.
     if (tr_dtype_in(dtype, TR_COMPLEX) && !is_finite(want))
         return !is_finite(got);
-    if (dtype == TR_F16 && isinf(want.re))
-        return got.re == copysign(largest_f16, want.re) && barely_overflows(scene, out, index);
+    if (dtype == TR_F16 && (isinf(want.re) || isinf(got.re)))
+        return overflows_alike(scene, out, got.re, want.re, index);
     double error = distance(dtype, got, want);
     return error <= allowed_at_size(scene, out, size_of(want), 0) ||
            error <= tr_allowed_error(scene, out, index);

@@ -83,19 +83,46 @@ static void make_absolute(tr_dtype dtype, void *data, int64_t count)
     }
 }
 
+static char *widen(const tr_operand *operand, aclTensor *tensor)
+{
+    int64_t count = operand->bytes / tr_dtype_size(TR_F16);
+    char *wide = tr_zeroed((size_t)count, sizeof(float));
+    for (int64_t i = 0; operand->input && i < count; i++)
+        tr_put(TR_F32, wide, i, tr_get(TR_F16, operand->input, i));
+    tensor->view.dtype = TR_F32;
+    tensor->data_type = ACL_FLOAT;
+    return wide;
+}
+
+// Describes the call with f32 in place of f16, which overflows at sizes that ordinary data reaches.
+// Returns a dense copy of each operand.
+static char **describe_wide(tr_scene *scene, tr_value *value)
+{
+    const tr_op *op = scene->c->op;
+    tr_case_describe(scene->c, value);
+    for (int i = 0; i < op->params; i++)
+        if (op->param[i].kind == TR_PARAM_DTYPE && value[i].integer == ACL_FLOAT16)
+            value[i].integer = ACL_FLOAT;
+    char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
+    for (int i = 0; i < scene->operands; i++) {
+        const tr_operand *operand = &scene->operand[i];
+        data[i] = operand->spec->dtype == TR_F16 ? widen(operand, tensor_of(value, operand))
+                                                 : copy_of(operand);
+    }
+    return data;
+}
+
 void tr_expect_terms(tr_scene *scene)
 {
     const tr_op *op = scene->c->op;
     const tr_dtype_set index_types = TR_SET(TR_I32) | TR_SET(TR_I64) | TR_SET(TR_BOOL);
-    char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
+    tr_value value[TR_MAX_PARAMS];
+    char **data = describe_wide(scene, value);
     for (int i = 0; i < scene->operands; i++) {
         const tr_operand *operand = &scene->operand[i];
-        data[i] = copy_of(operand);
         if (operand->input && op->param[operand->param].dtypes & ~index_types)
-            make_absolute(operand->spec->dtype, data[i], tr_spec_count(operand->spec));
+            make_absolute(tr_wide_dtype(operand), data[i], tr_spec_count(operand->spec));
     }
-    tr_value value[TR_MAX_PARAMS];
-    tr_case_describe(scene->c, value);
     for (int i = 0; i < op->params; i++)
         if (op->param[i].kind == TR_PARAM_SCALAR && value[i].scalar)
             make_absolute(scene->c->spec[i].tensor->dtype, (void *)value[i].scalar->value, 1);
@@ -108,33 +135,13 @@ void tr_expect_terms(tr_scene *scene)
             free(data[i]);
 }
 
-static char *widen(const tr_operand *operand, aclTensor *tensor)
-{
-    int64_t count = operand->bytes / tr_dtype_size(TR_F16);
-    char *wide = tr_zeroed((size_t)count, sizeof(float));
-    for (int64_t i = 0; operand->input && i < count; i++)
-        tr_put(TR_F32, wide, i, tr_get(TR_F16, operand->input, i));
-    tensor->view.dtype = TR_F32;
-    tensor->data_type = ACL_FLOAT;
-    return wide;
-}
-
 void tr_expect_wide(tr_scene *scene)
 {
-    const tr_op *op = scene->c->op;
     tr_value value[TR_MAX_PARAMS];
-    tr_case_describe(scene->c, value);
-    for (int i = 0; i < op->params; i++)
-        if (op->param[i].kind == TR_PARAM_DTYPE && value[i].integer == ACL_FLOAT16)
-            value[i].integer = ACL_FLOAT;
-    char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
-    for (int i = 0; i < scene->operands; i++) {
-        tr_operand *operand = &scene->operand[i];
-        data[i] = operand->wide = operand->spec->dtype == TR_F16
-                                      ? widen(operand, tensor_of(value, operand))
-                                      : copy_of(operand);
-    }
-    // If that call is refused an output stays 0, which gives the library the benefit of the doubt.
+    char **data = describe_wide(scene, value);
+    for (int i = 0; i < scene->operands; i++)
+        scene->operand[i].wide = data[i];
+    // If that call is refused an output stays 0, and an overflow is taken to be the smallest.
     run_on(scene, value, data);
 }
 

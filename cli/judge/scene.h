@@ -30,6 +30,12 @@ typedef struct {
     double largest; // of its values and the inputs, once that is needed
 } tr_operand;
 
+// The dtype of `terms` and `wide`.
+static inline tr_dtype tr_wide_dtype(const tr_operand *operand)
+{
+    return operand->spec->dtype == TR_F16 ? TR_F32 : operand->spec->dtype;
+}
+
 typedef struct {
     tr_case *c;
     tr_storage *storage;

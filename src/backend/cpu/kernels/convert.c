@@ -2,6 +2,7 @@
 // floats go through the f32 map loop, which converts them in registers.
 #include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/move.h"
+#include "backend/cpu/kernels/unaligned.h"
 
 // The step before a 16-bit float: f32 rounded to odd, so that the value is rounded only once.
 #define ODD_F32 TR_F16
@@ -10,7 +11,6 @@ enum { CHUNK = 256 };
 
 typedef void convert_loop(char *to, const char *from, int64_t count);
 
-#define READ(type, from) (*(type *)memcpy(&(type){0}, from, sizeof(type)))
 #define WRITE(type, to, value) memcpy(to, &(type){(type)(value)}, sizeof(type))
 
 TR_INLINE int64_t read_integer(tr_dtype dtype, const char *from)

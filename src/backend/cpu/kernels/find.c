@@ -2,6 +2,7 @@
 // match is known before its next block.
 #include "plan/steps/find.h"
 #include "backend/cpu/kernels/move.h"
+#include "backend/cpu/kernels/unaligned.h"
 
 enum {
     SIZE = sizeof(int32_t),
@@ -20,20 +21,6 @@ typedef struct {
     int64_t row_stride, column_stride; // bytes
 } table;
 
-TR_INLINE int32_t load32(const char *from)
-{
-    int32_t value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
-
-TR_INLINE uint64_t load64(const char *from)
-{
-    uint64_t value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
-
 // Each of the find functions returns the first match among the rows [row, end), or else `end`.
 
 static int64_t find_strided(const table *t, int64_t row, int64_t end)
@@ -41,8 +28,8 @@ static int64_t find_strided(const table *t, int64_t row, int64_t end)
     for (; row < end; row++) {
         const char *at = t->data + row * t->row_stride;
         int64_t column = 0;
-        while (column < t->width &&
-               load32(at + column * t->column_stride) == load32(t->key + column * SIZE))
+        while (column < t->width && READ(int32_t, at + column * t->column_stride) ==
+                                        READ(int32_t, t->key + column * SIZE))
             column++;
         if (column == t->width)
             break;
@@ -56,11 +43,11 @@ static int64_t find_in_rows(const table *t, int64_t row, int64_t end)
 {
     int64_t bytes = t->width * SIZE;
     int64_t far = tr_min64(bytes, CACHE_LINE) - 2 * (int64_t)SIZE;
-    uint64_t near_pair = load64(t->key);
-    uint64_t far_pair = load64(t->key + far);
+    uint64_t near_pair = READ(uint64_t, t->key);
+    uint64_t far_pair = READ(uint64_t, t->key + far);
     for (; row < end; row++) {
         const char *at = t->data + row * t->row_stride;
-        uint64_t differs = (load64(at) ^ near_pair) | (load64(at + far) ^ far_pair);
+        uint64_t differs = (READ(uint64_t, at) ^ near_pair) | (READ(uint64_t, at + far) ^ far_pair);
         if (__builtin_expect(differs == 0, 0) && memcmp(at, t->key, (size_t)bytes) == 0)
             break;
     }
@@ -80,7 +67,7 @@ static bool sift_strip(const table *t, int64_t row, int64_t vectors, vi32 *match
 {
     for (int64_t column = 0; column < t->width; column++) {
         const char *at = t->data + row * SIZE + column * t->column_stride;
-        int32_t wanted = load32(t->key + column * SIZE);
+        int32_t wanted = READ(int32_t, t->key + column * SIZE);
         vi32 any = {0};
 #pragma GCC unroll 4
         for (int64_t v = 0; v < vectors; v++) {
@@ -160,8 +147,8 @@ tr_status TR_KERNEL(cpu_find)(const tr_job *job)
         tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, search_blocks, &s));
     int32_t found = row == INT64_MAX ? TR_NOT_FOUND : (int32_t)row;
     if (found != TR_NOT_FOUND && job->step->operands > TR_FIND_LABELS)
-        found = load32(job->data[TR_FIND_LABELS] +
-                       row * job->step->operand[TR_FIND_LABELS].stride[0] * SIZE);
+        found = READ(int32_t, job->data[TR_FIND_LABELS] +
+                                  row * job->step->operand[TR_FIND_LABELS].stride[0] * SIZE);
     memcpy(job->data[TR_FIND_OUT], &found, sizeof found);
     return TR_OK;
 }

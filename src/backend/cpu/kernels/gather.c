@@ -1,6 +1,7 @@
 // The gather step. An item is what one index picks: an element, or a dense run of them.
 #include "plan/steps/gather.h"
 #include "backend/cpu/kernels/move.h"
+#include "backend/cpu/kernels/unaligned.h"
 
 enum {
     SHORT_LOOP = 8,
@@ -39,17 +40,6 @@ typedef struct {
 typedef struct {
     int64_t outer, inner, sweep;
 } lead;
-
-TR_INLINE int64_t read_index(const char *index, bool is_wide)
-{
-    int64_t wide;
-    int32_t narrow;
-    if (is_wide)
-        memcpy(&wide, index, sizeof wide);
-    else
-        memcpy(&narrow, index, sizeof narrow);
-    return is_wide ? wide : narrow;
-}
 
 // An index that is negative or out of range.
 __attribute__((noinline, cold)) static void pick_unusual(const picker *p, char *out,

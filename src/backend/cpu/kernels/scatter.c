@@ -1,6 +1,7 @@
 // The scatter step. An item is what one index places: an element, or a dense run of them.
 #include "plan/steps/scatter.h"
 #include "backend/cpu/kernels/move.h"
+#include "backend/cpu/kernels/unaligned.h"
 
 enum { LONG_RUN = 256 };
 
@@ -18,7 +19,6 @@ typedef struct {
     bool is_wide, multiplies, streams;
 } placer;
 
-#define READ(type, from) (*(type *)memcpy(&(type){0}, from, sizeof(type)))
 #define COMBINE(type, wide)                                                       \
     memcpy(to,                                                                    \
            &(type){(type)(multiplies ? (wide)READ(type, to) * READ(type, from)    \
@@ -65,11 +65,6 @@ TR_INLINE void combine(tr_dtype dtype, char *to, const char *from, bool multipli
         COMBINE(uint32_t, uint32_t);
     else
         COMBINE(uint64_t, uint64_t);
-}
-
-TR_INLINE int64_t read_index(const char *index, bool is_wide)
-{
-    return is_wide ? READ(int64_t, index) : READ(int32_t, index);
 }
 
 // move_run prefetches past the end of a run, which here is often another thread's.

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/pool.h"
 #include "case/case.h"
+#include "plan/kinds.h"
 #include "plan/steps/map.h"
 #include "plan/summary.h"
 

@@ -1,6 +1,7 @@
 // Gathers map steps of one shape into chains, in one pass over the steps.
 #include "graph/program.h"
 
+#include "plan/kinds.h"
 #include "plan/steps/chain.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // What is looked up by a step's kind.
-#include "plan/tiling.h"
+#include "plan/kinds.h"
 
 static const struct {
     const char *name;

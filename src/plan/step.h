@@ -1,14 +1,14 @@
 // A step: one unit of work that every back end implements.
 //
 // Each header in plan/steps/ defines one kind: its meaning, its parameters, the function that adds
-// it to a plan and its tiling. The build lists those headers in step_kinds.h, as the enum
-// tr_step_kind (TR_STEP_MAP, ...) and the macro TR_STEP_KINDS(X), which calls X(MAP, map), ...
+// it to a plan and its tiling. plan/kinds.h lists them.
 #pragma once
 
 #include "core/view.h"
-#include "step_kinds.h"
 
 enum { TR_MAX_OPERANDS = 8 };
+
+typedef int tr_step_kind;
 
 typedef struct tr_step {
     struct tr_step *next;

@@ -41,10 +41,6 @@ typedef struct {
 // Calls the kind's own tr_tile_<kind>.
 void tr_tile(const tr_step *step, int cores, tr_tiling *tiling);
 
-#define TR_DECLARE_TILE(KIND, kind) \
-    void tr_tile_##kind(const tr_step *step, int cores, tr_tiling *tiling);
-TR_STEP_KINDS(TR_DECLARE_TILE)
-
 // For the tr_tile_<kind> functions, in this order: fill `nest`; tr_tiling_begin; set `tile` by
 // hand or with tr_grow_tile; tr_tiling_end.
 

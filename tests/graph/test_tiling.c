@@ -4,6 +4,7 @@
 #include "graph/forms.h"
 #include "graph/program.h"
 #include "ops/form.h"
+#include "plan/kinds.h"
 #include "plan/overlap.h"
 #include "plan/tiling.h"
 #include "support/layout.h"

@@ -165,6 +165,6 @@ def step_kinds(kinds: list[str]) -> str:
     return f"""/* Generated from the names of the headers in src/plan/steps. */
 #pragma once
 
-typedef enum {{ {names}, TR_STEP_KIND_COUNT }} tr_step_kind;
+enum {{ {names}, TR_STEP_KIND_COUNT }};
 #define TR_STEP_KINDS(X) {calls}
 """

@@ -3,6 +3,7 @@
 #include "backend/cpu/kernel.h"
 #include "core/diag.h"
 #include "core/settings.h"
+#include "plan/kinds.h"
 #include "plan/steps/map.h"
 
 #include <string.h>

@@ -10,12 +10,11 @@
 #define TR_FOR_ISA(name, isa) TR_PASTE(name, isa)
 #define TR_KERNEL(name) TR_FOR_ISA(name, TR_ISA)
 
-// Each kind of step has the entry point TR_KERNEL(cpu_<kind>).
+// Each kind of step defines its entry point as TR_CPU_STEP(kind)(const tr_job *job) { ... }.
 typedef tr_status tr_cpu_step(const tr_job *job);
-#ifdef TR_ISA
-#define TR_DECLARE_CPU_STEP(KIND, kind) tr_cpu_step TR_KERNEL(cpu_##kind);
-TR_STEP_KINDS(TR_DECLARE_CPU_STEP)
-#endif
+#define TR_CPU_STEP(kind)              \
+    tr_cpu_step TR_KERNEL(cpu_##kind); \
+    tr_status TR_KERNEL(cpu_##kind)
 
 // A job and its blocks: the context of the tasks of tr_run_blocks.
 typedef struct {

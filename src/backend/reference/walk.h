@@ -3,6 +3,7 @@
 
 #include "backend/job.h"
 #include "core/element.h"
+#include "plan/kinds.h"
 
 // One tr_reference_<kind> for each kind of step.
 #define TR_DECLARE_REFERENCE(KIND, kind) tr_status tr_reference_##kind(const tr_job *job);

@@ -1,5 +1,6 @@
 #include "plan/steps/attention.h"
 
+#include "plan/kinds.h"
 #include "plan/steps/matmul.h"
 
 enum { MOST_HEADS = 32, FLOAT_BYTES = sizeof(float) };

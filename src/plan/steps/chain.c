@@ -1,5 +1,7 @@
 #include "plan/steps/chain.h"
 
+#include "plan/kinds.h"
+
 enum { UNBUFFERED_BLOCK_BYTES = 96 << 10 };
 
 tr_status tr_chain(tr_plan *p, const tr_chain_params *chain, const tr_view *const operand[],

@@ -1,5 +1,7 @@
 #include "plan/steps/find.h"
 
+#include "plan/kinds.h"
+
 enum {
     BLOCK_ROWS = 4096,
     // Most rows are dismissed by their first cache line, however long they are.

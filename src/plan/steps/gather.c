@@ -1,5 +1,7 @@
 #include "plan/steps/gather.h"
 
+#include "plan/kinds.h"
+
 enum {
     BLOCK_BYTES = 64 << 10,
     COST_PER_PICK = 16,

@@ -1,5 +1,7 @@
 #include "plan/steps/map.h"
 
+#include "plan/kinds.h"
+
 enum {
     DIRECT_BLOCK_BYTES = 32 << 10,
     BUFFERED_BLOCK_BYTES = 4 << 10, // several such buffers stay in the first-level cache

@@ -1,5 +1,6 @@
 #include "plan/steps/matmul.h"
 
+#include "plan/kinds.h"
 #include "plan/steps/map.h"
 
 enum {

@@ -1,5 +1,7 @@
 #include "plan/steps/rope.h"
 
+#include "plan/kinds.h"
+
 enum { STRIP_BYTES = 4 << 10, BLOCK_BYTES = 128 << 10, MATRIX_COST = 8 };
 
 tr_status tr_rope(tr_plan *p, tr_rope_mode mode, const tr_view *out, const tr_view *x,

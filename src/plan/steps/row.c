@@ -1,5 +1,6 @@
 #include "plan/steps/row.h"
 
+#include "plan/kinds.h"
 #include "plan/steps/map.h"
 
 enum {

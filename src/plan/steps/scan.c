@@ -1,5 +1,6 @@
 #include "plan/steps/scan.h"
 
+#include "plan/kinds.h"
 #include "plan/strips.h"
 
 enum {

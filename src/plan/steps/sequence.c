@@ -1,5 +1,7 @@
 #include "plan/steps/sequence.h"
 
+#include "plan/kinds.h"
+
 enum { COST_PER_TERM = 8 };
 
 tr_status tr_sequence(tr_plan *p, const tr_view *out, tr_number start, tr_number step)

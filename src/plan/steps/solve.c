@@ -1,5 +1,6 @@
 #include "plan/steps/solve.h"
 
+#include "plan/kinds.h"
 #include "plan/steps/matmul.h"
 
 enum {

@@ -1,5 +1,7 @@
 #include "plan/steps/sort.h"
 
+#include "plan/kinds.h"
+
 #include <inttypes.h>
 
 enum {

@@ -1,5 +1,6 @@
 #include "plan/steps/window.h"
 
+#include "plan/kinds.h"
 #include "plan/steps/matmul.h"
 #include "plan/window_scratch.h"
 

@@ -306,7 +306,7 @@ static tr_status run_blocks(const attention_work *work)
     return tr_parallel(blocks_per_segment(tiling), 1, (size_t)tiling->scratch, merge_blocks, work);
 }
 
-tr_status TR_KERNEL(cpu_attention)(const tr_job *job)
+TR_CPU_STEP(attention)(const tr_job *job)
 {
     attention_work work;
     work.job = job;

@@ -138,7 +138,7 @@ static void chain_blocks(const void *context, int64_t first, int64_t end, void *
     vec_fence(c.work->streams);
 }
 
-tr_status TR_KERNEL(cpu_chain)(const tr_job *job)
+TR_CPU_STEP(chain)(const tr_job *job)
 {
     return tr_run_blocks(job, chain_blocks);
 }

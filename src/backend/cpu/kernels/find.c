@@ -137,7 +137,7 @@ static void search_blocks(const void *context, int64_t begin, int64_t end, void 
     }
 }
 
-tr_status TR_KERNEL(cpu_find)(const tr_job *job)
+TR_CPU_STEP(find)(const tr_job *job)
 {
     int64_t row = INT64_MAX;
     search s = {.first_match = &row};

@@ -237,7 +237,7 @@ static void gather_blocks(const void *context, int64_t begin, int64_t end, void 
     vec_fence(work->streams);
 }
 
-tr_status TR_KERNEL(cpu_gather)(const tr_job *job)
+TR_CPU_STEP(gather)(const tr_job *job)
 {
     return tr_run_blocks(job, gather_blocks);
 }

@@ -216,7 +216,7 @@ static bool map_small_row(const tr_job *job)
     return true;
 }
 
-tr_status TR_KERNEL(cpu_map)(const tr_job *job)
+TR_CPU_STEP(map)(const tr_job *job)
 {
     if (map_small_row(job))
         return TR_OK;

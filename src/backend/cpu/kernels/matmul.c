@@ -238,7 +238,7 @@ static void multiply_tiny_blocks(const void *context, int64_t begin, int64_t end
         multiply_tiny_block(work, &block);
 }
 
-tr_status TR_KERNEL(cpu_matmul)(const tr_job *job)
+TR_CPU_STEP(matmul)(const tr_job *job)
 {
     const tr_view *a = &job->step->operand[TR_MATMUL_A];
     _Alignas(CACHE_LINE) matmul_work work;

@@ -85,7 +85,7 @@ static tr_status run_blocks(const reducer *r)
     return tr_parallel(tiling->blocks / parts, 1, (size_t)tiling->scratch, merge_groups, r);
 }
 
-tr_status TR_KERNEL(cpu_reduce)(const tr_job *job)
+TR_CPU_STEP(reduce)(const tr_job *job)
 {
     reducer r;
     tr_work_init(&r.work, job);

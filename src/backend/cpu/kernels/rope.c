@@ -123,7 +123,7 @@ static void rope_blocks(const void *context, int64_t begin, int64_t end, void *s
     vec_fence(work->streams);
 }
 
-tr_status TR_KERNEL(cpu_rope)(const tr_job *job)
+TR_CPU_STEP(rope)(const tr_job *job)
 {
     bool is_double = job->step->operand[TR_ROPE_OUT].dtype == TR_F64;
     rope_work shared;

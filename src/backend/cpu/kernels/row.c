@@ -1,7 +1,7 @@
 // The row step. The passes themselves are in row_loops.h.
 #include "backend/cpu/kernels/row.h"
 
-tr_status TR_KERNEL(cpu_row)(const tr_job *job)
+TR_CPU_STEP(row)(const tr_job *job)
 {
     tr_row_work row;
     tr_work_init(&row.work, job);

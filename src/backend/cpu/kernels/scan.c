@@ -237,7 +237,7 @@ static tr_status scan_split_lines(const tr_work *work)
     return status;
 }
 
-tr_status TR_KERNEL(cpu_scan)(const tr_job *job)
+TR_CPU_STEP(scan)(const tr_job *job)
 {
     tr_work work;
     tr_work_init(&work, job);

@@ -195,7 +195,7 @@ static void scatter_blocks(const void *context, int64_t begin, int64_t end, void
     vec_fence(work->streams);
 }
 
-tr_status TR_KERNEL(cpu_scatter)(const tr_job *job)
+TR_CPU_STEP(scatter)(const tr_job *job)
 {
     return tr_run_blocks(job, scatter_blocks);
 }

@@ -48,7 +48,7 @@ static void sequence_blocks(const void *context, int64_t begin, int64_t end, voi
     vec_fence(work->streams);
 }
 
-tr_status TR_KERNEL(cpu_sequence)(const tr_job *job)
+TR_CPU_STEP(sequence)(const tr_job *job)
 {
     return tr_run_blocks(job, sequence_blocks);
 }

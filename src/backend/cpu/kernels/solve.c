@@ -162,7 +162,7 @@ static void solve_blocks(const void *context, int64_t begin, int64_t end, void *
     }
 }
 
-tr_status TR_KERNEL(cpu_solve)(const tr_job *job)
+TR_CPU_STEP(solve)(const tr_job *job)
 {
     return tr_run_blocks(job, solve_blocks);
 }

@@ -254,7 +254,7 @@ static void sort_blocks(const void *context, int64_t begin, int64_t end, void *s
         sort_block(work, &block, scratch);
 }
 
-tr_status TR_KERNEL(cpu_sort)(const tr_job *job)
+TR_CPU_STEP(sort)(const tr_job *job)
 {
     return tr_run_blocks(job, sort_blocks);
 }

@@ -77,7 +77,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
     }
 }
 
-tr_status TR_KERNEL(cpu_window)(const tr_job *job)
+TR_CPU_STEP(window)(const tr_job *job)
 {
     window_work work;
     work.job = job;

@@ -28,7 +28,8 @@ typedef struct {
     const char *name; // the operator's, for messages
     tr_slot **slot;
     int slots, slot_capacity;
-    tr_step *first, *last; // NULL in an empty plan
+    tr_step *first, *last;      // NULL in an empty plan
+    struct tr_counted *counted; // NULL unless data decides an output's extent
     tr_arena arena;
 } tr_plan;
 

@@ -10,6 +10,7 @@ void tr_plan_init(tr_plan *p, const char *name)
     p->slots = 0;
     p->first = p->last = NULL;
     p->counted = NULL;
+    p->note = NULL;
     tr_arena_init(&p->arena);
     p->slot_capacity = FIRST_SLOTS;
     p->slot = tr_arena_take(&p->arena, FIRST_SLOTS * sizeof(tr_slot *));

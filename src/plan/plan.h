@@ -30,6 +30,7 @@ typedef struct {
     int slots, slot_capacity;
     tr_step *first, *last;      // NULL in an empty plan
     struct tr_counted *counted; // NULL unless data decides an output's extent
+    void *note;                 // the watcher's; a copy of the plan keeps it
     tr_arena arena;
 } tr_plan;
 

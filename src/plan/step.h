@@ -6,7 +6,7 @@
 
 #include "core/view.h"
 
-enum { TR_MAX_OPERANDS = 8 };
+enum { TR_MAX_OPERANDS = 14 };
 
 typedef int tr_step_kind;
 

@@ -129,6 +129,7 @@ static tr_status copy_plan(record *r, const tr_plan *p, void *const slot_data[])
     if (!name)
         return TR_NO_MEMORY;
     r->plan.name = name;
+    r->plan.note = p->note;
     for (int i = 0; i < p->slots; i++)
         TR_TRY(copy_slot(r, p->slot[i], tr_slot_address(p, slot_data, i)));
     for (const tr_step *step = p->first; step; step = step->next)

@@ -25,7 +25,7 @@ typedef struct {
 // clang-format on
 #define TR_HARNESS_USAGE                                                                        \
     "  --sdk DIR          test the toolkit in DIR, not toprope\n"                               \
-    "  --device NAME      cpu or reference\n"                                                   \
+    "  --device NAME      cpu, reference or cuda\n"                                             \
     "  --against NAME     take expected values from that device, not from the reference\n"      \
     "  --route R          aclnn, direct or graph\n"                                             \
     "  --compare C        close (the default), or binary: the same bits, and any NaN for NaN\n" \

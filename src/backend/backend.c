@@ -5,34 +5,62 @@
 #include "core/diag.h"
 #include "core/fork.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
-static const tr_backend *const backends[] = {&tr_cpu_backend, &tr_reference_backend};
+#define CUDA_LIBRARY "libtoprope_cuda.so"
+
+enum { CPU, REFERENCE, CUDA, BACKENDS };
+static const char *const names[BACKENDS] = {"cpu", "reference", "cuda"};
 
 TR_FORK_SAFE_MUTEX(open_mutex, TR_LOCK_BACKEND)
-static int device_count[TR_COUNT_OF(backends)]; // 0 until the back end is open
+static const tr_backend *backends[BACKENDS] = {&tr_cpu_backend, &tr_reference_backend};
+static int device_count[BACKENDS]; // 0 until the back end is open
 
 const char *tr_backend_name(int index)
 {
-    return (size_t)index < TR_COUNT_OF(backends) ? backends[index]->name : NULL;
+    return (unsigned)index < BACKENDS ? names[index] : NULL;
+}
+
+// The engine's own folder is on its search path. The plug-in is never unloaded.
+static tr_status load_cuda(const char *who)
+{
+    void *library = dlopen(CUDA_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    backends[CUDA] = library ? dlsym(library, "tr_cuda_backend") : NULL;
+    if (backends[CUDA])
+        return TR_OK;
+    return tr_fail(ACL_ERROR_RT_NO_DEVICE, who,
+                   "is \"cuda\", but " CUDA_LIBRARY " did not load (it is built when nvcc is "
+                   "present, and needs cuBLASLt): %s",
+                   dlerror());
+}
+
+static tr_status open_once(int index, const char *who)
+{
+    if (device_count[index])
+        return TR_OK;
+    if (!backends[index])
+        TR_TRY(load_cuda(who));
+    int devices;
+    TR_TRY(backends[index]->open(&devices));
+    device_count[index] = devices;
+    return TR_OK;
 }
 
 tr_status tr_open_backend(const char *name, const char *who, const tr_backend **backend,
                           int *devices)
 {
     int index = 0;
-    while (tr_backend_name(index) && strcmp(name, tr_backend_name(index)) != 0)
+    while (index < BACKENDS && strcmp(name, names[index]) != 0)
         index++;
-    if (!tr_backend_name(index))
-        return tr_fail(ACL_ERROR_INVALID_PARAM, who, "is \"%.64s\", but must be cpu or reference",
-                       name);
+    if (index == BACKENDS)
+        return tr_fail(ACL_ERROR_INVALID_PARAM, who,
+                       "is \"%.64s\", but must be cpu, reference or cuda", name);
 
     pthread_mutex_lock(&open_mutex);
+    tr_status status = open_once(index, who);
     *backend = backends[index];
     *devices = device_count[index];
-    tr_status status = *devices ? TR_OK : (*backend)->open(devices);
-    if (status == TR_OK)
-        device_count[index] = *devices;
     pthread_mutex_unlock(&open_mutex);
     return status;
 }

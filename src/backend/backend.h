@@ -4,6 +4,7 @@
 
 #include "backend/job.h"
 #include "core/spare.h"
+#include "plan/plan.h"
 
 enum {
     TR_MAX_DEVICES = 16,
@@ -13,9 +14,12 @@ enum {
 };
 
 // The back end's own objects.
-typedef struct tr_queue tr_queue;   // runs work in order, perhaps after the call has returned
-typedef struct tr_marker tr_marker; // a point in a queue's work
-typedef struct tr_chunk tr_chunk;   // memory that has no address until it is mapped
+typedef struct tr_queue tr_queue;         // runs work in order, perhaps after the call has returned
+typedef struct tr_marker tr_marker;       // a point in a queue's work
+typedef struct tr_chunk tr_chunk;         // memory that has no address until it is mapped
+typedef struct tr_recording tr_recording; // work in a form that is cheap to queue again
+
+typedef tr_status tr_queuer(tr_queue *queue, const void *context);
 
 // Sets `rows` runs of `width` bytes: to those at `from`, or to `value` if `from` is NULL.
 typedef struct {
@@ -32,7 +36,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool reads_host_memory; // if not, a launch copies its plan's constants to the device
+    bool reads_host_memory; // any of it, so that all its devices share one memory
     // Called until it succeeds, and then never again.
     tr_status (*open)(int *devices);
 
@@ -60,10 +64,17 @@ typedef struct {
     // These two are done with their arguments, and with ordinary host memory, when they return.
     // A transfer with no queue has finished by then.
     tr_status (*transfer)(tr_queue *queue, const tr_transfer *transfer);
-    tr_status (*run)(tr_queue *queue, tr_job *job, const char *who); // sets job->fault
+    // The job is a step of `p`. The plan's constants are in ordinary host memory. Sets job->fault.
+    tr_status (*run)(tr_queue *queue, tr_job *job, const tr_plan *p);
     // Device memory for the work that this thread queues between the two calls.
     tr_status (*borrow)(tr_queue *queue, size_t bytes, tr_spare *loan);
     void (*give_back)(tr_queue *queue, tr_spare loan);
+
+    // Both may be NULL. `replay` has the effect of queuer(queue, context), which must be the same
+    // work each time. *kept starts as NULL, and is the back end's until it is forgotten.
+    tr_status (*replay)(tr_queue *queue, tr_recording **kept, tr_queuer *queuer,
+                        const void *context);
+    void (*forget)(tr_recording *kept);
 
     tr_status (*create_marker)(int device, tr_marker **marker);
     void (*destroy_marker)(tr_marker *marker);

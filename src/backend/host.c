@@ -115,14 +115,14 @@ TR_INLINE tr_status run_with(tr_status (*run)(const tr_job *), tr_queue *queue, 
     return status;
 }
 
-static tr_status run_cpu(tr_queue *queue, tr_job *job, const char *who)
+static tr_status run_cpu(tr_queue *queue, tr_job *job, const tr_plan *p)
 {
-    return run_with(tr_cpu_run, queue, job, who);
+    return run_with(tr_cpu_run, queue, job, p->name);
 }
 
-static tr_status run_reference(tr_queue *queue, tr_job *job, const char *who)
+static tr_status run_reference(tr_queue *queue, tr_job *job, const tr_plan *p)
 {
-    return run_with(tr_reference_run, queue, job, who);
+    return run_with(tr_reference_run, queue, job, p->name);
 }
 
 static void copy_bytes(char *to, const char *from, size_t bytes)

@@ -1,5 +1,6 @@
 #include "runtime/model.h"
 
+#include "runtime/device.h"
 #include "runtime/launch.h"
 #include "runtime/regions.h"
 #include "runtime/transfer.h"
@@ -55,6 +56,9 @@ static void free_record(record *r)
 
 void tr_destroy_model(tr_model *model)
 {
+    const tr_backend *backend;
+    if (model->recording && tr_device_backend(&backend) == TR_OK)
+        backend->forget(model->recording);
     for (record *r = model->first, *next; r; r = next) {
         next = r->next;
         free_record(r);
@@ -172,7 +176,21 @@ tr_status tr_record_transfer(tr_model *model, const tr_transfer *transfer, const
     return r ? settle(model, r, copy_transfer(r, transfer)) : TR_NO_MEMORY;
 }
 
-tr_status tr_replay(const tr_model *model, tr_stream *stream, const char *who)
+typedef struct {
+    const tr_model *model;
+    const tr_backend *backend;
+} replay;
+
+static tr_status queue_records(tr_queue *queue, const void *context)
+{
+    const replay *of = context;
+    for (const record *r = of->model->first; r; r = r->next)
+        TR_TRY(r->transfer.rows ? of->backend->transfer(queue, &r->transfer)
+                                : tr_queue_plan(of->backend, queue, &r->plan, NULL));
+    return TR_OK;
+}
+
+tr_status tr_replay(tr_model *model, tr_stream *stream, const char *who)
 {
     tr_range_cache *cache = tr_own_range_cache();
     for (const record *r = model->first; r; r = r->next)
@@ -182,8 +200,8 @@ tr_status tr_replay(const tr_model *model, tr_stream *stream, const char *who)
                                "the captured %s uses memory at %p that is no longer mapped",
                                r->plan.name, u->data);
 
-    for (const record *r = model->first; r; r = r->next)
-        TR_TRY(r->transfer.rows ? stream->backend->transfer(stream->queue, &r->transfer)
-                                : tr_queue_plan(stream->backend, stream->queue, &r->plan, NULL));
-    return TR_OK;
+    const replay all = {model, stream->backend};
+    if (!all.backend->replay)
+        return queue_records(stream->queue, &all);
+    return all.backend->replay(stream->queue, &model->recording, queue_records, &all);
 }

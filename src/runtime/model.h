@@ -8,6 +8,7 @@
 typedef struct {
     struct tr_record *first, *last;
     atomic_bool is_complete; // its capture has ended
+    tr_recording *recording; // the back end's own form of the records, once it has been replayed
 } tr_model;
 
 // Reports the failure when it returns NULL.
@@ -19,4 +20,4 @@ tr_status tr_record_plan(tr_model *model, const tr_plan *p, void *const slot_dat
 tr_status tr_record_transfer(tr_model *model, const tr_transfer *transfer, const char *who);
 
 // Runs nothing if some mapped memory that the model uses has been unmapped.
-tr_status tr_replay(const tr_model *model, tr_stream *stream, const char *who);
+tr_status tr_replay(tr_model *model, tr_stream *stream, const char *who);

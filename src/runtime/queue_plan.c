@@ -24,15 +24,9 @@ static tr_status queue_steps(const launch *l, const tr_plan *p, void *const data
         job.step = step;
         for (int i = 0; i < step->operands; i++)
             job.data[i] = tr_operand_address(&step->operand[i], data);
-        TR_TRY(l->backend->run(l->queue, &job, p->name));
+        TR_TRY(l->backend->run(l->queue, &job, p));
     }
     return TR_OK;
-}
-
-static bool always_needs_storage(const launch *l, const tr_slot *slot)
-{
-    return tr_is_used(slot) && slot->kind != TR_SLOT_ARGUMENT &&
-           (slot->kind == TR_SLOT_TEMPORARY || !l->backend->reads_host_memory);
 }
 
 static size_t span_bytes(const tr_slot *slot)
@@ -79,7 +73,7 @@ static tr_status copy_slot(const launch *l, const tr_slot *slot, void *to, void 
 
     size_t element_bytes = (size_t)tr_capped_mul(tr_count(&view), tr_dtype_size(view.dtype));
     bool has_gaps = span_bytes(slot) > element_bytes;
-    if (!has_gaps || view.dtype == TR_I4 || slot->kind == TR_SLOT_CONSTANT) {
+    if (!has_gaps || view.dtype == TR_I4) {
         tr_transfer bytes = {.to = (char *)((uintptr_t)to + slot->span.first),
                              .from = (char *)from + slot->span.first,
                              .width = span_bytes(slot),
@@ -117,7 +111,7 @@ static tr_status bind_and_queue(const launch *l, void *const slot_data[])
     const tr_plan *p = l->plan;
     for (int i = 0; i < p->slots; i++) {
         l->data[i] = tr_slot_address(p, slot_data, i);
-        l->is_private[i] = always_needs_storage(l, p->slot[i]);
+        l->is_private[i] = p->slot[i]->kind == TR_SLOT_TEMPORARY && tr_is_used(p->slot[i]);
     }
     tr_mark_snapshots(p, l->data, l->is_private);
     size_t private_bytes = 0;

@@ -194,16 +194,14 @@ TEST(a_tool_runs_a_plan_on_its_own_memory)
 {
     tr_plan p;
     plan_relay(&p);
-    for (int i = 0; tr_backend_name(i); i++) {
+    const char *const names[] = {"cpu", "reference"};
+    for (size_t i = 0; i < TR_COUNT_OF(names); i++) {
         const tr_backend *backend;
         int devices;
-        assert_ok(tr_open_backend(tr_backend_name(i), "test", &backend, &devices));
-        tr_backend remote = *backend;
-        remote.reads_host_memory = false; // so that its constants are uploaded
-        float out[2][2] = {{0}};
-        assert_ok(tr_run_plan(backend, &p, (void *[]){out[0], NULL, NULL}));
-        assert_ok(tr_run_plan(&remote, &p, (void *[]){out[1], NULL, NULL}));
-        assert_memory_equal(out, ((float[]){5, 6, 5, 6}), sizeof out);
+        assert_ok(tr_open_backend(names[i], "test", &backend, &devices));
+        float out[2] = {0};
+        assert_ok(tr_run_plan(backend, &p, (void *[]){out, NULL, NULL}));
+        assert_memory_equal(out, ((float[]){5, 6}), sizeof out);
     }
     tr_plan_release(&p);
 }

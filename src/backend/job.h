@@ -7,7 +7,8 @@
 // first fault for its next synchronise.
 typedef struct {
     int raised;
-    int64_t index, limit; // the index was not in [0, limit)
+    int kind;             // a tr_fault_kind (backend/fault.h), where 0 is a bad index
+    int64_t index, limit; // a bad index was not in [0, limit)
 } tr_fault;
 
 typedef struct {
@@ -17,10 +18,16 @@ typedef struct {
 } tr_job;
 
 // Safe from many threads at once.
-static inline void tr_raise_bad_index(tr_fault *fault, int64_t index, int64_t limit)
+static inline void tr_raise(tr_fault *fault, int kind, int64_t index, int64_t limit)
 {
     if (__atomic_exchange_n(&fault->raised, 1, __ATOMIC_RELAXED))
         return;
+    fault->kind = kind;
     fault->index = index;
     fault->limit = limit;
+}
+
+static inline void tr_raise_bad_index(tr_fault *fault, int64_t index, int64_t limit)
+{
+    tr_raise(fault, 0, index, limit);
 }

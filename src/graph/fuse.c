@@ -56,9 +56,11 @@ static bool can_be_link(const fusion *f, const tr_step *step)
     const tr_view *out = &step->operand[0];
     if (step->kind != TR_STEP_MAP || f->usage[out->slot].writes != 1 || !tr_is_dense(out))
         return false;
+    const tr_map_params *map = step->params;
+    if (tr_divides(map->fn, map->compute))
+        return false;
     for (int i = 0; i < step->operands; i++)
-        if (tr_map_converts(step->params, step->operand[i].dtype) ||
-            !is_row_major(&step->operand[i]))
+        if (tr_map_converts(map, step->operand[i].dtype) || !is_row_major(&step->operand[i]))
             return false;
     return true;
 }

@@ -1,68 +1,204 @@
-// The element-wise functions. Each has a row here and a formula in formulas.h.
-#pragma once
-
-#include "core/dtype.h"
-
+// The element-wise functions. Each has a row here and a formula in a part of formulas.h.
+//
 // X(name, operands, parameters, domain, cost)
 //   operands    inputs that take part in promotion
 //   parameters  further inputs that do not, such as alpha
-//   domain      the compute types that it has: ANY; ORDERED (not complex); INEXACT (floats and
-//               complex) or FLOAT, for which integers are promoted to f32
-//   cost        LIGHT if memory sets its speed, else HEAVY. COMPACT is light, but has only the one
-//               short loop of a heavy function, which takes a third of the time to compile
-#define TR_FUNCTIONS(X)                  \
-    X(copy, 1, 0, ANY, LIGHT)            \
-    X(add, 2, 0, ANY, LIGHT)             \
-    X(sub, 2, 0, ANY, LIGHT)             \
-    X(add_scaled, 2, 1, ANY, LIGHT)      \
-    X(mul, 2, 0, ANY, LIGHT)             \
-    X(mul_no_nan, 2, 0, ANY, LIGHT)      \
-    X(div, 2, 0, INEXACT, LIGHT)         \
-    X(addcdiv, 3, 1, FLOAT, COMPACT)     \
-    X(neg, 1, 0, ANY, COMPACT)           \
-    X(eq, 2, 0, ANY, LIGHT)              \
-    X(masked_fill, 1, 2, ANY, LIGHT)     \
-    X(gt, 2, 0, ORDERED, LIGHT)          \
-    X(abs, 1, 0, ORDERED, COMPACT)       \
-    X(sign, 1, 0, ORDERED, COMPACT)      \
-    X(clamp, 3, 0, ORDERED, LIGHT)       \
-    X(threshold, 1, 2, ORDERED, COMPACT) \
-    X(pow, 2, 0, ORDERED, HEAVY)         \
-    X(sqrt, 1, 0, FLOAT, HEAVY)          \
-    X(exp, 1, 0, FLOAT, HEAVY)           \
-    X(log, 1, 0, FLOAT, HEAVY)           \
-    X(sin, 1, 0, FLOAT, HEAVY)           \
-    X(cos, 1, 0, FLOAT, HEAVY)           \
-    X(tanh, 1, 0, FLOAT, HEAVY)          \
-    X(leaky_relu, 1, 1, FLOAT, COMPACT)  \
-    X(hardsigmoid, 1, 0, FLOAT, COMPACT) \
-    X(hardswish, 1, 0, FLOAT, COMPACT)   \
-    X(elu, 1, 3, FLOAT, HEAVY)           \
-    X(softplus, 1, 2, FLOAT, HEAVY)      \
-    X(sigmoid, 1, 0, FLOAT, HEAVY)       \
-    X(silu, 1, 0, FLOAT, HEAVY)          \
-    X(gelu, 1, 0, FLOAT, HEAVY)          \
-    X(gelu_tanh, 1, 0, FLOAT, HEAVY)     \
-    X(swiglu, 2, 0, FLOAT, HEAVY)        \
-    X(geglu, 2, 0, FLOAT, HEAVY)         \
+//   domain      the compute types that it has: ANY; ORDERED (not complex); INTEGER (and bool);
+//               INEXACT (floats and complex) or FLOAT, for which integers are promoted to f32
+//   cost        how much work it is, and how much code its f32 loops on the CPU are worth:
+//                 LIGHT             memory sets its speed; a loop for each storage type
+//                 COMPACT, HEAVY    light or heavy, with one loop that converts in registers
+//                 RARE, RARE_HEAVY  light or heavy, with a loop that only computes
+#pragma once
+
+#include "core/dtype.h"
+#include "math/basic_functions.h"
+
+// In arithmetic.h.
+#define TR_ARITHMETIC_FUNCTIONS(X)            \
+    X(neg, 1, 0, ANY, COMPACT)                \
+    X(abs, 1, 0, ORDERED, COMPACT)            \
+    X(sign, 1, 0, ORDERED, RARE)              \
+    X(maximum, 2, 0, ORDERED, COMPACT)        \
+    X(minimum, 2, 0, ORDERED, COMPACT)        \
+    X(cube, 1, 0, ANY, COMPACT)               \
+    X(reciprocal, 1, 0, INEXACT, COMPACT)     \
+    X(inverse_square, 1, 0, INEXACT, RARE)    \
+    X(mul_add, 3, 0, ANY, LIGHT)              \
+    X(mul_mul, 3, 0, ANY, COMPACT)            \
+    X(sub_mul, 3, 0, ANY, COMPACT)            \
+    X(sub_mul_add, 4, 0, ANY, COMPACT)        \
+    X(mul_add_mul, 4, 0, ANY, COMPACT)        \
+    X(squared_difference, 2, 0, ANY, COMPACT) \
+    X(addcmul, 3, 1, ANY, LIGHT)              \
+    X(addcdiv, 3, 1, FLOAT, COMPACT)          \
+    X(norm_gradient, 6, 0, FLOAT, COMPACT)    \
+    X(lerp, 2, 1, FLOAT, COMPACT)
+
+// In predicates.h.
+#define TR_PREDICATE_FUNCTIONS(X)     \
+    X(eq, 2, 0, ANY, COMPACT)         \
+    X(ne, 2, 0, ANY, COMPACT)         \
+    X(gt, 2, 0, ORDERED, COMPACT)     \
+    X(ge, 2, 0, ORDERED, COMPACT)     \
+    X(is_finite, 1, 0, ANY, RARE)     \
+    X(is_infinite, 1, 0, FLOAT, RARE) \
+    X(sign_bit, 1, 0, FLOAT, RARE)    \
+    X(is_close, 2, 3, FLOAT, RARE)
+
+// In whole_numbers.h. Those that divide are listed again in tr_divides.
+#define TR_WHOLE_NUMBER_FUNCTIONS(X)        \
+    X(bit_and, 2, 0, INTEGER, RARE)         \
+    X(bit_or, 2, 0, INTEGER, RARE)          \
+    X(bit_xor, 2, 0, INTEGER, RARE)         \
+    X(shift_left, 2, 0, INTEGER, RARE)      \
+    X(shift_right, 2, 0, INTEGER, RARE)     \
+    X(gcd, 2, 0, INTEGER, RARE_HEAVY)       \
+    X(trunc_div, 2, 0, INTEGER, RARE_HEAVY) \
+    X(floor_div, 2, 0, ORDERED, RARE_HEAVY) \
+    X(fmod, 2, 0, ORDERED, RARE_HEAVY)      \
+    X(remainder, 2, 0, ORDERED, RARE_HEAVY) \
+    X(floor, 1, 0, FLOAT, RARE)             \
+    X(ceil, 1, 0, FLOAT, RARE)              \
+    X(trunc, 1, 0, FLOAT, RARE)             \
+    X(round, 1, 0, FLOAT, RARE)             \
+    X(frac, 1, 0, FLOAT, RARE)
+
+// In maths.h.
+#define TR_MATHS_FUNCTIONS(X)                  \
+    X(pow, 2, 0, ORDERED, RARE_HEAVY)          \
+    X(sqrt, 1, 0, FLOAT, HEAVY)                \
+    X(rsqrt, 1, 0, FLOAT, HEAVY)               \
+    X(exp, 1, 0, FLOAT, HEAVY)                 \
+    X(exp2, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(expm1, 1, 0, FLOAT, RARE_HEAVY)          \
+    X(exp_difference, 2, 0, FLOAT, RARE_HEAVY) \
+    X(mul_exp, 2, 0, FLOAT, RARE_HEAVY)        \
+    X(log, 1, 0, FLOAT, HEAVY)                 \
+    X(log2, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(log10, 1, 0, FLOAT, RARE_HEAVY)          \
+    X(log1p, 1, 0, FLOAT, RARE_HEAVY)          \
+    X(xlogy, 2, 0, FLOAT, RARE_HEAVY)          \
+    X(logaddexp, 2, 0, FLOAT, RARE_HEAVY)      \
+    X(logaddexp2, 2, 0, FLOAT, RARE_HEAVY)     \
+    X(sin, 1, 0, FLOAT, HEAVY)                 \
+    X(cos, 1, 0, FLOAT, HEAVY)                 \
+    X(tan, 1, 0, FLOAT, RARE_HEAVY)            \
+    X(asin, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(acos, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(atan, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(sinc, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(atan2, 2, 0, FLOAT, RARE_HEAVY)          \
+    X(hypot, 2, 0, FLOAT, RARE_HEAVY)          \
+    X(mul_cos, 2, 0, FLOAT, RARE_HEAVY)        \
+    X(mul_sin, 2, 0, FLOAT, RARE_HEAVY)        \
+    X(angle, 1, 0, FLOAT, RARE)                \
+    X(tanh, 1, 0, FLOAT, HEAVY)                \
+    X(sinh, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(cosh, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(asinh, 1, 0, FLOAT, RARE_HEAVY)          \
+    X(acosh, 1, 0, FLOAT, RARE_HEAVY)          \
+    X(atanh, 1, 0, FLOAT, RARE_HEAVY)          \
+    X(erf, 1, 0, FLOAT, RARE_HEAVY)            \
+    X(erfc, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(erfinv, 1, 0, FLOAT, RARE_HEAVY)         \
+    X(nan_to_num, 1, 3, FLOAT, RARE)
+
+// In activations.h.
+#define TR_ACTIVATION_FUNCTIONS(X)             \
+    X(threshold, 1, 2, ORDERED, COMPACT)       \
+    X(add_relu, 2, 1, ORDERED, RARE)           \
+    X(leaky_relu, 1, 1, FLOAT, COMPACT)        \
+    X(hardsigmoid, 1, 0, FLOAT, COMPACT)       \
+    X(hardswish, 1, 0, FLOAT, COMPACT)         \
+    X(softshrink, 1, 1, FLOAT, RARE)           \
+    X(elu, 1, 3, FLOAT, HEAVY)                 \
+    X(softplus, 1, 2, FLOAT, HEAVY)            \
+    X(sigmoid, 1, 0, FLOAT, HEAVY)             \
+    X(silu, 1, 0, FLOAT, HEAVY)                \
+    X(gelu, 1, 0, FLOAT, HEAVY)                \
+    X(gelu_tanh, 1, 0, FLOAT, HEAVY)           \
+    X(swish, 1, 1, FLOAT, RARE_HEAVY)          \
+    X(mish, 1, 0, FLOAT, RARE_HEAVY)           \
+    X(log_sigmoid, 1, 0, FLOAT, RARE_HEAVY)    \
+    X(logit, 1, 2, FLOAT, RARE_HEAVY)          \
+    X(clipped_swiglu, 2, 3, FLOAT, RARE_HEAVY) \
+    X(glu, 2, 0, FLOAT, RARE_HEAVY)            \
+    X(swiglu, 2, 0, FLOAT, HEAVY)              \
+    X(geglu, 2, 0, FLOAT, HEAVY)               \
     X(geglu_tanh, 2, 0, FLOAT, HEAVY)
 
-enum { TR_MAX_INPUTS = 4 };
+// In gradients.h.
+#define TR_GRADIENT_FUNCTIONS(X)                     \
+    X(threshold_backward, 2, 1, ORDERED, LIGHT)      \
+    X(leaky_relu_backward, 2, 1, FLOAT, RARE)        \
+    X(prelu_weight_backward, 2, 0, FLOAT, RARE)      \
+    X(hardtanh_backward, 2, 2, FLOAT, RARE)          \
+    X(shrink_backward, 2, 1, FLOAT, RARE)            \
+    X(hardsigmoid_backward, 2, 0, FLOAT, RARE)       \
+    X(hardswish_backward, 2, 1, FLOAT, RARE)         \
+    X(elu_backward, 2, 3, FLOAT, RARE_HEAVY)         \
+    X(elu_backward_by_result, 2, 3, FLOAT, RARE)     \
+    X(softplus_backward, 2, 2, FLOAT, RARE_HEAVY)    \
+    X(sigmoid_backward, 2, 0, FLOAT, COMPACT)        \
+    X(tanh_backward, 2, 0, FLOAT, COMPACT)           \
+    X(silu_backward, 2, 0, FLOAT, HEAVY)             \
+    X(gelu_backward, 2, 0, FLOAT, HEAVY)             \
+    X(gelu_tanh_backward, 2, 0, FLOAT, HEAVY)        \
+    X(swish_backward, 2, 1, FLOAT, RARE_HEAVY)       \
+    X(mish_backward, 2, 0, FLOAT, RARE_HEAVY)        \
+    X(log_sigmoid_backward, 2, 0, FLOAT, RARE_HEAVY) \
+    X(logit_backward, 2, 2, FLOAT, RARE)             \
+    X(geglu_backward, 3, 0, FLOAT, RARE_HEAVY)       \
+    X(geglu_tanh_backward, 3, 0, FLOAT, RARE_HEAVY)  \
+    X(glu_backward, 3, 0, FLOAT, RARE_HEAVY)         \
+    X(swiglu_backward, 3, 0, FLOAT, RARE_HEAVY)
 
-#define TR_FN_ENUMERATOR(name, ...) TR_FN_##name,
-typedef enum { TR_FUNCTIONS(TR_FN_ENUMERATOR) TR_FN_COUNT } tr_fn;
+// In losses.h.
+#define TR_LOSS_FUNCTIONS(X)                               \
+    X(l1, 2, 0, ORDERED, RARE)                             \
+    X(l1_backward, 3, 0, FLOAT, RARE)                      \
+    X(smooth_l1, 2, 1, FLOAT, RARE)                        \
+    X(smooth_l1_backward, 3, 1, FLOAT, RARE)               \
+    X(bce, 2, 1, FLOAT, RARE_HEAVY)                        \
+    X(bce_backward, 3, 1, FLOAT, RARE)                     \
+    X(bce_with_logits, 2, 2, FLOAT, RARE_HEAVY)            \
+    X(bce_with_logits_backward, 3, 2, FLOAT, RARE_HEAVY)   \
+    X(kl_div, 2, 0, FLOAT, RARE_HEAVY)                     \
+    X(kl_div_log, 2, 0, FLOAT, RARE_HEAVY)                 \
+    X(kl_div_target_backward, 3, 0, FLOAT, RARE_HEAVY)     \
+    X(kl_div_log_target_backward, 3, 0, FLOAT, RARE_HEAVY) \
+    X(soft_margin, 2, 0, FLOAT, RARE_HEAVY)                \
+    X(soft_margin_backward, 3, 0, FLOAT, RARE_HEAVY)
 
-typedef enum { TR_LIGHT, TR_HEAVY } tr_cost;
-// TR_<cost> picks a function's loops, and TR_WORK_<cost> says how soon it is worth more threads.
-#define TR_COMPACT TR_HEAVY
-#define TR_WORK_LIGHT TR_LIGHT
-#define TR_WORK_COMPACT TR_LIGHT
-#define TR_WORK_HEAVY TR_HEAVY
+#define TR_FURTHER_FUNCTIONS(X)  \
+    TR_ARITHMETIC_FUNCTIONS(X)   \
+    TR_PREDICATE_FUNCTIONS(X)    \
+    TR_WHOLE_NUMBER_FUNCTIONS(X) \
+    TR_MATHS_FUNCTIONS(X)        \
+    TR_ACTIVATION_FUNCTIONS(X)   \
+    TR_GRADIENT_FUNCTIONS(X)     \
+    TR_LOSS_FUNCTIONS(X)
+#define TR_FUNCTIONS(X) TR_BASIC_FUNCTIONS(X) TR_FURTHER_FUNCTIONS(X)
 
 enum {
+    TR_LAST_BASIC_FN = TR_BASIC_FN_COUNT - 1,
+    TR_FURTHER_FUNCTIONS(TR_FN_ENUMERATOR) TR_FN_COUNT
+};
+
+// TR_WORK_<cost> says how soon a function is worth more threads.
+typedef enum { TR_LIGHT, TR_HEAVY } tr_cost;
+#define TR_WORK_LIGHT TR_LIGHT
+#define TR_WORK_COMPACT TR_LIGHT
+#define TR_WORK_RARE TR_LIGHT
+#define TR_WORK_HEAVY TR_HEAVY
+#define TR_WORK_RARE_HEAVY TR_HEAVY
+
+enum {
+    TR_DOMAIN_INTEGER = TR_SET(TR_BOOL) | TR_INTEGERS,
     TR_DOMAIN_FLOAT = TR_FLOATS,
     TR_DOMAIN_INEXACT = TR_INEXACT,
-    TR_DOMAIN_ORDERED = TR_SET(TR_BOOL) | TR_INTEGERS | TR_FLOATS,
+    TR_DOMAIN_ORDERED = TR_DOMAIN_INTEGER | TR_FLOATS,
     TR_DOMAIN_ANY = TR_DOMAIN_ORDERED | TR_COMPLEX,
 };
 
@@ -76,3 +212,11 @@ typedef struct {
 #define TR_FN_INFO(name, operands, parameters, domain, cost) \
     {#name, operands, (operands) + (parameters), TR_DOMAIN_##domain, TR_WORK_##cost},
 static const tr_fn_info tr_fns[] = {TR_FUNCTIONS(TR_FN_INFO)};
+
+// Whether a second input of zero is bad data. The formula then gives 0, and the step reports it.
+TR_INLINE bool tr_divides(tr_fn fn, tr_dtype compute)
+{
+    return (fn == TR_FN_trunc_div || fn == TR_FN_floor_div || fn == TR_FN_fmod ||
+            fn == TR_FN_remainder) &&
+           !tr_dtype_in(compute, TR_INEXACT);
+}

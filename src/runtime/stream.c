@@ -1,11 +1,10 @@
 #include "runtime/stream.h"
 
+#include "backend/fault.h"
 #include "core/diag.h"
 #include "core/fork.h"
 #include "runtime/capture.h"
 #include "runtime/device.h"
-
-#include <inttypes.h>
 
 TR_FORK_SAFE_MUTEX(runtime_mutex, TR_LOCK_RUNTIME)
 static tr_stream *streams;
@@ -43,8 +42,7 @@ static tr_status report_fault(tr_stream *stream)
     tr_named_fault found;
     if (!stream->backend->take_fault(stream->queue, &found))
         return TR_OK;
-    return tr_fail(TR_BAD_DATA, found.who, "index %" PRId64 " is out of range [0, %" PRId64 ")",
-                   found.fault.index, found.fault.limit);
+    return tr_report_fault(&found.fault, found.who);
 }
 
 tr_status tr_destroy_stream(tr_stream *stream, const char *who)

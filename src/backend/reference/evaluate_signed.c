@@ -5,6 +5,5 @@ typedef int64_t lane;
 #define EVALUATE tr_evaluate_signed
 #define LANE_FROM(number) ((number).bits)
 #define NUMBER_FROM(x) tr_integer(x)
-#define lane_abs(x) lane_max(x, -(x))
 
 #include "backend/reference/evaluate_lane.h"

@@ -5,6 +5,5 @@ typedef uint64_t lane;
 #define EVALUATE tr_evaluate_unsigned
 #define LANE_FROM(number) ((uint64_t)(number).bits)
 #define NUMBER_FROM(x) tr_unsigned(x)
-#define lane_abs(x) (x)
 
 #include "backend/reference/evaluate_lane.h"

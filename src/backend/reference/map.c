@@ -1,4 +1,5 @@
 #include "plan/steps/map.h"
+#include "backend/fault.h"
 #include "backend/reference/evaluate.h"
 #include "backend/reference/walk.h"
 
@@ -16,9 +17,11 @@ static void copy_element(const tr_job *job, const tr_index *index)
 static void map_element(const tr_job *job, const tr_index *index)
 {
     const tr_map_params *map = job->step->params;
-    tr_number in[TR_MAX_INPUTS];
+    tr_number in[TR_MAX_INPUTS] = {0};
     for (int i = 1; i < job->step->operands; i++)
         in[i - 1] = tr_cast(map->compute, tr_load(job, i, index));
+    if (tr_divides(map->fn, map->compute) && in[1].bits == 0)
+        tr_raise(job->fault, TR_FAULT_ZERO_DIVISOR, 0, 0);
     tr_store(job, 0, index, tr_cast(map->compute, tr_evaluate(map->fn, map->compute, in)));
 }
 

@@ -2,7 +2,8 @@
 // the cache. The bits are those of running the steps one by one.
 //
 // Operands: the outputs, which are dense, then the inputs, all of one shape. Each link is a map
-// whose operands need no conversion pass (tr_map_converts), and is rounded to its own dtype.
+// whose operands need no conversion pass (tr_map_converts) and cannot be bad data (tr_divides), and
+// is rounded to its own dtype.
 #pragma once
 
 #include "plan/steps/map.h"

@@ -2,7 +2,7 @@
 //
 // Operands: out, then the inputs, all with out's shape. Each input is converted to `compute`, and
 // the result, a value of that type, is converted to out's. A copy converts directly, and moves the
-// very bits if the two dtypes are the same.
+// very bits if the two dtypes are the same. An integer division by zero gives 0 and is bad data.
 #pragma once
 
 #include "math/functions.h"

@@ -6,7 +6,7 @@
 #include "backend/cpu/kernels/chain.h"
 #include "backend/cpu/kernels/lane.h"
 
-#include "math/formulas.h"
+#include "math/basic_formulas.h"
 
 // The value takes this many of 16 registers, which spreads the cost of decoding an instruction.
 enum { WIDE = 12, NARROW = 4 };

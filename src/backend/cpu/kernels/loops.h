@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/cpu/kernel.h"
-#include "math/functions.h"
+#include "math/basic_functions.h"
 
 // Rows that a loop can read or write where they lie: each is dense, or is one repeated element.
 typedef struct {
@@ -12,14 +12,6 @@ typedef struct {
     bool repeats;
 } tr_rows;
 
-// operand[0] = fn(operand[1], ...), for rows at least a vector long. The dtypes are the compute
-// type or, beside f32, 16-bit floats. The output may be the very same elements as an input.
-typedef void tr_map_loop(const tr_rows *operand, int64_t rows, int64_t cols, bool streams);
-
-typedef struct {
-    tr_map_loop *map[TR_FN_COUNT]; // NULL outside the function's domain
-} tr_map_loops;
-
 #define TR_COMPUTE_TYPES(X) \
     X(U8, u8)               \
     X(I8, i8)               \
@@ -27,10 +19,9 @@ typedef struct {
     X(I16, i16)             \
     X(U32, u32)             \
     X(I32, i32) X(U64, u64) X(I64, i64) X(F32, f32) X(F64, f64) X(C64, c64) X(C128, c128)
-#define TR_DECLARE_MAP_LOOPS(DTYPE, dtype) extern const tr_map_loops TR_KERNEL(map_loops_##dtype);
-TR_COMPUTE_TYPES(TR_DECLARE_MAP_LOOPS)
 
-// Runs the tr_map_loop of `fn` and `compute`, on rows of any length.
+// operand[0] = fn(operand[1], ...). The dtypes are the compute type or, beside f32, 16-bit floats.
+// The output may be the very same elements as an input. math/functions.h names further functions.
 #define tr_map_rows TR_KERNEL(map_rows)
 void tr_map_rows(tr_fn fn, tr_dtype compute, const tr_rows *operand, int64_t rows, int64_t cols,
                  bool streams);

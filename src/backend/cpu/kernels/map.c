@@ -1,9 +1,11 @@
 // The map step: brings each block's operands into a form that a loop takes, and runs the loop.
 #include "plan/steps/map.h"
-#include "backend/cpu/kernels/loops.h"
+#include "backend/cpu/kernels/map_table.h"
 #include "backend/cpu/kernels/move.h"
+#include "backend/fault.h"
 
 enum { MAX_OPERANDS = 1 + TR_MAX_INPUTS, SMALL_LIGHT_ROW = 2048, SMALL_HEAVY_ROW = 512 };
+enum { TRUTH_CHUNK = 1024 };
 
 // One thread's place in the work.
 typedef struct {
@@ -116,12 +118,32 @@ static void prepare_input(cursor *c, int i)
         c->operand[i] = convert_input(c, i, c->operand[i], map->compute);
 }
 
+static bool has_zero(const tr_rows *in, int64_t rows, int64_t cols)
+{
+    int64_t size = tr_dtype_size(in->dtype);
+    rows = in->stride ? rows : 1;
+    cols = in->repeats ? 1 : cols;
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t col = 0; col < cols; col += TRUTH_CHUNK) {
+            char truth[TRUTH_CHUNK];
+            int64_t count = tr_min64(cols - col, TRUTH_CHUNK);
+            const tr_rows from = {in->data + row * in->stride + col * size, 0, in->dtype, false};
+            tr_convert_rows(&(tr_rows){truth, 0, TR_BOOL, false}, &from, 1, count, false);
+            if (memchr(truth, 0, (size_t)count))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void map_block(cursor *c)
 {
     const tr_step *step = c->work->job->step;
     const tr_map_params *map = step->params;
     for (int i = 1; i < step->operands; i++)
         prepare_input(c, i);
+    if (tr_divides(map->fn, map->compute) && has_zero(&c->operand[2], c->rows, c->cols))
+        tr_raise(c->work->job->fault, TR_FAULT_ZERO_DIVISOR, 0, 0);
     tr_rows out = rows_of(c, 0);
     bool streams = c->work->streams && !is_packed(c, 0);
     if (map->fn == TR_FN_copy) {
@@ -196,7 +218,7 @@ static bool map_small_row(const tr_job *job)
     const tr_map_params *map = step->params;
     int64_t count = tr_count(&step->operand[0]);
     if (count > (tr_fns[map->fn].cost == TR_LIGHT ? SMALL_LIGHT_ROW : SMALL_HEAVY_ROW) ||
-        map->fn == TR_FN_copy)
+        map->fn == TR_FN_copy || tr_divides(map->fn, map->compute))
         return false;
     tr_rows operand[MAX_OPERANDS];
     int i = 0;

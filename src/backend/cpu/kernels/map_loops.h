@@ -1,8 +1,9 @@
 // The map loops of one lane type, exported as MAP_LOOPS. For loops_<dtype>.c.
 #pragma once
 
-#include "backend/cpu/kernels/lane.h"
-#include "backend/cpu/kernels/loops.h"
+#include "backend/cpu/kernels/lane_special.h"
+#include "backend/cpu/kernels/map_strips.h"
+#include "backend/cpu/kernels/map_table.h"
 #include "math/formulas.h"
 
 enum { GROUP = 4, ALIGNED_ROW_BYTES = 1024 };
@@ -84,7 +85,7 @@ TR_INLINE void compute_vectors(loop_form form, const map_operand *in, int64_t at
                                lane *result)
 {
     lane loaded[TR_MAX_INPUTS][GROUP];
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (int i = 0; i < form.inputs; i++)
         load_vectors(form, &in[i], at, count, loaded[i]);
 #pragma GCC unroll 4
@@ -169,22 +170,17 @@ TR_INLINE void map_rows(loop_form form, const tr_rows *operand, int64_t rows, in
     for (int64_t index = 0; index < rows; index++) {
         map_operand out = row_of(form, &operand[0], index, NULL);
         map_operand in[TR_MAX_INPUTS];
-#pragma GCC unroll 4
+#pragma GCC unroll 6
         for (int i = 0; i < form.inputs; i++)
             in[i] = row_of(form, &operand[1 + i], index, copies[i]);
         map_row(form, &out, in, cols, streams);
     }
 }
 
-// Only light functions, and only on the instruction sets of today's processors, are worth more than
-// the one general loop.
-TR_INLINE loop_storage choose_storage(const tr_rows *operand, int inputs, tr_cost cost,
-                                      int64_t cols)
+TR_INLINE loop_storage choose_storage(const tr_rows *operand, int inputs, int64_t cols)
 {
     if (LANE_DTYPE != TR_F32)
         return OWN_DTYPE;
-    if (cost == TR_HEAVY || !VEC_IS_CURRENT)
-        return ANY_FLOAT;
     bool is_own = true;
     bool is_f16 = true;
     bool is_bf16 = cols >= 2 * LANES;
@@ -196,28 +192,68 @@ TR_INLINE loop_storage choose_storage(const tr_rows *operand, int inputs, tr_cos
     return is_own ? OWN_DTYPE : is_f16 ? ONLY_F16 : is_bf16 ? SPLIT_BF16 : ANY_FLOAT;
 }
 
-TR_INLINE void map_function(lane (*formula)(const lane *), int inputs, tr_cost cost,
-                            const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
+TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_rows *operand,
+                         int64_t rows, int64_t cols, bool streams)
 {
-    int group = cost == TR_LIGHT && VEC_IS_CURRENT ? GROUP : GROUP / 2;
-    loop_storage storage = choose_storage(operand, inputs, cost, cols);
+    loop_storage storage = choose_storage(operand, inputs, cols);
     if (storage == OWN_DTYPE)
-        map_rows((loop_form){formula, inputs, group, OWN_DTYPE}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, OWN_DTYPE}, operand, rows, cols, streams);
     else if (storage == ONLY_F16)
-        map_rows((loop_form){formula, inputs, group, ONLY_F16}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, ONLY_F16}, operand, rows, cols, streams);
     else if (storage == ANY_FLOAT)
-        map_rows((loop_form){formula, inputs, group, ANY_FLOAT}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, ANY_FLOAT}, operand, rows, cols, streams);
     else
-        map_rows((loop_form){formula, inputs, group, SPLIT_BF16}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, SPLIT_BF16}, operand, rows, cols, streams);
 }
 
-#define DEFINE_LOOP(name, operands, parameters, domain, cost)                                      \
-    TR_IF_##domain(                                                                                \
-        static void map_##name(const tr_rows *operand, int64_t rows, int64_t cols, bool streams) { \
-            map_function(tr_##name, (operands) + (parameters), TR_##cost, operand, rows, cols,     \
-                         streams);                                                                 \
-        })
-TR_FUNCTIONS(DEFINE_LOOP)
+#define MAP_LOOP(name) \
+    static void map_##name(const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
+#define LOOP_FOR_EACH_STORAGE(name, inputs)                         \
+    MAP_LOOP(name)                                                  \
+    {                                                               \
+        map_light(tr_##name, inputs, operand, rows, cols, streams); \
+    }
+#define LOOP_FOR_ANY_FLOAT(name, inputs)                                                    \
+    MAP_LOOP(name)                                                                          \
+    {                                                                                       \
+        map_rows((loop_form){tr_##name, inputs, GROUP / 2, ANY_FLOAT}, operand, rows, cols, \
+                 streams);                                                                  \
+    }
+#define LOOP_BY_STRIPS(name, inputs)                                            \
+    static void strip_##name(char *out, const strip_input *in, int64_t vectors) \
+    {                                                                           \
+        run_strip(tr_##name, inputs, out, in, vectors);                         \
+    }                                                                           \
+    MAP_LOOP(name)                                                              \
+    {                                                                           \
+        (void)streams;                                                          \
+        map_by_strips(strip_##name, inputs, operand, rows, cols);               \
+    }
+
+// Code is spent on the instruction sets of today's processors: there on the basic functions, and in
+// f32 on those that are not rare.
+#if VEC_IS_CURRENT
+#define LOOP_BASIC LOOP_FOR_EACH_STORAGE
+#else
+#define LOOP_BASIC LOOP_BY_STRIPS
+#endif
+#if VEC_IS_CURRENT && defined(TR_LANE_FLOAT) && LANE_SIZE == 4
+#define LOOP_LIGHT LOOP_FOR_EACH_STORAGE
+#define LOOP_COMPACT LOOP_FOR_ANY_FLOAT
+#else
+#define LOOP_LIGHT LOOP_BY_STRIPS
+#define LOOP_COMPACT LOOP_BY_STRIPS
+#endif
+#define LOOP_HEAVY LOOP_COMPACT
+#define LOOP_RARE LOOP_BY_STRIPS
+#define LOOP_RARE_HEAVY LOOP_BY_STRIPS
+
+#define DEFINE_LOOP(name, operands, parameters, domain, cost) \
+    TR_IF_##domain(LOOP_##cost(name, (operands) + (parameters)))
+#define DEFINE_BASIC_LOOP(name, operands, parameters, domain, cost) \
+    DEFINE_LOOP(name, operands, parameters, domain, BASIC)
+TR_BASIC_FUNCTIONS(DEFINE_BASIC_LOOP)
+TR_FURTHER_FUNCTIONS(DEFINE_LOOP)
 
 #define LIST_LOOP(name, operands, parameters, domain, cost) \
     TR_IF_##domain([TR_FN_##name] = map_##name, )

@@ -1,0 +1,70 @@
+// The functions on lanes that only the map loops need. Define first what lane.h asks for.
+//
+//   integer lanes   LANE_BITS, and lane_quotient, which truncates and must not overflow
+//   float lanes     lane_floor, lane_fmod, lane_tan, lane_erfc, ..., each as C's function
+#pragma once
+
+#include "backend/cpu/kernels/lane.h"
+
+#ifdef TR_LANE_INTEGER
+#define LANE_BITS (8 * LANE_SIZE)
+
+// Processors divide vectors only of floats, whose quotient is exact enough for narrow integers.
+static __attribute__((noinline)) lane lane_quotient(lane a, lane b)
+{
+    scalar quotient[SCALARS];
+    for (int i = 0; i < SCALARS; i++)
+        quotient[i] = LANE_SIZE < 4          ? (scalar)(int32_t)((float)a[i] / (float)b[i])
+                      : LANE_DTYPE == TR_I32 ? (scalar)((double)a[i] / (double)b[i])
+                                             : (scalar)(a[i] / b[i]);
+    return (lane)vec_load(quotient);
+}
+#endif
+
+#ifdef TR_LANE_FLOAT
+#include "backend/cpu/kernels/vec_round.h"
+
+#include <math.h>
+
+#if LANE_SIZE == 4
+#define LANE_ROUND VEC_ROUND_F32
+#define LANE_WHOLE_FROM 0x1p23F // every value of this size is a whole number
+#else
+#define LANE_ROUND VEC_ROUND_F64
+#define LANE_WHOLE_FROM 0x1p52
+#endif
+
+#define lane_floor(x) LANE_ROUND(floor, NEG_INF, rndm, x)
+#define lane_ceil(x) LANE_ROUND(ceil, POS_INF, rndp, x)
+#define lane_trunc(x) LANE_ROUND(trunc, ZERO, rnd, x)
+#define lane_rint(x) LANE_ROUND(rint, NEAREST_INT, rndn, x)
+
+#define lane_exp2 LANE_SLEEF(exp2, u10)
+#define lane_log2 LANE_SLEEF(log2, u35)
+#define lane_log10 LANE_SLEEF(log10, u10)
+#define lane_tan LANE_SLEEF(tan, u35)
+#define lane_asin LANE_SLEEF(asin, u35)
+#define lane_acos LANE_SLEEF(acos, u35)
+#define lane_atan LANE_SLEEF(atan, u35)
+#define lane_atan2 LANE_SLEEF(atan2, u35)
+#define lane_hypot LANE_SLEEF(hypot, u05)
+#define lane_erfc LANE_SLEEF(erfc, u15)
+
+static __attribute__((noinline)) lane fmod_one_by_one(lane a, lane b)
+{
+    for (int i = 0; i < SCALARS; i++)
+        a[i] = (scalar)fmod(a[i], b[i]);
+    return a;
+}
+
+// Exact. A small quotient is right or one too large, and a fused product leaves the rest unrounded.
+TR_INLINE lane lane_fmod(lane a, lane b)
+{
+    lane divisor = lane_abs(b);
+    lane quotient = lane_trunc(lane_abs(a) / divisor);
+    if (!VEC_IS_CURRENT || lane_any(~((quotient < LANE_WHOLE_FROM) & (divisor < INFINITY))))
+        return fmod_one_by_one(a, b);
+    lane rest = lane_fma(-quotient, divisor, lane_abs(a));
+    return lane_with_sign(lane_select(rest < 0, rest + divisor, rest), a);
+}
+#endif

@@ -1,0 +1,13 @@
+#include "backend/fault.h"
+
+#include "core/diag.h"
+
+#include <inttypes.h>
+
+tr_status tr_report_fault(const tr_fault *fault, const char *who)
+{
+    if (fault->kind == TR_FAULT_ZERO_DIVISOR)
+        return tr_fail(TR_BAD_DATA, who, "integer division by zero");
+    return tr_fail(TR_BAD_DATA, who, "index %" PRId64 " is out of range [0, %" PRId64 ")",
+                   fault->index, fault->limit);
+}

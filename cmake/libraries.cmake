@@ -1,5 +1,7 @@
-# The four libraries that clients link, each thin over the engine.
+# The libraries that clients link, each thin over the engine.
 set(ACL_LIBRARIES ascendcl nnopbase opapi acl_op_compiler)
+# torch-npu loads these as well.
+set(OTHER_LIBRARIES graph ge_runner hccl acl_tdt_channel)
 
 function(export_only target script)
   set(path ${PROJECT_SOURCE_DIR}/cmake/${script})
@@ -7,11 +9,11 @@ function(export_only target script)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${path})
 endfunction()
 
-function(add_acl_library name folder)
+function(add_thin_library name folder script)
   file(GLOB sources CONFIGURE_DEPENDS src/api/${folder}/*.c)
   add_library(${name} SHARED ${sources} ${ARGN})
   target_link_libraries(${name} PRIVATE product toprope)
-  export_only(${name} acl.map)
+  export_only(${name} ${script})
 endfunction()
 
 # Clients dlopen one library and look up the other's names through it, so the dependency must be
@@ -22,9 +24,18 @@ function(always_load library dependency)
 endfunction()
 
 export_only(toprope engine.map)
-add_acl_library(ascendcl ascendcl)
-add_acl_library(nnopbase nnopbase)
-add_acl_library(opapi opapi ${GENERATED}/entry_points.c)
-add_acl_library(acl_op_compiler op_compiler)
+add_thin_library(ascendcl ascendcl acl.map)
+add_thin_library(nnopbase nnopbase acl.map)
+add_thin_library(opapi opapi acl.map ${GENERATED}/entry_points.c)
+add_thin_library(acl_op_compiler op_compiler acl.map)
 always_load(opapi nnopbase)
 always_load(acl_op_compiler ascendcl)
+
+# The ge/ headers call only the engine's public API, which holds no state of its own. Either name
+# that their users link supplies it.
+add_thin_library(graph toprope graph.map)
+add_thin_library(ge_runner toprope graph.map)
+add_thin_library(hccl hccl hccl.map)
+# Clients need this one to exist, and take nothing from it.
+file(CONFIGURE OUTPUT empty.c CONTENT "")
+add_library(acl_tdt_channel SHARED ${PROJECT_BINARY_DIR}/empty.c)

@@ -3,8 +3,8 @@
 set(SDK ${PROJECT_BINARY_DIR}/sdk)
 
 add_custom_target(sdk)
-add_dependencies(sdk toprope ${ACL_LIBRARIES})
-set_target_properties(toprope ${ACL_LIBRARIES} PROPERTIES
+add_dependencies(sdk toprope ${ACL_LIBRARIES} ${OTHER_LIBRARIES})
+set_target_properties(toprope ${ACL_LIBRARIES} ${OTHER_LIBRARIES} PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${SDK}/lib64 BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 
 file(GLOB_RECURSE copied_files CONFIGURE_DEPENDS include/* cmake/sdk/*)
@@ -21,6 +21,12 @@ function(add_sdk_alias alias path)
   file(MAKE_DIRECTORY ${SDK}/${folder})
   file(CREATE_LINK ${relative} ${SDK}/${alias} SYMBOLIC)
 endfunction()
+
+# The toolkit release that the SDK stands in for. Clients choose code paths by it.
+set(toolkit_version 9.2.0)
+target_compile_definitions(ascendcl PRIVATE TOOLKIT_VERSION="${toolkit_version}")
+file(CONFIGURE OUTPUT ${SDK}/${CMAKE_SYSTEM_PROCESSOR}-linux/ascend_toolkit_install.info
+  CONTENT "package_name=toprope\nversion=${toolkit_version}\n")
 
 # The other places where clients' build files look.
 add_sdk_alias(${CMAKE_SYSTEM_PROCESSOR}-linux/include include)

@@ -10,6 +10,10 @@ extern "C" {
 
 typedef enum { ACL_COMPILE_SYS = 0, ACL_COMPILE_UNREGISTERED = 1 } aclopCompileType;
 
+/* Nothing is compiled at run time, so every option is a hint that is dropped. */
+typedef int aclCompileOpt;
+aclError aclSetCompileopt(aclCompileOpt opt, const char *value);
+
 /* As aclopExecuteV2, but leaves outputDesc as it is. Every engine gives the same result. Only the
  * built-in operators exist, so compileFlag must be ACL_COMPILE_SYS, and opPath is not read. */
 aclError aclopCompileAndExecute(const char *opType, int numInputs,

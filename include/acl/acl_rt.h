@@ -31,6 +31,43 @@ aclError aclrtDestroyContext(aclrtContext context);
 aclError aclrtSetCurrentContext(aclrtContext context);
 aclError aclrtGetCurrentContext(aclrtContext *context);
 
+/* *active is whether aclrtSetDevice, or work with no device set, has used the device. flags may be
+ * null. */
+aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *active);
+/* The process's id. */
+aclError aclrtDeviceGetBareTgid(int32_t *pid);
+
+typedef enum aclDeviceInfo {
+    ACL_DEVICE_INFO_AI_CORE_NUM = 0,
+    ACL_DEVICE_INFO_VECTOR_CORE_NUM = 1,
+    ACL_DEVICE_INFO_L2_SIZE = 2
+} aclDeviceInfo;
+
+/* The host's figures: its usable processors, and bytes of cache, or 0 if that is unknown. */
+aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t *value);
+
+/* Options */
+
+typedef enum aclSysParamOpt {
+    ACL_OPT_DETERMINISTIC = 0,
+    ACL_OPT_ENABLE_DEBUG_KERNEL = 1,
+    ACL_OPT_STRONG_CONSISTENCY = 2
+} aclSysParamOpt;
+
+typedef enum aclrtFloatOverflowMode {
+    ACL_RT_OVERFLOW_MODE_SATURATION = 0,
+    ACL_RT_OVERFLOW_MODE_INFNAN = 1
+} aclrtFloatOverflowMode;
+
+/* Values start at 0 and change no result. All contexts share the process's. */
+aclError aclrtSetSysParamOpt(aclSysParamOpt opt, int64_t value);
+aclError aclrtCtxSetSysParamOpt(aclSysParamOpt opt, int64_t value);
+aclError aclrtGetSysParamOpt(aclSysParamOpt opt, int64_t *value);
+/* Floats overflow to infinity, so saturation is refused. */
+aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode);
+/* Seconds after which a stuck operator would be stopped. None gets stuck, so none is stopped. */
+aclError aclrtSetOpExecuteTimeOut(uint32_t timeout);
+
 /* Memory */
 
 typedef enum aclrtMemcpyKind {

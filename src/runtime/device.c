@@ -31,7 +31,8 @@ static bool is_soc_name(const char *name)
 const char *tr_soc_name(void)
 {
     const char *name = tr_text_setting("TOPROPE_SOC", DEFAULT_SOC);
-    return is_soc_name(name) ? name : DEFAULT_SOC;
+    // Clients take the 910B family's bare name for an older chip that compiles every operator.
+    return is_soc_name(name) && strcmp(name, "Ascend910B") != 0 ? name : DEFAULT_SOC;
 }
 
 // Threads that come here together all get the same answer.
@@ -49,7 +50,7 @@ static tr_status open_devices(const char *name, const char *who)
         return tr_fail(ACL_ERROR_INVALID_PARAM, who, "%s cannot take over the memory of %s", name,
                        before->name);
     tr_log_message(TR_LOG_INFO, "toprope %s: %d %s device(s), named %s", TOPROPE_VERSION, devices,
-                   backend->name, soc);
+                   backend->name, tr_soc_name());
     device_count = devices;
     chosen_backend = backend;
     return TR_OK;
@@ -129,6 +130,11 @@ tr_status tr_primary_context(int device, const char *who, tr_context **context)
     }
     made->is_primary = false; // another thread was quicker
     return tr_destroy_context(made, who);
+}
+
+bool tr_has_primary_context(int device)
+{
+    return primary[device] != NULL;
 }
 
 void tr_choose_context(tr_context *context)

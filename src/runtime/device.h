@@ -16,10 +16,11 @@ tr_status tr_device_backend(const tr_backend **backend);
 tr_status tr_use_backend(const char *name);
 tr_status tr_device_count(int *count);
 tr_status tr_check_device(int64_t device, const char *who);
-// TOPROPE_SOC, or the default if that is unset or bad.
+// TOPROPE_SOC, or the default if that is unset, bad or the default's family, Ascend910B.
 const char *tr_soc_name(void);
 
 tr_status tr_primary_context(int device, const char *who, tr_context **context);
+bool tr_has_primary_context(int device); // of a device that exists
 tr_status tr_create_context(int device, const char *who, tr_context **context);
 tr_status tr_destroy_context(tr_context *context, const char *who);
 

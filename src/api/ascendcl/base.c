@@ -4,6 +4,8 @@
 #include "core/element.h"
 #include "core/log.h"
 
+#include <string.h>
+
 enum { NEVER_INITIALISED, INITIALISED, FINALISED };
 static atomic_int state;
 
@@ -32,6 +34,22 @@ const char *aclGetRecentErrMsg(void)
 const char *aclrtGetSocName(void)
 {
     return tr_soc_name();
+}
+
+aclError aclsysGetCANNVersion(aclCANNPackageName name, aclCANNPackageVersion *version)
+{
+    NEED_RANGE(name, ACL_PKG_NAME_CANN, ACL_PKG_NAME_DRIVER);
+    NEED(version);
+    *version = (aclCANNPackageVersion){TOOLKIT_VERSION};
+    return ACL_SUCCESS;
+}
+
+aclError aclsysGetVersionStr(char *pkgName, char *versionStr)
+{
+    NEED(pkgName);
+    NEED(versionStr);
+    memcpy(versionStr, TOOLKIT_VERSION, sizeof TOOLKIT_VERSION);
+    return ACL_SUCCESS;
 }
 
 TR_PRINTF(5, 6)

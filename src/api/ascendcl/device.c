@@ -1,6 +1,10 @@
 // Devices and contexts.
 #include "api/ascendcl/calls.h"
 
+#include "core/host.h"
+
+#include <unistd.h>
+
 aclError aclrtGetDeviceCount(uint32_t *count)
 {
     NEED(count);
@@ -59,6 +63,33 @@ aclError aclrtGetRunMode(aclrtRunMode *runMode)
 {
     NEED(runMode);
     *runMode = ACL_HOST;
+    return ACL_SUCCESS;
+}
+
+aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t *value)
+{
+    NEED_RANGE(deviceInfo, ACL_DEVICE_INFO_AI_CORE_NUM, ACL_DEVICE_INFO_L2_SIZE);
+    NEED(value);
+    TR_TRY(tr_check_device(deviceId, __func__));
+    *value = deviceInfo == ACL_DEVICE_INFO_L2_SIZE ? tr_max64(sysconf(_SC_LEVEL2_CACHE_SIZE), 0)
+                                                   : tr_host_processors();
+    return ACL_SUCCESS;
+}
+
+aclError aclrtDeviceGetBareTgid(int32_t *pid)
+{
+    NEED(pid);
+    *pid = getpid();
+    return ACL_SUCCESS;
+}
+
+aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *active)
+{
+    NEED(active);
+    TR_TRY(tr_check_device(deviceId, __func__));
+    if (flags)
+        *flags = 0;
+    *active = tr_has_primary_context(deviceId);
     return ACL_SUCCESS;
 }
 

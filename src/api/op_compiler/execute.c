@@ -15,6 +15,13 @@ static tr_status execute(const tr_single *single, aclopEngineType engine, aclopC
     return tr_call_single(single, who);
 }
 
+aclError aclSetCompileopt(aclCompileOpt opt, const char *value)
+{
+    (void)opt;
+    TR_REQUIRE(ACL_ERROR_INVALID_PARAM, value);
+    return ACL_SUCCESS;
+}
+
 aclError aclopCompileAndExecute(const char *opType, int numInputs,
                                 const aclTensorDesc *const inputDesc[],
                                 const aclDataBuffer *const inputs[], int numOutputs,

@@ -1,0 +1,3 @@
+"""Format casts, which keep every value."""
+
+ORACLES = {"NpuFormatCast": lambda srcTensor: srcTensor}

@@ -46,4 +46,4 @@ def test_a_ge_program_builds_against_the_toolkit_layout(tmp_path):
     source, program = ROOT / "examples/ge_session.cpp", tmp_path / "program"
     # Only linked here: CTest runs the same program.
     run("g++", "-std=c++11", source, *flags, "-lgraph", "-lge_runner", "-o", program)
-    assert "libtoprope.so" in run("readelf", "-d", program)
+    assert "libgraph.so" in run("readelf", "-d", program)

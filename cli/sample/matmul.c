@@ -88,6 +88,63 @@ TR_SAMPLER(mv, PRODUCT_TOLERANCE)
     set_operands(s, x, x.batch, false, x.batch, true);
 }
 
+// `result` is the shape of the product.
+static void set_addend(tr_sample *s, tr_shape result)
+{
+    tr_set_shape(s, "self", tr_draw_broadcast(s, result));
+    tr_set_shape(s, "selfRef", result);
+    tr_set_range(s, "beta|alpha", -2, 2);
+    if (tr_chance(s, 2))
+        tr_set_int(s, "alpha", 1);
+    if (tr_chance(s, 2))
+        tr_set_int(s, "beta", tr_draw(s, 0, 1));
+}
+
+static void set_matrices(tr_sample *s, product x)
+{
+    int64_t b_depth = x.depth + tr_break_rule(s, "the depths differ");
+    tr_set_shape(s, "mat1|batch1|mat", tr_shape_join(x.batch, TR_SHAPE(x.rows, x.depth)));
+    set_weight(s, "mat2|batch2", tr_shape_join(x.batch, TR_SHAPE(b_depth, x.cols)));
+    tr_set_shape(s, "vec", TR_SHAPE(b_depth));
+}
+
+static void draw_addmm(tr_sample *s, int batch_rank, bool keeps_batch)
+{
+    product x = draw_product(s, batch_rank, batch_rank);
+    set_matrices(s, x);
+    set_addend(s, tr_shape_join(keeps_batch ? x.batch : (tr_shape){0}, TR_SHAPE(x.rows, x.cols)));
+}
+
+TR_SAMPLER(addmm, PRODUCT_TOLERANCE)
+{
+    draw_addmm(s, 0, false);
+}
+
+TR_SAMPLER(baddbmm, PRODUCT_TOLERANCE)
+{
+    draw_addmm(s, 1, true);
+}
+
+TR_SAMPLER(addbmm, PRODUCT_TOLERANCE)
+{
+    draw_addmm(s, 1, false);
+}
+
+TR_SAMPLER(addmv, PRODUCT_TOLERANCE)
+{
+    product x = draw_product(s, 0, 0);
+    set_matrices(s, x);
+    set_addend(s, TR_SHAPE(x.rows));
+}
+
+TR_SAMPLER(addr, PRODUCT_TOLERANCE)
+{
+    tr_shape result = tr_draw_shape(s, 2, 2);
+    tr_set_shape(s, "vec1", TR_SHAPE(result.extent[0]));
+    tr_set_shape(s, "vec2", TR_SHAPE(result.extent[1]));
+    set_addend(s, result);
+}
+
 TR_SAMPLER(quantised_matmul, PRODUCT_TOLERANCE)
 {
     product x = draw_product(s, 0, tr_chance(s, 4));

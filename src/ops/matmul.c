@@ -17,8 +17,7 @@ tr_status tr_check_matmul_weight(tr_plan *p, const tr_view *weight)
     return tr_check_rank(p, weight, 2, TR_MAX_RANK);
 }
 
-// The shape of the product of two views of rank 2 or more.
-static tr_status product_shape(tr_plan *p, const tr_view *a, const tr_view *b, tr_view *result)
+tr_status tr_product_shape(tr_plan *p, const tr_view *a, const tr_view *b, tr_view *result)
 {
     int64_t a_depth = a->shape[a->rank - 1];
     int64_t b_depth = b->shape[b->rank - 2];
@@ -43,7 +42,7 @@ tr_status tr_plan_matmul(tr_plan *p, const tr_view *a, const tr_view *b, tr_view
     tr_view left = a->rank == 1 ? tr_insert_axis(a, 0, 1) : *a;
     tr_view right = b->rank == 1 ? tr_insert_axis(b, 1, 1) : *b;
     tr_view result;
-    TR_TRY(product_shape(p, &left, &right, &result));
+    TR_TRY(tr_product_shape(p, &left, &right, &result));
     int row_axis = result.rank - 2;
     if (b->rank == 1)
         result = tr_drop_axis(&result, row_axis + 1);
@@ -85,7 +84,7 @@ tr_status tr_plan_quantised_matmul(tr_plan *p, const tr_view *x, const tr_view *
     TR_TRY(tr_check_rank(p, x, 2, TR_MAX_RANK));
     TR_TRY(tr_check_matmul_weight(p, weight));
     tr_view result;
-    TR_TRY(product_shape(p, x, weight, &result));
+    TR_TRY(tr_product_shape(p, x, weight, &result));
     tr_view scales;
     TR_TRY(shape_scales(p, weight, scale, group, &scales));
     if (bias && !tr_expands_to(bias, &result))

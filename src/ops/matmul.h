@@ -12,3 +12,5 @@ tr_status tr_plan_quantised_matmul(tr_plan *p, const tr_view *x, const tr_view *
 tr_status tr_check_matmul_ranks(tr_plan *p, const tr_view *a, int a_rank, const tr_view *b,
                                 int b_rank);
 tr_status tr_check_matmul_weight(tr_plan *p, const tr_view *weight);
+// The shape of the product of two views of rank 2 or more.
+tr_status tr_product_shape(tr_plan *p, const tr_view *a, const tr_view *b, tr_view *result);

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .harness.expected import Expected, size
-from .harness.numbers import F32, operand, promote, widen
+from .harness.numbers import F32, I64, INTEGER, convert, dtype_class, operand, promote, widen
 
 
 def product(a, b):
@@ -35,7 +35,35 @@ def quantised_matmul(x, weight, antiquantScale, bias, antiquantGroupSize):
     return Expected(product(x, w) + bias, F32, sum_ulps(depth), terms)
 
 
+def with_addend(multiply, left, right):
+    """The oracle of beta * self + alpha * multiply(left, right), given those two's names."""
+
+    def oracle(beta, alpha, out, **given):
+        self, a, b = given.get("self", out), given[left], given[right]
+        summed = promote(promote(a.dtype, b.dtype), out.dtype)
+        dtype = promote(summed, self.dtype)
+        x, a, b = (operand(each, dtype) for each in (self, a, b))
+        beta, alpha = (
+            operand(convert(each, I64) if dtype_class(dtype) == INTEGER else each, dtype)
+            for each in (beta, alpha)
+        )
+        x = beta * x.reshape(x.shape[-out.ndim :]) if beta else np.zeros((), x.dtype)
+        terms = size(alpha) * multiply(size(a), size(b)) + size(x)
+        value = (alpha if a.size else 1) * multiply(a, b) + x
+        depth = a.size // max(a.shape[-2], 1) if a.ndim > 1 else 1
+        return Expected(
+            value, summed if dtype_class(summed) > INTEGER else dtype, sum_ulps(depth), terms
+        )
+
+    return oracle
+
+
 ORACLES = dict.fromkeys(["Matmul", "Mm", "BatchMatMul", "Mv"], matmul) | {
     "WeightQuantBatchMatmulV2": quantised_matmul,
+    "Addmm": with_addend(product, "mat1", "mat2"),
+    "Baddbmm": with_addend(product, "batch1", "batch2"),
+    "Addbmm": with_addend(lambda a, b: product(a, b).sum(0), "batch1", "batch2"),
+    "Addmv": with_addend(product, "mat", "vec"),
+    "Addr": with_addend(np.multiply.outer, "vec1", "vec2"),
     "TransMatmulWeight": lambda mmWeightRef: mmWeightRef,
 }

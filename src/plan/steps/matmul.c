@@ -141,6 +141,7 @@ tr_status tr_matmul(tr_plan *p, const tr_view *out, const tr_view *a, const tr_v
         p, &(tr_step_spec){.kind = TR_STEP_MATMUL,
                            .outputs = 1,
                            .operands = TR_MATMUL_VIEWS,
+                           .in_place = 1U << TR_MATMUL_BIAS,
                            .operand = {&view[TR_MATMUL_OUT], &view[TR_MATMUL_A], &view[TR_MATMUL_B],
                                        scale ? &view[TR_MATMUL_SCALE] : NULL,
                                        bias ? &view[TR_MATMUL_BIAS] : NULL},

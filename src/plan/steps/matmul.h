@@ -3,6 +3,7 @@
 //
 // Operands: out, a, b, scale and bias, of one rank and with the same leading axes. The last two may
 // be absent. Each is converted to `compute`, and the result is converted to out's dtype once.
+// The bias may be the very same elements as out.
 #pragma once
 
 #include "plan/plan.h"

@@ -7,15 +7,17 @@ from .harness.numbers import F32, widen
 
 
 def by_heads(x, layout, heads):
-    if layout == "BSH":
+    if layout in ("BSH", "SBH"):
         x = x.reshape(*x.shape[:2], heads, x.shape[2] // heads)
+    x = x[None] if layout == "TND" else x.swapaxes(0, 1) if layout == "SBH" else x
     return widen(x if layout == "BNSD" else x.swapaxes(1, 2))
 
 
 def in_layout(x, layout):
     batch, heads, length, width = x.shape
     x = x if layout == "BNSD" else x.swapaxes(1, 2)
-    return x.reshape(batch, length, heads * width) if layout == "BSH" else x
+    x = x.reshape(batch, length, heads * width) if layout in ("BSH", "SBH") else x
+    return x[0] if layout == "TND" else x.swapaxes(0, 1) if layout == "SBH" else x
 
 
 def covering(x, scores):

@@ -3,20 +3,33 @@
 #include "plan/kinds.h"
 #include "plan/steps/matmul.h"
 
+#include <string.h>
+
 enum { MOST_HEADS = 32, FLOAT_BYTES = sizeof(float) };
 enum { FEW_BLOCKS = 16, FEW_KEYS = 2 * TR_ATTENTION_KEYS, MOST_SEGMENTS = 16 };
 
-tr_status tr_attention(tr_plan *p, const tr_view *const view[TR_ATTENTION_VIEWS], float scale)
+tr_status tr_attention(tr_plan *p, const tr_view *const view[TR_ATTENTION_VIEWS],
+                       const tr_attention_params *attention)
 {
-    tr_attention_params attention = {scale};
     tr_step_spec spec = {.kind = TR_STEP_ATTENTION,
-                         .outputs = 1,
+                         .outputs = TR_ATTENTION_QUERY,
                          .operands = TR_ATTENTION_VIEWS,
-                         .params = &attention,
-                         .params_size = sizeof attention};
+                         .params = attention,
+                         .params_size = sizeof *attention};
     for (int i = 0; i < TR_ATTENTION_VIEWS; i++)
         spec.operand[i] = view[i];
     return tr_add_step(p, &spec);
+}
+
+void tr_attention_nest_views(const tr_step *step, int query, int kept, tr_view *views)
+{
+    memcpy(views, step->operand, (size_t)step->operands * sizeof *views);
+    if (views[kept].slot == TR_NO_SLOT)
+        return;
+    views[kept] = views[query];
+    views[kept].dtype = TR_U8;
+    views[kept].shape[TR_ATTENTION_LAST_AXIS] = views[query + 1].shape[TR_ATTENTION_ROW_AXIS];
+    tr_make_dense(&views[kept]);
 }
 
 static int64_t width_of(const tr_step *step, int operand)
@@ -59,9 +72,11 @@ void tr_tile_attention(const tr_step *step, int cores, tr_tiling *tiling)
 {
     static const char *const names[] = {"packed keys", "streamed keys", "split keys"};
     tr_nest *nest = &tiling->nest;
-    tr_nest_of(nest, step->operand, TR_ATTENTION_VIEWS, ~0U << TR_ATTENTION_GROUP_AXIS);
-    tr_nest_insert(nest, nest->rank, step->operand, TR_ATTENTION_ROW_AXIS);
-    tr_nest_insert(nest, nest->rank, step->operand, TR_ATTENTION_GROUP_AXIS);
+    tr_view views[TR_ATTENTION_VIEWS];
+    tr_attention_nest_views(step, TR_ATTENTION_QUERY, TR_ATTENTION_KEPT, views);
+    tr_nest_of(nest, views, TR_ATTENTION_VIEWS, ~0U << TR_ATTENTION_GROUP_AXIS);
+    tr_nest_insert(nest, nest->rank, views, TR_ATTENTION_ROW_AXIS);
+    tr_nest_insert(nest, nest->rank, views, TR_ATTENTION_GROUP_AXIS);
     nest->stride[TR_ATTENTION_KEY][nest->rank - 2] = 0;
     nest->stride[TR_ATTENTION_VALUE][nest->rank - 2] = 0;
 

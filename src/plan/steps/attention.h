@@ -1,13 +1,21 @@
-// Attention: out = softmax(scale * query @ key^T + bias) @ value, computed in f32.
+// Attention: out = dropout(softmax(scores)) @ value, computed in f32, where
+// scores = scale * query @ key^T + bias_scale * bias.
 //
 // Operands, with G query heads to each head of keys:
 //
 //   out    [B, H, G, S, E]      key     [B, H, G, T, D], stride 0 along G
-//   query  [B, H, G, S, D]      value   [B, H, G, T, E], likewise
-//   bias   [B, H, G, S, T]      mask    [B, H, G, S, T], bool
+//   top    [B, H, G, S, W]      value   [B, H, G, T, E], likewise
+//   total  [B, H, G, S, W]      bias    [B, H, G, S, T]
+//   query  [B, H, G, S, D]      mask    [B, H, G, S, T], bool
+//   kept   [bytes], u8
 //
-// The bias and the mask may be absent. A key whose bias is -inf or whose mask is true takes no
-// part, whatever it and its value hold. A row with no score above -inf is zero.
+// A key whose bias is -inf, whose mask is true or that lies outside the band takes no part,
+// whatever it and its value hold. A row with no score above -inf is zero. top and total get W
+// copies of a row's largest score and of its sum of exp(score - top); if that is NaN, both are.
+// Dropout multiplies a weight by kept_scale if its bit of `kept` is set, and else by 0. The bits
+// follow the scores in row-major order, each byte from its lowest.
+//
+// top and total may be absent together, and bias, mask and kept each alone.
 #pragma once
 
 #include "plan/plan.h"
@@ -15,11 +23,14 @@
 
 enum {
     TR_ATTENTION_OUT,
+    TR_ATTENTION_TOP,
+    TR_ATTENTION_TOTAL,
     TR_ATTENTION_QUERY,
     TR_ATTENTION_KEY,
     TR_ATTENTION_VALUE,
     TR_ATTENTION_BIAS,
     TR_ATTENTION_MASK,
+    TR_ATTENTION_KEPT,
     TR_ATTENTION_VIEWS,
 };
 enum { TR_ATTENTION_GROUP_AXIS = 2, TR_ATTENTION_ROW_AXIS, TR_ATTENTION_LAST_AXIS };
@@ -27,12 +38,24 @@ enum { TR_ATTENTION_GROUP_AXIS = 2, TR_ATTENTION_ROW_AXIS, TR_ATTENTION_LAST_AXI
 // Of D and E: a tile of keys must fit in a thread's scratch. Models use 64 to 576.
 enum { TR_ATTENTION_MAX_WIDTH = 4096 };
 
+// Query s sees key t only if least <= t - s <= most. Both lie in [-S, T].
 typedef struct {
-    float scale;
+    bool is_set;
+    int64_t least, most;
+} tr_band;
+
+typedef struct {
+    float scale, bias_scale, kept_scale;
+    tr_band band;
+    int64_t first_bit; // of `kept`
 } tr_attention_params;
 
-// D is at least 1.
-tr_status tr_attention(tr_plan *p, const tr_view *const view[TR_ATTENTION_VIEWS], float scale);
+// D is at least 1, and W at most TR_ATTENTION_KEYS. With top and total, E is at least 1 too.
+tr_status tr_attention(tr_plan *p, const tr_view *const view[TR_ATTENTION_VIEWS],
+                       const tr_attention_params *attention);
+
+// Copies a step's operands for a nest, in which `kept` then moves by bits. A key follows `query`.
+void tr_attention_nest_views(const tr_step *step, int query, int kept, tr_view *views);
 
 // The nest is B and H, then S, then G. A block is some queries of some heads that share their keys,
 // and meets the keys a tile at a time, with a running softmax. Blocks depend on the shapes alone.

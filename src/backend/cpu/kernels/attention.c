@@ -2,11 +2,8 @@
 #include "plan/steps/attention.h"
 
 #include "backend/cpu/kernels/attention_softmax.h"
-#include "backend/cpu/kernels/product.h"
 
 #include <stdlib.h>
-
-enum { TILE_ROW_BYTES = TR_ATTENTION_KEYS * sizeof(float) };
 
 typedef struct {
     const tr_job *job;
@@ -20,6 +17,7 @@ typedef struct {
 typedef struct {
     const attention_work *work;
     const tr_view *view;
+    const tr_attention_params *attention;
     int64_t depth, width; // of a query and of a result
     tr_rows query, sums, bias, scores;
     running *softmax;
@@ -27,21 +25,22 @@ typedef struct {
 
     // The block. Its rows have bias_queries * bias_heads different rows of bias.
     int64_t offset[TR_ATTENTION_VIEWS];
-    int64_t queries, heads, bias_queries, bias_heads;
+    int64_t first_query, queries, heads, bias_queries, bias_heads;
     uint8_t bias_row[TR_ATTENTION_ROWS];
     int16_t visible[TR_ATTENTION_ROWS]; // of each row of bias, in the tile
 } cursor;
-
-static const tr_product_loops *const loops = &TR_KERNEL(product_loops_f32);
 
 static bool has(const cursor *c, int operand)
 {
     return c->view[operand].slot != TR_NO_SLOT;
 }
 
-static lane *row_of(const tr_rows *rows, int64_t row)
+// From an operand's address to a row of a block that has `heads` heads.
+static int64_t offset_of_row(const tr_tiling *tiling, const int64_t *block_offset, int operand,
+                             int64_t row, int64_t heads)
 {
-    return (lane *)tr_rows_from(*rows, row).data;
+    return block_offset[operand] + row / heads * tr_loop_stride(tiling, operand, 1) +
+           row % heads * tr_loop_stride(tiling, operand, 0);
 }
 
 // An operand's last two axes, under the block's first head.
@@ -51,7 +50,7 @@ static tr_matrix matrix_of(const cursor *c, int operand)
                              TR_ATTENTION_LAST_AXIS);
 }
 
-// Fetches columns [col, col + cols) of queries * heads rows of an operand, or stores the output's.
+// Fetches columns [col, col + cols) of queries * heads rows of an operand, or stores an output's.
 static void move_rows(const cursor *c, int operand, tr_rows buffer, int64_t queries, int64_t heads,
                       int64_t col, int64_t cols)
 {
@@ -65,14 +64,15 @@ static void move_rows(const cursor *c, int operand, tr_rows buffer, int64_t quer
     for (int64_t head = 0; head < heads; head++, m.offset += head_stride) {
         tr_rows rows = tr_rows_from(buffer, head);
         rows.stride *= heads;
-        if (operand == TR_ATTENTION_OUT)
+        if (operand < TR_ATTENTION_QUERY)
             tr_store_matrix(&m, &rows, queries, cols);
         else
             tr_fetch_matrix(&rows, &m, queries, cols);
     }
 }
 
-// Makes the tile's rows of bias, with the mask in them. Returns how many keys any row sees.
+// Makes the tile's rows of bias, with the mask and the band in them. Returns how many keys any row
+// sees.
 static int64_t fetch_bias(cursor *c, int64_t key, int64_t keys)
 {
     int64_t rows = c->bias_queries * c->bias_heads;
@@ -82,15 +82,16 @@ static int64_t fetch_bias(cursor *c, int64_t key, int64_t keys)
         memset(c->bias.data, 0, (size_t)(rows * TILE_ROW_BYTES));
     int64_t most = 0;
     for (int64_t row = 0; row < rows; row++) {
+        const int64_t query = row / c->bias_heads;
+        tr_matrix mask;
         if (has(c, TR_ATTENTION_MASK)) {
-            tr_matrix mask =
-                tr_matrix_from(matrix_of(c, TR_ATTENTION_MASK), row / c->bias_heads, key);
+            mask = tr_matrix_from(matrix_of(c, TR_ATTENTION_MASK), query, key);
             mask.offset +=
                 row % c->bias_heads * tr_loop_stride(&c->work->tiling, TR_ATTENTION_MASK, 0);
-            tr_fetch_matrix(&c->scores, &mask, 1, keys);
-            hide_keys(row_of(&c->bias, row), row_of(&c->scores, 0), keys);
         }
-        c->visible[row] = (int16_t)visible_keys((float *)row_of(&c->bias, row), keys);
+        c->visible[row] = (int16_t)finish_bias(
+            c->attention, row_of(&c->bias, row), has(c, TR_ATTENTION_MASK) ? &mask : NULL,
+            &c->scores, c->first_query + query, (key_range){key, key + keys});
         most = tr_max64(most, c->visible[row]);
     }
     return most;
@@ -102,19 +103,25 @@ typedef struct {
     bool is_packed;
 } factor;
 
-static void weigh_strip(cursor *c, int64_t first, int64_t rows, int64_t keys)
+static void weigh_strip(cursor *c, int64_t first, int64_t rows, int64_t key, int64_t keys)
 {
-    const tr_attention_params *attention = c->work->job->step->params;
     lane top[TR_ATTENTION_ROWS];
     for (int64_t r = 0; r < rows; r++)
         top[r] = add_bias(row_of(&c->scores, r), row_of(&c->bias, c->bias_row[first + r]),
-                          lane_of(attention->scale), keys);
+                          lane_of(c->attention->scale), keys);
     for (int64_t r = 0; r < rows; r++)
         weigh(&c->softmax[first + r], top[r], row_of(&c->scores, r), keys,
               row_of(&c->sums, first + r), c->width);
+    for (int64_t r = 0; r < rows && has(c, TR_ATTENTION_KEPT); r++) {
+        int64_t bit =
+            offset_of_row(&c->work->tiling, c->offset, TR_ATTENTION_KEPT, first + r, c->heads);
+        drop_keys(row_of(&c->scores, r), c->work->job, TR_ATTENTION_KEPT,
+                  c->attention->first_bit + bit + key, keys);
+    }
 }
 
-static void attend_strip(cursor *c, int64_t first, int64_t rows, const factor *k, const factor *v)
+static void attend_strip(cursor *c, int64_t first, int64_t rows, int64_t key, const factor *k,
+                         const factor *v)
 {
     int64_t keys = 0;
     for (int64_t row = first; row < first + rows; row++)
@@ -128,7 +135,7 @@ static void attend_strip(cursor *c, int64_t first, int64_t rows, const factor *k
     } else {
         loops->by_columns(&dots, &k->matrix, NULL);
     }
-    weigh_strip(c, first, rows, keys);
+    weigh_strip(c, first, rows, key, keys);
     const tr_product mix = {tr_rows_from(c->sums, first), c->scores, rows, c->width, keys, true};
     if (v->is_packed)
         loops->by_panels(&mix, &c->values);
@@ -154,7 +161,7 @@ static void attend_tile(cursor *c, int64_t key, int64_t keys)
     const int64_t rows = c->queries * c->heads;
     const int64_t strip = c->work->layout.strip;
     for (int64_t first = 0; first < rows; first += strip)
-        attend_strip(c, first, tr_min64(strip, rows - first), &k, &v);
+        attend_strip(c, first, tr_min64(strip, rows - first), key, &k, &v);
 }
 
 // Whether the bias or the mask changes along a loop, counted as tr_loop_stride does.
@@ -168,7 +175,7 @@ static void start_rows(cursor *c, int64_t queries, int64_t heads)
 {
     c->queries = queries;
     c->heads = heads;
-    c->bias_queries = bias_varies(c, 1) ? queries : 1;
+    c->bias_queries = bias_varies(c, 1) || c->attention->band.is_set ? queries : 1;
     c->bias_heads = bias_varies(c, 0) ? heads : 1;
     for (int64_t q = 0, row = 0; q < queries; q++) {
         for (int64_t h = 0; h < heads; h++, row++) {
@@ -183,6 +190,7 @@ static void start_rows(cursor *c, int64_t queries, int64_t heads)
 static void start_block(cursor *c, const tr_block *block)
 {
     memcpy(c->offset, block->offset, sizeof c->offset);
+    c->first_query = block->origin[c->work->tiling.nest.rank - 2];
     start_rows(c, tr_block_extent(&c->work->tiling, block, 1),
                tr_block_extent(&c->work->tiling, block, 0));
 }
@@ -195,15 +203,31 @@ static int64_t all_keys(const cursor *c)
 static void attend(cursor *c, int64_t first, int64_t keys, int64_t tile)
 {
     move_rows(c, TR_ATTENTION_QUERY, c->query, c->queries, c->heads, 0, c->depth);
-    for (int64_t left = keys; left > 0; left -= tile)
-        attend_tile(c, first + keys - left, tr_min64(tile, left));
+    const key_range seen = keys_in_band(&c->attention->band, c->first_query, c->queries,
+                                        (key_range){first, first + keys});
+    for (int64_t left = seen.end - seen.first; left > 0; left -= tile)
+        attend_tile(c, seen.end - left, tr_min64(tile, left));
+}
+
+// They pass through the rows of bias, which are free by now.
+static void store_statistic(const cursor *c, int operand)
+{
+    const int64_t copies = c->view[operand].shape[TR_ATTENTION_LAST_AXIS];
+    for (int64_t row = 0; row < c->queries * c->heads; row++) {
+        float total = total_of(&c->softmax[row]);
+        bool is_total = operand == TR_ATTENTION_TOTAL || total != total;
+        for (int64_t v = 0; v * LANES < copies; v++)
+            row_of(&c->bias, row)[v] = is_total ? lane_of(total) : c->softmax[row].top;
+    }
+    move_rows(c, operand, c->bias, c->queries, c->heads, 0, copies);
 }
 
 // Stores the results, and notes which came out finite.
 static void finish_rows(const cursor *c, bool *is_finite)
 {
     for (int64_t row = 0; row < c->queries * c->heads; row++)
-        is_finite[row] = normalise(&c->softmax[row], row_of(&c->sums, row), c->width);
+        is_finite[row] =
+            normalise(&c->softmax[row], c->attention->kept_scale, row_of(&c->sums, row), c->width);
     move_rows(c, TR_ATTENTION_OUT, c->sums, c->queries, c->heads, 0, c->width);
 }
 
@@ -214,7 +238,11 @@ static void finish_block(cursor *c, const tr_block *block)
     const int64_t rows = c->queries * heads;
     bool is_finite[TR_ATTENTION_ROWS];
     finish_rows(c, is_finite);
-    if (!has(c, TR_ATTENTION_BIAS) && !has(c, TR_ATTENTION_MASK))
+    if (has(c, TR_ATTENTION_TOP)) {
+        store_statistic(c, TR_ATTENTION_TOP);
+        store_statistic(c, TR_ATTENTION_TOTAL);
+    }
+    if (!has(c, TR_ATTENTION_BIAS) && !has(c, TR_ATTENTION_MASK) && !c->attention->band.is_set)
         return;
     // A hidden key in a visible tile has the weight 0, and 0 times a value that is not finite is
     // NaN. With tiles of one key, each hidden one is skipped.
@@ -222,8 +250,8 @@ static void finish_block(cursor *c, const tr_block *block)
         if (is_finite[row])
             continue;
         for (int i = 0; i < TR_ATTENTION_VIEWS; i++)
-            c->offset[i] = block->offset[i] + row / heads * tr_loop_stride(tiling, i, 1) +
-                           row % heads * tr_loop_stride(tiling, i, 0);
+            c->offset[i] = offset_of_row(tiling, block->offset, i, row, heads);
+        c->first_query = block->origin[tiling->nest.rank - 2] + row / heads;
         start_rows(c, 1, 1);
         attend(c, 0, all_keys(c), 1);
         finish_rows(c, &is_finite[row]);
@@ -235,6 +263,7 @@ static void start_cursor(cursor *c, const attention_work *work, char *scratch)
     const tr_attention_layout *layout = &work->layout;
     c->work = work;
     c->view = work->job->step->operand;
+    c->attention = work->job->step->params;
     vec_prefetch_run(work, 0, sizeof *work);
     vec_prefetch_run(c->view, 0, TR_ATTENTION_VIEWS * sizeof *c->view);
     c->depth = c->view[TR_ATTENTION_QUERY].shape[TR_ATTENTION_LAST_AXIS];

@@ -2,37 +2,13 @@
 // vectors.
 #pragma once
 
-#define LANE_DTYPE TR_F32
-#define LANE_SCALAR float
-#define LANE_SIZE 4
-#define TR_LANE_FLOAT
-#include "backend/cpu/kernels/lane_math.h"
-#include "backend/cpu/kernels/vec_dot.h"
+#include "backend/cpu/kernels/attention_scores.h"
 
 // The keys so far have the weights exp(score - top).
 typedef struct {
     lane top;   // in every place
     lane total; // of the weights, spread over the places
 } running;
-
-#define HIDDEN lane_of(-INFINITY)
-
-// How many of the keys need a score: past that, every bias is -inf. Pads the row with -inf.
-static int64_t visible_keys(float *bias, int64_t keys)
-{
-    int64_t end = keys;
-    for (; end % LANES != 0; end++)
-        bias[end] = -INFINITY;
-    while (end > 0 && !vec_any(*(lane *)(bias + end - LANES) != HIDDEN))
-        end -= LANES;
-    return tr_min64(end, keys);
-}
-
-static void hide_keys(lane *bias, const lane *mask, int64_t keys)
-{
-    for (int64_t v = 0; v * LANES < keys; v++)
-        bias[v] = lane_select(mask[v] != 0, HIDDEN, bias[v]);
-}
 
 #define PLACE_XOR_2(i) ((i) ^ 2)
 #define OTHER_HALF(i) ((i) ^ (SCALARS / 2))
@@ -56,7 +32,7 @@ TR_INLINE lane add_bias(lane *scores, const lane *bias, lane scale, int64_t keys
 {
     lane top = HIDDEN;
     for (int64_t v = 0; v * LANES < keys; v++) {
-        scores[v] = lane_select(bias[v] == HIDDEN, HIDDEN, lane_fma(scores[v], scale, bias[v]));
+        scores[v] = score_of(scores[v], scale, bias[v]);
         top = lane_max(scores[v], top);
     }
     return largest_everywhere(top);
@@ -96,11 +72,16 @@ TR_INLINE void weigh(running *row, lane top, lane *scores, int64_t keys, lane *s
     row->total += total;
 }
 
-// Divides the sums by the total. Returns whether all are finite.
-static bool normalise(const running *row, lane *sums, int64_t width)
+TR_INLINE float total_of(const running *row)
 {
-    float total = vf32_four_sums(row->total, row->total, row->total, row->total)[0];
-    lane inverse = lane_of(1 / total);
+    return vf32_four_sums(row->total, row->total, row->total, row->total)[0];
+}
+
+// Multiplies the sums by factor / total. Returns whether all are finite.
+static bool normalise(const running *row, float factor, lane *sums, int64_t width)
+{
+    float total = total_of(row);
+    lane inverse = lane_of(factor / total);
     lane_mask is_special = {0};
     for (int64_t v = 0; v * LANES < width; v++) {
         sums[v] = total == 0 ? lane_of(0) : sums[v] * inverse;

@@ -3,13 +3,16 @@
 // in practice are settled in a few nodes.
 #include "plan/overlap.h"
 
+#include <stdlib.h>
+
 __extension__ typedef __int128 wide;
 
 enum {
     SELF_BUDGET = 1 << 18,
     PAIR_BUDGET = 1 << 10,
     MAX_TERMS = 2 * TR_MAX_RANK,
-    MOST_TRACED_SLOTS = 256, // past this, tracing each input through the steps would be quadratic
+    FEW_SLOTS = 32,       // up to here every input is tried against every output
+    MOST_NEIGHBOURS = 64, // outputs that one input is tried against before it is just copied
 };
 
 typedef struct {
@@ -135,19 +138,43 @@ tr_overlap tr_self_overlap(const tr_view *view)
     return found;
 }
 
-static bool may_share_bytes(const tr_slot *a, const tr_slot *b, wide a_first, wide b_end)
+// For views whose spans meet. `distance` is from a's first byte to the end of b.
+static tr_overlap share_bytes(const tr_view *a, const tr_view *b, wide distance)
 {
-    if (a->view.dtype == TR_I4 || b->view.dtype == TR_I4)
-        return true;
-    int64_t a_size = tr_dtype_size(a->view.dtype);
-    int64_t b_size = tr_dtype_size(b->view.dtype);
+    if (a->dtype == TR_I4 || b->dtype == TR_I4)
+        return TR_UNDECIDED;
+    int64_t a_size = tr_dtype_size(a->dtype);
+    int64_t b_size = tr_dtype_size(b->dtype);
     search s = {.budget = PAIR_BUDGET};
-    add_view(&s, &a->view, a_size);
-    add_view(&s, &b->view, b_size);
+    add_view(&s, a, a_size);
+    add_view(&s, b, b_size);
     prepare(&s);
     // Walk up from a's lowest element and down from b's highest, until they meet.
-    wide gap = b_end - b_size - a_first;
-    return can_reach(&s, 0, gap - (a_size - 1), gap + (b_size - 1)) != TR_DISJOINT;
+    wide gap = distance - b_size;
+    return can_reach(&s, 0, gap - (a_size - 1), gap + (b_size - 1));
+}
+
+// `gap` is from a's storage to b's.
+static bool spans_meet(tr_span a, tr_span b, wide gap)
+{
+    return a.first < gap + b.end && gap + b.first < a.end;
+}
+
+static wide gap_between(const void *a, const void *b)
+{
+    return (wide)(uintptr_t)b - (wide)(uintptr_t)a;
+}
+
+tr_overlap tr_views_overlap(const tr_view *a, const void *a_storage, const tr_view *b,
+                            const void *b_storage)
+{
+    tr_span a_span, b_span;
+    if (!tr_checked_span(a, &a_span) || !tr_checked_span(b, &b_span))
+        return TR_UNDECIDED;
+    wide gap = gap_between(a_storage, b_storage);
+    if (!tr_count(a) || !tr_count(b) || !spans_meet(a_span, b_span, gap))
+        return TR_DISJOINT;
+    return share_bytes(a, b, gap + b_span.end - a_span.first);
 }
 
 static bool same_elements(const tr_view *a, const tr_view *b, void *const slot_data[])
@@ -172,44 +199,154 @@ static bool works_in_place(const tr_step *step, int i, int written, void *const 
     return true;
 }
 
-static bool reads_before_writing(const tr_plan *p, int read, int written, void *const slot_data[])
+// Where a slot lies, and when the steps use it.
+typedef struct {
+    wide first, end;
+    const tr_step *writer;      // the first
+    int first_write, last_read; // places in the plan
+} usage;
+
+static void trace(const tr_plan *p, void *const slot_data[], usage *use)
 {
-    bool was_written = false;
-    for (const tr_step *step = p->first; step; step = step->next) {
-        for (int i = step->outputs; i < step->operands; i++)
-            if (step->operand[i].slot == read &&
-                (was_written || !works_in_place(step, i, written, slot_data)))
-                return false;
-        for (int k = 0; k < step->outputs; k++)
-            was_written |= step->operand[k].slot == written;
+    for (int i = 0; i < p->slots; i++) {
+        wide address = (wide)(uintptr_t)slot_data[i];
+        use[i] = (usage){.first = address + p->slot[i]->span.first,
+                         .end = address + p->slot[i]->span.end};
     }
+    int place = 0;
+    for (const tr_step *step = p->first; step; step = step->next, place++)
+        for (int i = 0; i < step->operands; i++) {
+            if (step->operand[i].slot == TR_NO_SLOT)
+                continue;
+            usage *used = &use[step->operand[i].slot];
+            if (i >= step->outputs) {
+                used->last_read = place;
+            } else if (!used->writer) {
+                used->writer = step;
+                used->first_write = place;
+            }
+        }
+}
+
+static bool reads_before_writing(const usage *use, int read, int written, void *const slot_data[])
+{
+    const tr_step *step = use[written].writer;
+    if (!step || use[read].last_read != use[written].first_write)
+        return !step || use[read].last_read < use[written].first_write;
+    for (int i = step->outputs; i < step->operands; i++)
+        if (step->operand[i].slot == read && !works_in_place(step, i, written, slot_data))
+            return false;
     return true;
 }
 
-static bool needs_snapshot(const tr_plan *p, int read, int written, void *const slot_data[])
+static bool needs_snapshot(const tr_plan *p, const usage *use, int read, int written,
+                           void *const slot_data[])
 {
-    const tr_slot *input = p->slot[read];
-    const tr_slot *output = p->slot[written];
-    wide input_first = (wide)(uintptr_t)slot_data[read] + input->span.first;
-    wide input_end = (wide)(uintptr_t)slot_data[read] + input->span.end;
-    wide output_first = (wide)(uintptr_t)slot_data[written] + output->span.first;
-    wide output_end = (wide)(uintptr_t)slot_data[written] + output->span.end;
-    if (input_first == input_end || input_first >= output_end || output_first >= input_end)
-        return false;
-    if (p->slots <= MOST_TRACED_SLOTS && reads_before_writing(p, read, written, slot_data))
-        return false;
-    return may_share_bytes(input, output, input_first, output_end);
+    return !reads_before_writing(use, read, written, slot_data) &&
+           share_bytes(&p->slot[read]->view, &p->slot[written]->view,
+                       use[written].end - use[read].first) != TR_DISJOINT;
+}
+
+static bool is_input(const tr_slot *slot)
+{
+    return slot->kind == TR_SLOT_ARGUMENT && slot->is_read && !slot->is_written &&
+           slot->span.first < slot->span.end;
+}
+
+static bool is_output(const tr_slot *slot)
+{
+    return slot->kind == TR_SLOT_ARGUMENT && slot->is_written && slot->span.first < slot->span.end;
+}
+
+static bool slots_meet(const tr_plan *p, int a, int b, void *const slot_data[])
+{
+    return spans_meet(p->slot[a]->span, p->slot[b]->span, gap_between(slot_data[a], slot_data[b]));
+}
+
+static void mark_among_few(const tr_plan *p, void *const slot_data[], bool is_marked[])
+{
+    usage use[FEW_SLOTS];
+    bool is_traced = false;
+    for (int written = 0; written < p->slots; written++) {
+        if (!is_output(p->slot[written]))
+            continue;
+        for (int read = 0; read < p->slots; read++) {
+            if (!is_input(p->slot[read]) || !slots_meet(p, read, written, slot_data))
+                continue;
+            if (!is_traced)
+                trace(p, slot_data, use);
+            is_traced = true;
+            is_marked[read] = is_marked[read] || needs_snapshot(p, use, read, written, slot_data);
+        }
+    }
+}
+
+// An output, in a list that is sorted by `first`.
+typedef struct {
+    wide first;
+    wide reach; // the highest end of it and of those before it
+    int slot;
+} placed;
+
+static int compare_placed(const void *a, const void *b)
+{
+    wide difference = ((const placed *)a)->first - ((const placed *)b)->first;
+    return (difference > 0) - (difference < 0);
+}
+
+static int sort_outputs(const tr_plan *p, const usage *use, placed *output)
+{
+    int count = 0;
+    for (int i = 0; i < p->slots; i++)
+        if (is_output(p->slot[i]))
+            output[count++] = (placed){use[i].first, use[i].end, i};
+    qsort(output, (size_t)count, sizeof *output, compare_placed);
+    for (int i = 1; i < count; i++)
+        if (output[i].reach < output[i - 1].reach)
+            output[i].reach = output[i - 1].reach;
+    return count;
+}
+
+static int count_starting_below(const placed *output, int count, wide address)
+{
+    int below = 0;
+    while (below < count) {
+        int middle = below + (count - below) / 2;
+        if (output[middle].first < address)
+            below = middle + 1;
+        else
+            count = middle;
+    }
+    return below;
+}
+
+static void mark_among_many(const tr_plan *p, void *const slot_data[], usage *use, bool is_marked[])
+{
+    placed *output = (placed *)(use + p->slots);
+    trace(p, slot_data, use);
+    int outputs = sort_outputs(p, use, output);
+    for (int read = 0; read < p->slots; read++) {
+        if (!is_input(p->slot[read]))
+            continue;
+        int last = count_starting_below(output, outputs, use[read].end) - 1;
+        for (int k = last; k >= 0 && output[k].reach > use[read].first && !is_marked[read]; k--)
+            is_marked[read] = last - k == MOST_NEIGHBOURS ||
+                              (slots_meet(p, read, output[k].slot, slot_data) &&
+                               needs_snapshot(p, use, read, output[k].slot, slot_data));
+    }
 }
 
 void tr_mark_snapshots(const tr_plan *p, void *const slot_data[], bool is_marked[])
 {
-    for (int written = 0; written < p->slots; written++) {
-        if (!p->slot[written]->is_written || p->slot[written]->kind != TR_SLOT_ARGUMENT)
-            continue;
-        for (int read = 0; read < p->slots; read++) {
-            const tr_slot *slot = p->slot[read];
-            if (slot->kind == TR_SLOT_ARGUMENT && slot->is_read && !slot->is_written)
-                is_marked[read] = is_marked[read] || needs_snapshot(p, read, written, slot_data);
-        }
+    if (p->slots <= FEW_SLOTS) {
+        mark_among_few(p, slot_data, is_marked);
+        return;
     }
+    usage *use = malloc((size_t)p->slots * (sizeof(usage) + sizeof(placed)));
+    if (use)
+        mark_among_many(p, slot_data, use, is_marked);
+    else // a copy is never wrong
+        for (int i = 0; i < p->slots; i++)
+            is_marked[i] |= is_input(p->slot[i]);
+    free(use);
 }

@@ -7,10 +7,15 @@ from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import numpy as np
-
-from tools.binding.arrays import ACL_DTYPES
-from tools.binding.device import Device, check, int64s, library, plain_value
+from tools.binding.device import (
+    ARRAYS,
+    Device,
+    c_array,
+    check,
+    library,
+    plain_value,
+    scalar_arguments,
+)
 from tools.binding.sdk import BUILD, operators
 from tools.generate.table import KINDS, Param
 
@@ -59,6 +64,16 @@ class _Call(ctypes.Structure):
     )
 
 
+def _kept(device: Device, data: Any) -> c_void_p:
+    device.callback(len, data)  # keeps it alive
+    return ctypes.cast(data, c_void_p)
+
+
+def _scalar(device: Device, value: Any) -> _Item:
+    data, dtype = scalar_arguments(value)
+    return _Item(dtype=dtype, data=_kept(device, ctypes.create_string_buffer(data)))
+
+
 def _argument(device: Device, param: Param, value: Any) -> _Argument:
     if value is None:
         return _Argument()
@@ -68,12 +83,11 @@ def _argument(device: Device, param: Param, value: Any) -> _Argument:
         case "list":
             items = [_Item(*device.describe(view)) for view in value]
         case "scalar":
-            scalar = np.asarray(value)
-            data = ctypes.create_string_buffer(scalar.tobytes())
-            items = [_Item(dtype=ACL_DTYPES[scalar.dtype], data=ctypes.cast(data, c_void_p))]
-            device.callback(len, data)  # keeps it alive
-        case "ints":
-            items = [_Item(int64s(value), len(value))]
+            items = [_scalar(device, value)]
+        case "scalars":
+            items = [_scalar(device, each) for each in value]
+        case kind if kind in ARRAYS:
+            items = [_Item(rank=len(value), data=_kept(device, c_array(kind, value)))]
         case _:
             return _Argument(value=_Value(**{member: plain_value(param, value)}))
     return _Argument((_Item * len(items))(*items), len(items))

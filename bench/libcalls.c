@@ -4,9 +4,9 @@
 #include "aclnn/acl_meta.h"
 #include "ops/schema.h"
 
-enum { MAX_CALLS = 64, MAX_LIST_LENGTH = 256 };
+enum { MAX_CALLS = 64, MAX_LIST_LENGTH = 4096 };
 
-// The arguments of aclCreateTensor. A scalar uses dtype and data; an int array, shape and rank.
+// The arguments of aclCreateTensor. A scalar uses dtype and data; an array, data and rank.
 typedef struct {
     const int64_t *shape;
     uint64_t rank;
@@ -49,16 +49,34 @@ static aclTensorList *create_list(const bench_argument *argument)
     return aclCreateTensorList(tensor, argument->items);
 }
 
+static aclScalarList *create_scalars(const bench_argument *argument)
+{
+    const aclScalar *scalar[MAX_LIST_LENGTH];
+    if (argument->items > MAX_LIST_LENGTH)
+        return NULL;
+    for (uint64_t i = 0; i < argument->items; i++)
+        scalar[i] = aclCreateScalar(argument->item[i].data, argument->item[i].dtype);
+    return aclCreateScalarList(scalar, argument->items);
+}
+
 static tr_value create(tr_param_kind kind, const bench_argument *argument)
 {
     const bench_item *item = argument->item;
     switch (kind) {
     case TR_PARAM_LIST:
+    case TR_PARAM_OUT_LIST:
+    case TR_PARAM_INOUT_LIST:
         return (tr_value){.list = create_list(argument)};
     case TR_PARAM_SCALAR:
         return (tr_value){.scalar = aclCreateScalar(item->data, item->dtype)};
     case TR_PARAM_INTS:
-        return (tr_value){.ints = aclCreateIntArray(item->shape, item->rank)};
+        return (tr_value){.ints = aclCreateIntArray(item->data, item->rank)};
+    case TR_PARAM_BOOLS:
+        return (tr_value){.bools = aclCreateBoolArray(item->data, item->rank)};
+    case TR_PARAM_FLOATS:
+        return (tr_value){.floats = aclCreateFloatArray(item->data, item->rank)};
+    case TR_PARAM_SCALARS:
+        return (tr_value){.scalars = create_scalars(argument)};
     default:
         return (tr_value){.tensor = create_tensor(item)};
     }
@@ -68,11 +86,19 @@ static aclnnStatus destroy(tr_param_kind kind, tr_value value)
 {
     switch (kind) {
     case TR_PARAM_LIST:
+    case TR_PARAM_OUT_LIST:
+    case TR_PARAM_INOUT_LIST:
         return aclDestroyTensorList(value.list);
     case TR_PARAM_SCALAR:
         return aclDestroyScalar(value.scalar);
     case TR_PARAM_INTS:
         return aclDestroyIntArray(value.ints);
+    case TR_PARAM_BOOLS:
+        return aclDestroyBoolArray(value.bools);
+    case TR_PARAM_FLOATS:
+        return aclDestroyFloatArray(value.floats);
+    case TR_PARAM_SCALARS:
+        return aclDestroyScalarList(value.scalars);
     default:
         return aclDestroyTensor(value.tensor);
     }

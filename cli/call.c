@@ -88,12 +88,11 @@ static int show_outputs(const request *r, const tr_scene *scene, const tr_outcom
         const tr_operand *out = &scene->operand[i];
         if (!tr_is_output(out->kind))
             continue;
-        const char *name = scene->c->op->param[out->param].name;
         char *dense = tr_output_of(scene, outcome, out);
         if (r->save)
-            status = save_output(r, name, out->spec, dense, outputs++ == 0);
+            status = save_output(r, out->name, out->spec, dense, outputs++ == 0);
         else
-            print_output(r, name, out->spec, dense);
+            print_output(r, out->name, out->spec, dense);
         free(dense);
     }
     return status == TR_OK ? TR_EXIT_OK : tr_complain_of_cause();

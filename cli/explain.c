@@ -20,10 +20,9 @@ static const char usage[] = "[--cores N] [--json] OPERATOR ARGUMENT...\n"
                             "\n"
                             "Exits with 1 if the call is refused.\n";
 
-static const tr_tensor_spec *output_of(const tr_case *c, int param)
+static int outputs_in(const tr_case *c, int param)
 {
-    bool is_output = tr_is_output(c->op->param[param].kind) && c->spec[param].state == TR_GIVEN;
-    return is_output ? c->spec[param].tensor : NULL;
+    return tr_is_output(c->op->param[param].kind) ? c->spec[param].tensors : 0;
 }
 
 static const char *function_of(const tr_step *step)
@@ -65,13 +64,13 @@ static void print_step(const tr_step *step, int number, int cores)
     printf("  scratch      %" PRId64 " bytes for each thread\n", s.scratch_bytes);
 }
 
-static void print_plan(const tr_case *c, const tr_plan *p, int cores)
+static void print_plan(tr_case *c, const tr_plan *p, int cores)
 {
     printf("%s on %d core%s\n", c->op->name, cores, cores == 1 ? "" : "s");
     for (int i = 0; i < c->op->params; i++) {
-        const tr_tensor_spec *out = output_of(c, i);
-        if (out) {
-            printf("output %s: ", c->op->param[i].name);
+        for (int member = 0; member < outputs_in(c, i); member++) {
+            const tr_tensor_spec *out = &c->spec[i].tensor[member];
+            printf("output %s: ", tr_tensor_name(c, i, member));
             print_extents(tr_dtype_name(out->dtype), out->shape, out->rank, "\n");
         }
     }
@@ -118,13 +117,13 @@ static cJSON *step_json(const tr_step *step, int cores)
     return json;
 }
 
-static void add_plan(cJSON *json, const tr_case *c, const tr_plan *p, int cores)
+static void add_plan(cJSON *json, tr_case *c, const tr_plan *p, int cores)
 {
     cJSON *outputs = cJSON_AddObjectToObject(json, "outputs");
     for (int i = 0; i < c->op->params; i++) {
-        const tr_tensor_spec *out = output_of(c, i);
-        if (out) {
-            cJSON *output = cJSON_AddObjectToObject(outputs, c->op->param[i].name);
+        for (int member = 0; member < outputs_in(c, i); member++) {
+            const tr_tensor_spec *out = &c->spec[i].tensor[member];
+            cJSON *output = cJSON_AddObjectToObject(outputs, tr_tensor_name(c, i, member));
             cJSON_AddStringToObject(output, "dtype", tr_dtype_name(out->dtype));
             add_extents(output, "shape", out->shape, out->rank);
         }
@@ -135,7 +134,7 @@ static void add_plan(cJSON *json, const tr_case *c, const tr_plan *p, int cores)
     add_integer(json, "intermediate_bytes", temporary_bytes(p));
 }
 
-static void print_json(const tr_case *c, const tr_plan *p, tr_status status, int cores)
+static void print_json(tr_case *c, const tr_plan *p, tr_status status, int cores)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "operator", c->op->name);

@@ -8,10 +8,15 @@
 #include <string.h>
 
 static const char *const kind_names[] = {
-    [TR_PARAM_IN] = "input",      [TR_PARAM_OUT] = "output",  [TR_PARAM_INOUT] = "in place",
-    [TR_PARAM_VALUE] = "value",   [TR_PARAM_LIST] = "list",   [TR_PARAM_SCALAR] = "scalar",
-    [TR_PARAM_INTS] = "integers", [TR_PARAM_INT] = "integer", [TR_PARAM_BOOL] = "bool",
-    [TR_PARAM_REAL] = "real",     [TR_PARAM_DTYPE] = "dtype", [TR_PARAM_STRING] = "string",
+    [TR_PARAM_IN] = "input",         [TR_PARAM_OUT] = "output",
+    [TR_PARAM_INOUT] = "in place",   [TR_PARAM_VALUE] = "value",
+    [TR_PARAM_LIST] = "list",        [TR_PARAM_SCALAR] = "scalar",
+    [TR_PARAM_INTS] = "integers",    [TR_PARAM_INT] = "integer",
+    [TR_PARAM_BOOL] = "bool",        [TR_PARAM_REAL] = "real",
+    [TR_PARAM_DTYPE] = "dtype",      [TR_PARAM_STRING] = "string",
+    [TR_PARAM_OUT_LIST] = "outputs", [TR_PARAM_INOUT_LIST] = "in places",
+    [TR_PARAM_SCALARS] = "scalars",  [TR_PARAM_BOOLS] = "bools",
+    [TR_PARAM_FLOATS] = "floats",
 };
 
 static void print_signature(const tr_op *op)
@@ -31,6 +36,8 @@ static void print_param(const tr_param *param)
     }
     if (param->dtypes)
         printf(" %s", tr_dtype_set_text(param->dtypes).text);
+    if (tr_is_array(param->kind) && param->least != INT64_MIN)
+        printf(" length");
     if (param->most != INT64_MAX)
         printf(" %" PRId64 " to %" PRId64, param->least, param->most);
     else if (param->least != INT64_MIN)

@@ -2,8 +2,12 @@
 
 #include "case/data.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+enum { MAX_NAME = 128 };
 
 const char *const tr_terms_names[] = {"result", "operands", "absolute", "largest", NULL};
 const char *const tr_route_names[] = {"aclnn", "direct", "graph", NULL};
@@ -63,9 +67,58 @@ tr_tensor_spec *tr_case_add_tensors(tr_case *c, int param, int count)
     return spec->tensor;
 }
 
+static int inferred_list_length(const tr_case *c)
+{
+    for (int i = 0; i < c->op->params; i++) {
+        tr_param_kind kind = c->op->param[i].kind;
+        if (c->spec[i].state == TR_GIVEN && (tr_is_list(kind) || kind == TR_PARAM_INTS))
+            return (int)tr_min64(c->spec[i].tensors + c->spec[i].ints.count, TR_MAX_LIST);
+    }
+    return 1;
+}
+
+void tr_case_add_outputs(tr_case *c, int param, tr_dtype dtype)
+{
+    int count = tr_is_list(c->op->param[param].kind) ? inferred_list_length(c) : 1;
+    tr_tensor_spec *tensor = tr_case_add_tensors(c, param, count);
+    for (int i = 0; i < count; i++)
+        tensor[i].dtype = dtype;
+}
+
+tr_dtype tr_integer_dtype(const tr_param *param)
+{
+    if (param->kind == TR_PARAM_BOOL || param->kind == TR_PARAM_BOOLS)
+        return TR_BOOL;
+    return strcmp(param->c_type, "uint64_t") == 0 ? TR_U64 : TR_I64;
+}
+
+const char *tr_tensor_name(tr_case *c, int param, int member)
+{
+    const tr_param *info = &c->op->param[param];
+    if (!tr_is_list(info->kind))
+        return info->name;
+    char name[MAX_NAME];
+    snprintf(name, sizeof name, "%s[%d]", info->name, member);
+    return tr_take_text(&c->arena, name, strlen(name));
+}
+
+// The inverse of tr_tensor_name. NULL if the case has no such tensor.
+static const tr_tensor_spec *find_tensor(const tr_case *c, const char *name)
+{
+    char word[MAX_NAME];
+    const char *bracket = name + strcspn(name, "[");
+    snprintf(word, sizeof word, "%.*s", (int)(bracket - name), name);
+    int param = tr_param_index(c->op, word);
+    if (param < 0 || tr_is_attribute(c->op->param[param].kind) ||
+        tr_is_list(c->op->param[param].kind) != (*bracket == '['))
+        return NULL;
+    long member = *bracket ? strtol(bracket + 1, NULL, 10) : 0;
+    return member >= 0 && member < c->spec[param].tensors ? &c->spec[param].tensor[member] : NULL;
+}
+
 const tr_tensor_spec *tr_storage_owner(const tr_case *c, const tr_tensor_spec *tensor)
 {
-    return tensor->shares ? c->spec[tr_param_index(c->op, tensor->shares)].tensor : tensor;
+    return tensor->shares ? find_tensor(c, tensor->shares) : tensor;
 }
 
 static int64_t bytes_needed(const tr_tensor_spec *tensor)
@@ -107,8 +160,8 @@ static tr_status complete_param(tr_case *c, int index)
     const tr_param *param = &c->op->param[index];
     if (param->fallback)
         return tr_parse_value(c, index, param->fallback);
-    if (param->kind == TR_PARAM_OUT && !param->is_unsupported)
-        tr_case_add_tensors(c, index, 1);
+    if (tr_member_kind(param->kind) == TR_PARAM_OUT && !param->is_unsupported)
+        tr_case_add_outputs(c, index, TR_NO_DTYPE);
     else if (param->is_optional)
         c->spec[index].state = TR_GIVEN_NULL;
     else
@@ -121,9 +174,8 @@ static tr_status check_sharing(const tr_case *c, const char *name, const tr_tens
 {
     if (!tensor->shares)
         return TR_OK;
-    int owner = tr_param_index(c->op, tensor->shares);
-    if (owner < 0 || !tr_is_tensor(c->op->param[owner].kind) || c->spec[owner].state != TR_GIVEN ||
-        c->spec[owner].tensor->shares)
+    const tr_tensor_spec *owner = find_tensor(c, tensor->shares);
+    if (!owner || owner->shares)
         return tr_fail(TR_INVALID, name, "shares=%s must name a tensor with a storage of its own",
                        tensor->shares);
     return TR_OK;
@@ -222,18 +274,53 @@ static const aclTensorList *describe_list(tr_case *c, const tr_spec *spec)
     return list;
 }
 
+static aclScalar *describe_scalar(tr_case *c, const tr_tensor_spec *spec)
+{
+    aclScalar *scalar = tr_take_zeroed(&c->arena, 1, sizeof *scalar);
+    scalar->data_type = tr_dtype_to_acl(spec->dtype);
+    tr_write(spec->dtype, scalar->value, spec->data.value[0]);
+    return scalar;
+}
+
+static const aclScalarList *describe_scalars(tr_case *c, const tr_spec *spec)
+{
+    const aclScalar **member = tr_take_zeroed(&c->arena, (size_t)spec->tensors, sizeof(void *));
+    for (int i = 0; i < spec->tensors; i++)
+        member[i] = describe_scalar(c, &spec->tensor[i]);
+    aclScalarList *list = tr_take_zeroed(&c->arena, 1, sizeof *list);
+    *list = (aclScalarList){.value = member, .size = (uint64_t)spec->tensors};
+    return list;
+}
+
+static const aclBoolArray *describe_bools(tr_case *c, tr_ints ints)
+{
+    bool *value = tr_take_zeroed(&c->arena, (size_t)ints.count, sizeof *value);
+    for (int64_t i = 0; i < ints.count; i++)
+        value[i] = ints.value[i];
+    aclBoolArray *bools = tr_take_zeroed(&c->arena, 1, sizeof *bools);
+    *bools = (aclBoolArray){.value = value, .size = (uint64_t)ints.count};
+    return bools;
+}
+
 static tr_value describe(tr_case *c, tr_param_kind kind, const tr_spec *spec)
 {
     if (spec->state != TR_GIVEN)
         return (tr_value){.tensor = NULL};
     switch (kind) {
     case TR_PARAM_LIST:
+    case TR_PARAM_OUT_LIST:
+    case TR_PARAM_INOUT_LIST:
         return (tr_value){.list = describe_list(c, spec)};
-    case TR_PARAM_SCALAR: {
-        aclScalar *scalar = tr_take_zeroed(&c->arena, 1, sizeof *scalar);
-        scalar->data_type = tr_dtype_to_acl(spec->tensor->dtype);
-        tr_write(spec->tensor->dtype, scalar->value, spec->tensor->data.value[0]);
-        return (tr_value){.scalar = scalar};
+    case TR_PARAM_SCALAR:
+        return (tr_value){.scalar = describe_scalar(c, spec->tensor)};
+    case TR_PARAM_SCALARS:
+        return (tr_value){.scalars = describe_scalars(c, spec)};
+    case TR_PARAM_BOOLS:
+        return (tr_value){.bools = describe_bools(c, spec->ints)};
+    case TR_PARAM_FLOATS: {
+        aclFloatArray *floats = tr_take_zeroed(&c->arena, 1, sizeof *floats);
+        *floats = (aclFloatArray){spec->floats.value, (uint64_t)spec->floats.count};
+        return (tr_value){.floats = floats};
     }
     case TR_PARAM_INTS: {
         aclIntArray *ints = tr_take_zeroed(&c->arena, 1, sizeof *ints);
@@ -264,10 +351,10 @@ void tr_case_describe(tr_case *c, tr_value value[])
     }
 }
 
-static bool is_unknown_output(const tr_case *c, int param)
+static bool is_unknown_output(const tr_case *c, int param, int member)
 {
-    return c->op->param[param].kind == TR_PARAM_OUT && c->spec[param].state == TR_GIVEN &&
-           c->spec[param].tensor->rank == TR_UNKNOWN_RANK;
+    return tr_member_kind(c->op->param[param].kind) == TR_PARAM_OUT &&
+           c->spec[param].tensor[member].rank == TR_UNKNOWN_RANK;
 }
 
 static void take_after(tr_tensor_spec *tensor, const tr_view *view)
@@ -284,8 +371,9 @@ tr_status tr_case_plan(tr_case *c, tr_plan *p)
     tr_case_describe(c, value);
     TR_TRY(tr_plan_op(p, c->op, value));
     for (int i = 0; i < c->op->params; i++)
-        if (is_unknown_output(c, i))
-            take_after(c->spec[i].tensor, &value[i].tensor->view);
+        for (int k = 0; k < c->spec[i].tensors; k++)
+            if (is_unknown_output(c, i, k))
+                take_after(&c->spec[i].tensor[k], &tr_descriptor_of(c->op, value, i, k)->view);
     return TR_OK;
 }
 
@@ -302,7 +390,8 @@ tr_status tr_case_infer(tr_case *c)
         if (c->spec[i].tensors && c->spec[i].tensor->rank != TR_UNKNOWN_RANK)
             first = tr_spec_view(c->spec[i].tensor);
     for (int i = 0; i < c->op->params; i++)
-        if (is_unknown_output(c, i))
-            take_after(c->spec[i].tensor, &first);
+        for (int k = 0; k < c->spec[i].tensors; k++)
+            if (is_unknown_output(c, i, k))
+                take_after(&c->spec[i].tensor[k], &first);
     return status;
 }

@@ -17,7 +17,7 @@
 enum {
     TR_SPEC_RANK = 16, // above TR_MAX_RANK, so that a case can ask for too much
     TR_UNKNOWN_RANK = -1,
-    TR_MAX_LIST = 256,
+    TR_MAX_LIST = 1024,
 };
 
 typedef enum {
@@ -48,7 +48,7 @@ typedef struct {
     int64_t offset;
     bool has_strides;
     int64_t storage;    // its length in elements; 0 for just enough
-    const char *shares; // the tensor parameter whose storage it lies in, or NULL
+    const char *shares; // the tensor whose storage it lies in, as "self" or "x[1]", or NULL
     tr_data data;
 } tr_tensor_spec;
 
@@ -56,11 +56,13 @@ typedef struct {
     enum { TR_LEFT_OUT, TR_GIVEN_NULL, TR_GIVEN } state;
     tr_tensor_spec *tensor; // one for a tensor or scalar, any number for a list
     int tensors;
-    tr_ints ints;
+    tr_ints ints; // also of bools
+    tr_floats floats;
     int64_t integer; // int, bool, and dtype as a tr_dtype
     double real;
     const char *string;
     tr_tensor_spec *expected; // of an output, if the case states its values
+    int expected_tensors;
 } tr_spec;
 
 // What rounding errors are measured against, where terms may cancel.
@@ -111,13 +113,20 @@ int tr_param_index(const tr_op *op, const char *name); // in any letter case; -1
 
 static inline bool tr_is_output(tr_param_kind kind)
 {
-    return kind == TR_PARAM_OUT || kind == TR_PARAM_INOUT;
+    return tr_member_kind(kind) == TR_PARAM_OUT || tr_member_kind(kind) == TR_PARAM_INOUT;
 }
+
+// Of a parameter that is an int or a bool, or an array of them.
+tr_dtype tr_integer_dtype(const tr_param *param);
 
 void tr_case_init(tr_case *c, const tr_op *op);
 void tr_case_release(tr_case *c);
 // Gives a parameter `count` tensors of unknown dtype and rank, and returns the first.
 tr_tensor_spec *tr_case_add_tensors(tr_case *c, int param, int count);
+// Gives an output its tensors to infer. A list gets as many as the first list or array has members.
+void tr_case_add_outputs(tr_case *c, int param, tr_dtype dtype);
+// "self", or "x[1]" for a member of a list, in the case's memory.
+const char *tr_tensor_name(tr_case *c, int param, int member);
 // The tensor that owns the storage in which `tensor` lies: itself, unless it shares one.
 const tr_tensor_spec *tr_storage_owner(const tr_case *c, const tr_tensor_spec *tensor);
 // The size of that storage: as stated, or else enough for every view in it. Capped at INT64_MAX.
@@ -138,6 +147,14 @@ tr_status tr_case_plan(tr_case *c, tr_plan *p);
 tr_status tr_case_infer(tr_case *c);
 // The arguments as planning takes them, in the case's memory. Only value tensors have data.
 void tr_case_describe(tr_case *c, tr_value value[]);
+
+// The descriptor in such values of a tensor, or of a member of a list.
+static inline aclTensor *tr_descriptor_of(const tr_op *op, const tr_value *value, int param,
+                                          int member)
+{
+    return (aclTensor *)(tr_is_list(op->param[param].kind) ? value[param].list->value[member]
+                                                           : value[param].tensor);
+}
 
 // The view of a tensor whose rank is known. Of one above TR_MAX_RANK, the last axes.
 tr_view tr_spec_view(const tr_tensor_spec *tensor);

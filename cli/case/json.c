@@ -71,28 +71,40 @@ static cJSON *tensor_json(const tr_case *c, const tr_tensor_spec *tensor, tr_par
     return json;
 }
 
-static cJSON *value_json(const tr_case *c, tr_param_kind kind, const tr_spec *spec)
+static cJSON *member_json(const tr_case *c, const tr_tensor_spec *tensor, tr_param_kind kind)
+{
+    if (kind != TR_PARAM_SCALAR)
+        return tensor_json(c, tensor, kind);
+    cJSON *json = cJSON_CreateObject();
+    add_text(json, "dtype", tr_dtype_name(tensor->dtype));
+    cJSON_AddItemToObject(json, "value", number_json(tensor->dtype, tensor->data.value[0]));
+    return json;
+}
+
+// Of a list or an array; a spec holds only one of these.
+static cJSON *items_json(const tr_case *c, const tr_param *param, const tr_spec *spec)
+{
+    cJSON *json = cJSON_CreateArray();
+    for (int i = 0; i < spec->tensors; i++)
+        cJSON_AddItemToArray(json, member_json(c, &spec->tensor[i], tr_member_kind(param->kind)));
+    for (int64_t i = 0; i < spec->ints.count; i++)
+        cJSON_AddItemToArray(json,
+                             number_json(tr_integer_dtype(param), tr_integer(spec->ints.value[i])));
+    for (int64_t i = 0; i < spec->floats.count; i++)
+        cJSON_AddItemToArray(json, number_json(TR_F64, tr_real(spec->floats.value[i])));
+    return json;
+}
+
+static cJSON *value_json(const tr_case *c, const tr_param *param, const tr_spec *spec)
 {
     if (spec->state != TR_GIVEN)
         return cJSON_CreateNull();
-    cJSON *json;
-    switch (kind) {
-    case TR_PARAM_LIST:
-        json = cJSON_CreateArray();
-        for (int i = 0; i < spec->tensors; i++)
-            cJSON_AddItemToArray(json, tensor_json(c, &spec->tensor[i], kind));
-        return json;
-    case TR_PARAM_SCALAR:
-        json = cJSON_CreateObject();
-        add_text(json, "dtype", tr_dtype_name(spec->tensor->dtype));
-        cJSON_AddItemToObject(json, "value",
-                              number_json(spec->tensor->dtype, spec->tensor->data.value[0]));
-        return json;
-    case TR_PARAM_INTS:
-        return integers_json(spec->ints.value, spec->ints.count);
+    if (tr_is_array(param->kind) || tr_member_kind(param->kind) != param->kind)
+        return items_json(c, param, spec);
+    switch (param->kind) {
     case TR_PARAM_INT:
     case TR_PARAM_BOOL:
-        return number_json(kind == TR_PARAM_INT ? TR_I64 : TR_BOOL, tr_integer(spec->integer));
+        return number_json(tr_integer_dtype(param), tr_integer(spec->integer));
     case TR_PARAM_REAL:
         return number_json(TR_F64, tr_real(spec->real));
     case TR_PARAM_DTYPE:
@@ -100,7 +112,7 @@ static cJSON *value_json(const tr_case *c, tr_param_kind kind, const tr_spec *sp
     case TR_PARAM_STRING:
         return cJSON_CreateString(spec->string);
     default:
-        return tensor_json(c, spec->tensor, kind);
+        return member_json(c, spec->tensor, param->kind);
     }
 }
 
@@ -123,6 +135,6 @@ cJSON *tr_case_json(const tr_case *c)
     cJSON *args = cJSON_AddObjectToObject(json, "args");
     for (int i = 0; i < c->op->params; i++)
         cJSON_AddItemToObject(args, c->op->param[i].name,
-                              value_json(c, c->op->param[i].kind, &c->spec[i]));
+                              value_json(c, &c->op->param[i], &c->spec[i]));
     return json;
 }

@@ -7,23 +7,25 @@
 #include <string.h>
 #include <strings.h>
 
-static tr_status scan_list(tr_scanner *s, int index)
+// Gives `list` the tensors alone.
+static tr_status scan_list(tr_scanner *s, int index, bool is_expected, tr_spec *list)
 {
+    tr_param param = s->c->op->param[index];
+    param.kind = tr_member_kind(param.kind);
     if (!tr_accept(s, '('))
-        return tr_expected(s, "a list such as (f32[2],f32[3])");
+        return tr_expected(s, param.kind == TR_PARAM_SCALAR ? "a list such as (1,f32:0.5)"
+                                                            : "a list such as (f32[2],f32[3])");
     tr_buffer members = {0};
     tr_status status = TR_OK;
     int count = 0;
     for (bool more = *s->at != ')'; more && status == TR_OK; more = tr_accept(s, ',')) {
         tr_tensor_spec member = {0};
-        status = count++ == TR_MAX_LIST
-                     ? tr_expected(s, "at most 256 tensors")
-                     : tr_scan_tensor(s, &s->c->op->param[index], false, &member);
+        status = count++ == TR_MAX_LIST ? tr_expected(s, "at most 1024 members")
+                                        : tr_scan_tensor(s, &param, is_expected, &member);
         tr_append_bytes(&members, &member, sizeof member);
     }
-    tr_tensor_spec *list = tr_case_add_tensors(s->c, index, count);
-    if (count)
-        memcpy(list, members.text, members.length);
+    list->tensors = count;
+    list->tensor = (void *)tr_take_text(&s->c->arena, count ? members.text : "", members.length);
     tr_buffer_release(&members);
     TR_TRY(status);
     tr_skip_spaces(s);
@@ -33,9 +35,48 @@ static tr_status scan_list(tr_scanner *s, int index)
     return TR_OK;
 }
 
+static tr_status scan_bools(tr_scanner *s, tr_ints *bools)
+{
+    tr_scanner start = *s;
+    TR_TRY(tr_scan_integers(s, bools));
+    for (int64_t i = 0; i < bools->count; i++)
+        if ((uint64_t)bools->value[i] > 1)
+            return tr_expected(&start, "bools such as [true,false]");
+    return TR_OK;
+}
+
+static tr_status scan_floats(tr_scanner *s, tr_floats *floats)
+{
+    tr_scanner start = *s;
+    tr_literal literal;
+    TR_TRY(tr_scan_literal(s, &literal));
+    if (literal.rank > 1 || literal.dtype == TR_C128)
+        return tr_expected(&start, "real numbers such as [0.5,2]");
+    float *value = tr_take_zeroed(&s->c->arena, (size_t)literal.count, sizeof *value);
+    for (int64_t i = 0; i < literal.count; i++)
+        value[i] = (float)literal.value[i].re;
+    *floats = (tr_floats){value, literal.count};
+    return TR_OK;
+}
+
+static tr_status scan_unsigned(tr_scanner *s, int64_t *bits)
+{
+    tr_scanner start = *s;
+    tr_literal literal;
+    if (tr_scan_literal(s, &literal) == TR_OK && literal.rank == 0 && literal.dtype == TR_U64) {
+        *bits = literal.value->bits;
+        return TR_OK;
+    }
+    *s = start;
+    TR_TRY(tr_scan_integer(s, bits));
+    return *bits < 0 ? tr_expected(&start, "a whole number of 0 or more") : TR_OK;
+}
+
 // A value that the C prototype would truncate cannot be passed at all.
 static tr_status scan_int(tr_scanner *s, const tr_param *param, int64_t *value)
 {
+    if (tr_integer_dtype(param) == TR_U64)
+        return scan_unsigned(s, value);
     TR_TRY(tr_scan_integer(s, value));
     if ((param->kind == TR_PARAM_BOOL && *value != (*value != 0)) ||
         (strcmp(param->c_type, "int32_t") == 0 && *value != (int32_t)*value) ||
@@ -58,7 +99,14 @@ static tr_status scan_value(tr_scanner *s, int index)
     spec->state = TR_GIVEN;
     switch (param->kind) {
     case TR_PARAM_LIST:
-        return scan_list(s, index);
+    case TR_PARAM_OUT_LIST:
+    case TR_PARAM_INOUT_LIST:
+    case TR_PARAM_SCALARS:
+        return scan_list(s, index, false, spec);
+    case TR_PARAM_BOOLS:
+        return scan_bools(s, &spec->ints);
+    case TR_PARAM_FLOATS:
+        return scan_floats(s, &spec->floats);
     case TR_PARAM_INTS:
         return tr_scan_integers(s, &spec->ints);
     case TR_PARAM_INT:
@@ -115,9 +163,14 @@ static tr_status scan_expected(tr_scanner *s, int index)
 {
     if (!is_open(s->c, index, true))
         return tr_fail(TR_INVALID, s->who, "only outputs have expected values, once each");
-    tr_tensor_spec *expected = tr_take_zeroed(&s->c->arena, 1, sizeof *expected);
-    s->c->spec[index].expected = expected;
-    return tr_scan_tensor(s, &s->c->op->param[index], true, expected);
+    const tr_param *param = &s->c->op->param[index];
+    tr_spec stated = {.tensor = tr_take_zeroed(&s->c->arena, 1, sizeof(tr_tensor_spec)),
+                      .tensors = 1};
+    TR_TRY(tr_is_list(param->kind) ? scan_list(s, index, true, &stated)
+                                   : tr_scan_tensor(s, param, true, stated.tensor));
+    s->c->spec[index].expected = stated.tensor;
+    s->c->spec[index].expected_tensors = stated.tensors;
+    return TR_OK;
 }
 
 static tr_status scan_all(tr_case *c, const char *text, bool is_expected)

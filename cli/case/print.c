@@ -112,23 +112,46 @@ static void print_tensor(tr_buffer *to, const tr_tensor_spec *tensor)
         tr_append(to, ":shares=%s", tensor->shares);
 }
 
-static void print_value(tr_buffer *to, tr_param_kind kind, const tr_spec *spec)
+static void print_list(tr_buffer *to, const tr_spec *spec)
 {
-    switch (kind) {
+    tr_append(to, "(");
+    for (int i = 0; i < spec->tensors; i++) {
+        tr_append(to, "%s", i ? "," : "");
+        print_tensor(to, &spec->tensor[i]);
+    }
+    tr_append(to, ")");
+}
+
+static void print_array(tr_buffer *to, const tr_param *param, const tr_spec *spec)
+{
+    tr_append(to, "[");
+    for (int64_t i = 0; i < spec->ints.count + spec->floats.count; i++) {
+        tr_append(to, "%s", i ? "," : "");
+        if (param->kind == TR_PARAM_FLOATS)
+            tr_print_number(to, TR_F32, tr_real(spec->floats.value[i]));
+        else
+            tr_print_number(to, tr_integer_dtype(param), tr_integer(spec->ints.value[i]));
+    }
+    tr_append(to, "]");
+}
+
+static void print_value(tr_buffer *to, const tr_param *param, const tr_spec *spec)
+{
+    switch (param->kind) {
     case TR_PARAM_LIST:
-        tr_append(to, "(");
-        for (int i = 0; i < spec->tensors; i++) {
-            tr_append(to, "%s", i ? "," : "");
-            print_tensor(to, &spec->tensor[i]);
-        }
-        tr_append(to, ")");
+    case TR_PARAM_OUT_LIST:
+    case TR_PARAM_INOUT_LIST:
+    case TR_PARAM_SCALARS:
+        print_list(to, spec);
         break;
     case TR_PARAM_INTS:
-        tr_print_integers(to, spec->ints.value, spec->ints.count);
+    case TR_PARAM_BOOLS:
+    case TR_PARAM_FLOATS:
+        print_array(to, param, spec);
         break;
     case TR_PARAM_INT:
     case TR_PARAM_BOOL:
-        tr_print_number(to, kind == TR_PARAM_INT ? TR_I64 : TR_BOOL, tr_integer(spec->integer));
+        tr_print_number(to, tr_integer_dtype(param), tr_integer(spec->integer));
         break;
     case TR_PARAM_REAL:
         tr_print_number(to, TR_F64, tr_real(spec->real));
@@ -157,9 +180,18 @@ void tr_print_arguments(tr_buffer *to, const tr_case *c)
             continue;
         tr_append(to, "%s%s=%s", gap, param->name, is_null ? "null" : "");
         if (!is_null)
-            print_value(to, param->kind, spec);
+            print_value(to, param, spec);
         gap = " ";
     }
+}
+
+static void print_stated(tr_buffer *to, tr_tensor_spec expected, const tr_tensor_spec *output)
+{
+    if (expected.dtype == TR_NO_DTYPE)
+        expected.dtype = output->dtype;
+    print_tensor(to, &expected);
+    if (expected.rank == TR_UNKNOWN_RANK)
+        print_data(to, expected.dtype, &expected.data);
 }
 
 void tr_print_expected(tr_buffer *to, const tr_case *c)
@@ -167,15 +199,16 @@ void tr_print_expected(tr_buffer *to, const tr_case *c)
     const char *gap = "";
     tr_append(to, "%s", "");
     for (int i = 0; i < c->op->params; i++) {
-        if (!c->spec[i].expected || !c->spec[i].tensor)
+        const tr_spec *spec = &c->spec[i];
+        if (!spec->expected || spec->expected_tensors != spec->tensors)
             continue;
-        tr_tensor_spec expected = *c->spec[i].expected;
-        if (expected.dtype == TR_NO_DTYPE)
-            expected.dtype = c->spec[i].tensor->dtype;
-        tr_append(to, "%s%s=", gap, c->op->param[i].name);
-        print_tensor(to, &expected);
-        if (expected.rank == TR_UNKNOWN_RANK)
-            print_data(to, expected.dtype, &expected.data);
+        bool is_list = tr_is_list(c->op->param[i].kind);
+        tr_append(to, "%s%s=%s", gap, c->op->param[i].name, is_list ? "(" : "");
+        for (int member = 0; member < spec->tensors; member++) {
+            tr_append(to, "%s", member ? "," : "");
+            print_stated(to, spec->expected[member], &spec->tensor[member]);
+        }
+        tr_append(to, "%s", is_list ? ")" : "");
         gap = " ";
     }
 }

@@ -80,6 +80,22 @@ static tr_status scan_shape(tr_scanner *s, tr_tensor_spec *tensor)
     return TR_OK;
 }
 
+static tr_status scan_owner(tr_scanner *s, tr_tensor_spec *tensor)
+{
+    const char *start = s->at;
+    tensor->shares = tr_scan_word(s);
+    if (!tensor->shares)
+        return tr_expected(s, "the name of an argument");
+    if (*s->at != '[')
+        return TR_OK;
+    size_t digits = strspn(s->at + 1, "0123456789");
+    if (!digits || s->at[1 + digits] != ']')
+        return tr_expected(s, "a member's place such as [1]");
+    s->at += digits + 2;
+    tensor->shares = tr_take_text(&s->c->arena, start, (size_t)(s->at - start));
+    return TR_OK;
+}
+
 static bool accept_key(tr_scanner *s, const char *key)
 {
     tr_scanner ahead = *s;
@@ -129,10 +145,8 @@ static tr_status scan_part(tr_scanner *s, parts *p)
         return tr_scan_integer(s, &tensor->offset);
     if (accept_key(s, "storage"))
         return scan_storage(s, tensor);
-    if (accept_key(s, "shares")) {
-        tensor->shares = tr_scan_word(s);
-        return tensor->shares ? TR_OK : tr_expected(s, "the name of an argument");
-    }
+    if (accept_key(s, "shares"))
+        return scan_owner(s, tensor);
     return tr_expected(s, "a tensor such as f32[2,3], [1,2] or x.npy, or after a colon one of "
                           "strides=, offset=, storage=, shares=, range=, fill=, iota, distinct, "
                           "special");

@@ -22,9 +22,10 @@ static bool next_named(const tr_sample *s, const char *names, int *param)
     return false;
 }
 
+// Of the parameter, or of its members.
 static tr_param_kind kind_of(const tr_sample *s, int param)
 {
-    return s->c->op->param[param].kind;
+    return tr_member_kind(s->c->op->param[param].kind);
 }
 
 // The tensor of a parameter, which gets one if it has none.
@@ -33,6 +34,16 @@ static tr_tensor_spec *tensor_of(tr_sample *s, int param)
     if (!s->c->spec[param].tensor)
         tr_case_add_tensors(s->c, param, 1)->dtype = s->param[param].dtype;
     return s->c->spec[param].tensor;
+}
+
+static void give_number(tr_sample *s, int param, tr_tensor_spec *tensor, tr_number value)
+{
+    tr_number *kept = tr_take_zeroed(&s->c->arena, 1, sizeof *kept);
+    tensor->dtype = s->param[param].dtype;
+    *kept = tr_cast(tensor->dtype, value);
+    tensor->data = (tr_data){.kind = TR_DATA_VALUES, .value = kept, .count = 1};
+    if (tensor->rank == TR_UNKNOWN_RANK)
+        tensor->rank = 0;
 }
 
 const tr_op *tr_sampled_op(const tr_sample *s)
@@ -69,10 +80,11 @@ void tr_set_dtype(tr_sample *s, const char *names, tr_dtype dtype)
         s->param[i].dtype = dtype;
         if (kind_of(s, i) == TR_PARAM_DTYPE)
             spec->integer = dtype;
-        else if (kind_of(s, i) == TR_PARAM_SCALAR && spec->tensors)
-            tr_set_number(s, i, spec->tensor->data.value[0]);
-        for (int member = 0; member < spec->tensors; member++)
-            spec->tensor[member].dtype = dtype;
+        for (tr_tensor_spec *t = spec->tensor; t < spec->tensor + spec->tensors; t++) {
+            t->dtype = dtype;
+            if (kind_of(s, i) == TR_PARAM_SCALAR)
+                give_number(s, i, t, t->data.value[0]);
+        }
     }
 }
 
@@ -92,6 +104,10 @@ void tr_set_list(tr_sample *s, const char *names, const tr_shape *shapes, int co
 {
     for (int i = -1; next_named(s, names, &i);) {
         tr_tensor_spec *member = tr_case_add_tensors(s->c, i, count);
+        if (kind_of(s, i) == TR_PARAM_SCALAR) {
+            tr_draw_scalar(s, i, -3, 3);
+            continue;
+        }
         for (int k = 0; k < count; k++) {
             member[k].dtype = s->param[i].dtype;
             give_shape(&member[k], &shapes[k]);
@@ -120,22 +136,20 @@ static tr_data range_for(tr_dtype dtype, double low, double high)
 
 void tr_set_number(tr_sample *s, int param, tr_number value)
 {
-    tr_tensor_spec *tensor = tensor_of(s, param);
-    tr_number *kept = tr_take_zeroed(&s->c->arena, 1, sizeof *kept);
-    tensor->dtype = s->param[param].dtype;
-    *kept = tr_cast(tensor->dtype, value);
-    tensor->data = (tr_data){.kind = TR_DATA_VALUES, .value = kept, .count = 1};
-    if (tensor->rank == TR_UNKNOWN_RANK)
-        tensor->rank = 0;
+    give_number(s, param, tensor_of(s, param), value);
 }
 
 void tr_draw_scalar(tr_sample *s, int param, double low, double high)
 {
     tr_dtype dtype = s->param[param].dtype;
     tr_data range = range_for(dtype, low, high);
-    double re = tr_draw_real(s, range.low, range.high);
-    double im = tr_draw_real(s, range.low, range.high);
-    tr_set_number(s, param, tr_dtype_in(dtype, TR_COMPLEX) ? tr_complex(re, im) : tr_real(re));
+    tr_tensor_spec *scalar = tensor_of(s, param);
+    for (int member = 0; member < s->c->spec[param].tensors; member++) {
+        double re = tr_draw_real(s, range.low, range.high);
+        double im = tr_draw_real(s, range.low, range.high);
+        give_number(s, param, &scalar[member],
+                    tr_dtype_in(dtype, TR_COMPLEX) ? tr_complex(re, im) : tr_real(re));
+    }
 }
 
 static void set_ranges(tr_sample *s, int param, double low, double high, bool is_distinct)
@@ -222,6 +236,22 @@ void tr_set_ints(tr_sample *s, const char *names, const int64_t *values, int64_t
         kept[k] = values[k];
     for (int i = -1; next_named(s, names, &i);)
         s->c->spec[i] = (tr_spec){.state = TR_GIVEN, .ints = {kept, count}};
+}
+
+void tr_set_reals(tr_sample *s, const char *names, const double *values, int64_t count)
+{
+    float *kept = tr_take_zeroed(&s->c->arena, (size_t)count, sizeof *kept);
+    for (int64_t k = 0; k < count; k++)
+        kept[k] = (float)values[k];
+    for (int i = -1; next_named(s, names, &i);)
+        s->c->spec[i] = (tr_spec){.state = TR_GIVEN, .floats = {kept, count}};
+}
+
+bool tr_flag_of(const tr_sample *s, const char *names, int index)
+{
+    int param = -1;
+    return next_named(s, names, &param) && index < s->c->spec[param].ints.count &&
+           s->c->spec[param].ints.value[index];
 }
 
 void tr_set_string(tr_sample *s, const char *names, const char *text)

@@ -78,7 +78,7 @@ static bool overflow_size(const victim *v)
 // Some operators take any output shape, so planning has to confirm this one.
 static bool misshape_output(const victim *v)
 {
-    if (v->param->kind != TR_PARAM_OUT || !v->tensor || !v->tensor->rank)
+    if (tr_member_kind(v->param->kind) != TR_PARAM_OUT || !v->tensor || !v->tensor->rank)
         return false;
     int64_t *extent = &v->tensor->shape[tr_choose_any(v->s, TR_TAPE_LAYOUTS, v->tensor->rank - 1)];
     if (tr_spec_count(v->tensor) == 0)
@@ -147,7 +147,7 @@ bool tr_draw_defect(tr_sample *s, bool only_rank)
     for (int i = 0; i < c->op->params; i++) {
         int index = (int)((first + i) % c->op->params);
         victim v = {s, index, &c->op->param[index], &c->spec[index], NULL};
-        if (v.spec->tensors && v.param->kind != TR_PARAM_SCALAR && v.param->kind != TR_PARAM_VALUE)
+        if (v.spec->tensors && !tr_is_attribute(v.param->kind) && v.param->kind != TR_PARAM_VALUE)
             v.tensor = v.spec->tensor;
         if (v.spec->state != TR_GIVEN || !defects[kind].apply(&v))
             continue;

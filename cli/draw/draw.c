@@ -42,6 +42,16 @@ tr_tolerance tr_tolerance_of(const tr_op *op)
     return tr_find_sampler(op, &sampler) == TR_OK ? sampler->tolerance : (tr_tolerance){0};
 }
 
+static void draw_bools(tr_sample *s, int index)
+{
+    const tr_param *param = &s->c->op->param[index];
+    int64_t count = tr_draw(s, param->least, param->most);
+    int64_t *value = tr_take_zeroed(&s->c->arena, (size_t)count, sizeof *value);
+    for (int64_t i = 0; i < count; i++)
+        value[i] = !tr_chance(s, 3);
+    s->c->spec[index] = (tr_spec){.state = TR_GIVEN, .ints = {value, count}};
+}
+
 static void draw_attribute(tr_sample *s, int index)
 {
     const tr_param *param = &s->c->op->param[index];
@@ -57,6 +67,8 @@ static void draw_attribute(tr_sample *s, int index)
         *spec = (tr_spec){.state = TR_GIVEN, .integer = tr_draw(s, 0, 1)};
     else if (param->kind == TR_PARAM_INT && param->most != INT64_MAX)
         *spec = (tr_spec){.state = TR_GIVEN, .integer = tr_draw(s, param->least, param->most)};
+    else if (param->kind == TR_PARAM_BOOLS && param->most != INT64_MAX)
+        draw_bools(s, index);
     else if (param->fallback)
         tr_parse_value(s->c, index, param->fallback); // tr_case_complete reports a bad one
 }
@@ -65,7 +77,7 @@ static tr_status settle_param(tr_sample *s, int index)
 {
     const tr_param *param = &s->c->op->param[index];
     tr_spec *spec = &s->c->spec[index];
-    bool is_output = param->kind == TR_PARAM_OUT;
+    bool is_output = tr_member_kind(param->kind) == TR_PARAM_OUT;
     bool is_unset =
         spec->state == TR_LEFT_OUT || (spec->tensors && spec->tensor->rank == TR_UNKNOWN_RANK);
     if (s->param[index].is_absent || (is_unset && !is_output && param->is_optional))
@@ -74,7 +86,7 @@ static tr_status settle_param(tr_sample *s, int index)
         return tr_fail(TR_INVALID, s->c->op->name, "the sampler '%s' does not set %s",
                        s->c->op->sample, param->name);
     else if (spec->state == TR_LEFT_OUT)
-        tr_case_add_tensors(s->c, index, 1)->dtype = s->param[index].dtype;
+        tr_case_add_outputs(s->c, index, s->param[index].dtype);
     return TR_OK;
 }
 
@@ -82,16 +94,17 @@ static tr_status settle_param(tr_sample *s, int index)
 // or failing that the first tensor's.
 static void settle_output_dtypes(tr_case *c)
 {
-    for (int i = 0; i < c->op->params; i++) {
-        tr_tensor_spec *out = c->spec[i].tensor;
-        if (!c->spec[i].tensors || out->dtype != TR_NO_DTYPE || out->rank == TR_UNKNOWN_RANK)
-            continue;
-        tr_tensor_spec shaped = *out;
-        out->rank = TR_UNKNOWN_RANK;
-        tr_case_infer(c);
-        shaped.dtype = out->dtype;
-        *out = shaped;
-    }
+    for (int i = 0; i < c->op->params; i++)
+        for (int member = 0; member < c->spec[i].tensors; member++) {
+            tr_tensor_spec *out = &c->spec[i].tensor[member];
+            if (out->dtype != TR_NO_DTYPE || out->rank == TR_UNKNOWN_RANK)
+                continue;
+            tr_tensor_spec shaped = *out;
+            out->rank = TR_UNKNOWN_RANK;
+            tr_case_infer(c);
+            shaped.dtype = out->dtype;
+            *out = shaped;
+        }
 }
 
 // A narrow dtype may hold too few.
@@ -142,7 +155,7 @@ static outcome draw_call(tr_sample *s, const tr_sampler *sampler)
     bool has_inputs = false;
     for (int i = 0; i < c->op->params; i++) {
         draw_attribute(s, i);
-        tr_param_kind kind = c->op->param[i].kind;
+        tr_param_kind kind = tr_member_kind(c->op->param[i].kind);
         c->is_extension |= kind == TR_PARAM_OUT && has_inputs && s->param[i].dtype != TR_NO_DTYPE &&
                            s->param[i].dtype != s->param[0].dtype;
         has_inputs |= kind == TR_PARAM_IN;

@@ -28,7 +28,7 @@ static bool has_dtype(const tr_param *param)
 static tr_dtype_set enumerated_set(const tr_param *param)
 {
     tr_dtype_set classes = TR_SET(TR_BOOL) | TR_SET(TR_I64) | TR_SET(TR_F64) | TR_SET(TR_C128);
-    bool is_scalar = param->kind == TR_PARAM_SCALAR && param->dtypes & classes;
+    bool is_scalar = tr_member_kind(param->kind) == TR_PARAM_SCALAR && param->dtypes & classes;
     return is_scalar ? param->dtypes & classes : param->dtypes;
 }
 
@@ -70,7 +70,7 @@ static tr_dtype choose_dtype(tr_sample *s, tr_dtype_set set)
 // The dtype that goes with the first tensor's in an ordinary call.
 static tr_dtype usual_dtype(const tr_param *param, tr_dtype first)
 {
-    if (param->kind != TR_PARAM_SCALAR || first == TR_NO_DTYPE)
+    if (tr_member_kind(param->kind) != TR_PARAM_SCALAR || first == TR_NO_DTYPE)
         return first;
     return first == TR_BOOL ? TR_BOOL : tr_dtype_in(first, TR_INEXACT) ? TR_F32 : TR_I64;
 }
@@ -90,11 +90,12 @@ void tr_draw_dtypes(tr_sample *s, int attempt, int64_t combination)
         const tr_param *param = &s->c->op->param[i];
         if (!has_dtype(param))
             continue;
-        bool is_free = param->kind == TR_PARAM_SCALAR || param->kind == TR_PARAM_DTYPE;
+        bool is_free =
+            tr_member_kind(param->kind) == TR_PARAM_SCALAR || param->kind == TR_PARAM_DTYPE;
         bool differs = (mixes || (may_mix && is_free)) && tr_roll(s, TR_TAPE_DTYPES, 2);
         differs = tr_choose(s, TR_TAPE_DTYPES, 1, differs);
         tr_dtype other = choose_dtype(s, param->dtypes), usual = usual_dtype(param, first);
-        if (param->kind == TR_PARAM_OUT && !differs && first != TR_NO_DTYPE)
+        if (tr_member_kind(param->kind) == TR_PARAM_OUT && !differs && first != TR_NO_DTYPE)
             continue; // inferred
         s->param[i].dtype = !differs && tr_dtype_in(usual, param->dtypes) ? usual : other;
         if (first == TR_NO_DTYPE)

@@ -93,8 +93,20 @@ static void draw_tensor(tr_sample *s, tr_tensor_spec *tensor, tr_param_kind kind
 static bool is_free_tensor(const tr_sample *s, int param)
 {
     const tr_spec *spec = &s->c->spec[param];
-    return s->c->op->param[param].kind < TR_PARAM_VALUE && spec->state == TR_GIVEN &&
+    return tr_member_kind(s->c->op->param[param].kind) < TR_PARAM_VALUE && spec->tensors &&
            !s->param[param].is_pinned && tr_spec_count(spec->tensor) > 0;
+}
+
+static bool may_share(const tr_sample *s, int owner, int guest)
+{
+    if (!is_free_tensor(s, owner) || !is_free_tensor(s, guest))
+        return false;
+    tr_param_kind owner_kind = tr_member_kind(s->c->op->param[owner].kind);
+    tr_param_kind guest_kind = tr_member_kind(s->c->op->param[guest].kind);
+    const tr_tensor_spec *first = s->c->spec[owner].tensor, *second = s->c->spec[guest].tensor;
+    return owner_kind != TR_PARAM_OUT && !(tr_is_output(owner_kind) && tr_is_output(guest_kind)) &&
+           first->dtype == second->dtype && second->data.kind == TR_DATA_DEFAULT &&
+           (guest_kind == TR_PARAM_OUT || first->data.kind == TR_DATA_DEFAULT);
 }
 
 static bool names_each_element_once(const tr_tensor_spec *tensor)
@@ -104,27 +116,8 @@ static bool names_each_element_once(const tr_tensor_spec *tensor)
 }
 
 // Puts one tensor in another's storage: as the very same view if it can be, else across it.
-static void draw_alias(tr_sample *s)
+static void share(tr_sample *s, tr_tensor_spec *owner, const char *name, tr_tensor_spec *guest)
 {
-    const tr_op *op = s->c->op;
-    int pair[TR_MAX_PARAMS][2], pairs = 0;
-    for (int guest = 0; guest < op->params; guest++)
-        for (int owner = 0; owner < guest && pairs < TR_MAX_PARAMS; owner++)
-            if (is_free_tensor(s, owner) && is_free_tensor(s, guest) &&
-                op->param[owner].kind != TR_PARAM_OUT &&
-                !(tr_is_output(op->param[owner].kind) && tr_is_output(op->param[guest].kind)) &&
-                s->c->spec[owner].tensor->dtype == s->c->spec[guest].tensor->dtype &&
-                s->c->spec[guest].tensor->data.kind == TR_DATA_DEFAULT &&
-                (op->param[guest].kind == TR_PARAM_OUT ||
-                 s->c->spec[owner].tensor->data.kind == TR_DATA_DEFAULT)) {
-                pair[pairs][0] = owner;
-                pair[pairs++][1] = guest;
-            }
-    int64_t choice = rarely(s, pairs, 3);
-    if (choice < 1 || choice > pairs)
-        return;
-    tr_tensor_spec *owner = s->c->spec[pair[choice - 1][0]].tensor;
-    tr_tensor_spec *guest = s->c->spec[pair[choice - 1][1]].tensor;
     bool same_shape = owner->rank == guest->rank &&
                       !memcmp(owner->shape, guest->shape, (size_t)owner->rank * sizeof(int64_t));
     int64_t shift = rarely(s, 5, 2);
@@ -133,8 +126,33 @@ static void draw_alias(tr_sample *s)
         guest->data = (tr_data){0};
     }
     guest->offset += shift;
-    guest->shares = op->param[pair[choice - 1][0]].name;
+    guest->shares = name;
     guest->storage = owner->storage = 0;
+}
+
+// Two lists share member by member, now and then out of step.
+static void draw_alias(tr_sample *s)
+{
+    int pair[TR_MAX_PARAMS][2], pairs = 0;
+    for (int guest = 0; guest < s->c->op->params; guest++)
+        for (int owner = 0; owner < guest && pairs < TR_MAX_PARAMS; owner++)
+            if (may_share(s, owner, guest)) {
+                pair[pairs][0] = owner;
+                pair[pairs++][1] = guest;
+            }
+    int64_t choice = rarely(s, pairs, 3);
+    if (choice < 1 || choice > pairs)
+        return;
+    int owner = pair[choice - 1][0];
+    const tr_spec *owners = &s->c->spec[owner], *guests = &s->c->spec[pair[choice - 1][1]];
+    int lag = owners->tensors > 1 ? (int)rarely(s, owners->tensors - 1, 3) : 0;
+    for (int member = 0; member < tr_min64(owners->tensors, guests->tensors); member++) {
+        int host = (member + lag) % owners->tensors;
+        if (tr_spec_count(&owners->tensor[host]) && tr_spec_count(&guests->tensor[member]) &&
+            owners->tensor[host].dtype == guests->tensor[member].dtype)
+            share(s, &owners->tensor[host], tr_tensor_name(s->c, owner, host),
+                  &guests->tensor[member]);
+    }
 }
 
 static void add_special_values(tr_tensor_spec *tensor, tr_param_kind kind)
@@ -153,7 +171,7 @@ void tr_draw_layouts(tr_sample *s)
     has_views &= s->c->route == TR_ROUTE_ACLNN; // the other routes take dense tensors
     bool has_special = s->scenario == TR_BOUNDARY && any(s, 1);
     for (int i = 0; i < op->params; i++) {
-        tr_param_kind kind = op->param[i].kind;
+        tr_param_kind kind = tr_member_kind(op->param[i].kind);
         for (int member = 0; kind != TR_PARAM_SCALAR && member < s->c->spec[i].tensors; member++)
             draw_tensor(s, &s->c->spec[i].tensor[member], kind,
                         has_views && !s->param[i].is_pinned && kind != TR_PARAM_VALUE);
@@ -162,5 +180,5 @@ void tr_draw_layouts(tr_sample *s)
         draw_alias(s);
     for (int i = 0; has_special && i < op->params; i++)
         for (int member = 0; member < s->c->spec[i].tensors; member++)
-            add_special_values(&s->c->spec[i].tensor[member], op->param[i].kind);
+            add_special_values(&s->c->spec[i].tensor[member], tr_member_kind(op->param[i].kind));
 }

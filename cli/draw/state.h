@@ -30,6 +30,7 @@ void tr_choose_budget(tr_sample *s);
 
 // Gives a scalar or a value tensor its one number, in the dtype that was drawn for it.
 void tr_set_number(tr_sample *s, int param, tr_number value);
+// A scalar, or each member of a list of them.
 void tr_draw_scalar(tr_sample *s, int param, double low, double high);
 
 // dtypes.c. Later attempts mix dtypes less. `combination` counts for the dtypes scenario.

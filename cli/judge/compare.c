@@ -66,17 +66,21 @@ static double operand_terms(const tr_scene *scene, const tr_operand *out, int64_
     int count = 0;
     double largest = 0, factor = 1;
     for (const tr_operand *in = scene->operand; in < scene->operand + scene->operands; in++) {
-        int64_t place = in->input ? broadcast_index(in->spec, out->spec, index) : -1;
+        bool is_term = in->input && (!scene->c->op->is_foreach || in->member == out->member);
+        int64_t place = is_term ? broadcast_index(in->spec, out->spec, index) : -1;
         if (place >= 0) {
             largest = fmax(largest, size_of(tr_get(in->spec->dtype, in->input, place)));
             count++;
         }
     }
-    for (int i = 0; i < scene->c->op->params; i++)
-        if (scene->c->op->param[i].kind == TR_PARAM_SCALAR && scene->c->spec[i].tensor) {
-            factor = fmax(factor, size_of(scene->c->spec[i].tensor->data.value[0]));
+    for (int i = 0; i < scene->c->op->params; i++) {
+        tr_param_kind kind = scene->c->op->param[i].kind;
+        int member = kind == TR_PARAM_SCALARS ? out->member : 0;
+        if (tr_member_kind(kind) == TR_PARAM_SCALAR && member < scene->c->spec[i].tensors) {
+            factor = fmax(factor, size_of(scene->c->spec[i].tensor[member].data.value[0]));
             count++;
         }
+    }
     return count > 1 ? largest * factor : 0;
 }
 
@@ -213,7 +217,7 @@ static bool report(tr_scene *scene, const tr_operand *out, const char *got, int6
                    int64_t wrong, tr_result *result)
 {
     tr_dtype dtype = out->spec->dtype;
-    const char *name = scene->c->op->param[out->param].name;
+    const char *name = out->name;
     int64_t at[TR_SPEC_RANK], rest = index;
     for (int axis = out->spec->rank - 1; axis >= 0; axis--) {
         at[axis] = rest % out->spec->shape[axis];

@@ -21,11 +21,9 @@ static tr_status run_reference(const tr_op *op, const tr_value *value)
     return status;
 }
 
-static aclTensor *tensor_of(const tr_value *value, const tr_operand *operand)
+static aclTensor *tensor_of(const tr_scene *scene, const tr_value *value, const tr_operand *operand)
 {
-    const tr_value *given = &value[operand->param];
-    return (aclTensor *)(operand->kind == TR_PARAM_LIST ? given->list->value[operand->member]
-                                                        : given->tensor);
+    return tr_descriptor_of(scene->c->op, value, operand->param, operand->member);
 }
 
 // `data` has a dense array for each operand.
@@ -34,9 +32,8 @@ static tr_status run_on(const tr_scene *scene, tr_value *value, char *const *dat
     for (int i = 0; i < scene->operands; i++) {
         const tr_operand *operand = &scene->operand[i];
         if (!operand->fits)
-            return tr_fail(TR_INVALID, scene->c->op->param[operand->param].name,
-                           "its view leaves its storage");
-        aclTensor *tensor = tensor_of(value, operand);
+            return tr_fail(TR_INVALID, operand->name, "its view leaves its storage");
+        aclTensor *tensor = tensor_of(scene, value, operand);
         int64_t count;
         if (tr_checked_count(&tensor->view, &count))
             tr_make_dense(&tensor->view);
@@ -106,7 +103,7 @@ static char **describe_wide(tr_scene *scene, tr_value *value)
     char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
     for (int i = 0; i < scene->operands; i++) {
         const tr_operand *operand = &scene->operand[i];
-        data[i] = operand->spec->dtype == TR_F16 ? widen(operand, tensor_of(value, operand))
+        data[i] = operand->spec->dtype == TR_F16 ? widen(operand, tensor_of(scene, value, operand))
                                                  : copy_of(operand);
     }
     return data;
@@ -124,8 +121,11 @@ void tr_expect_terms(tr_scene *scene)
             make_absolute(tr_wide_dtype(operand), data[i], tr_spec_count(operand->spec));
     }
     for (int i = 0; i < op->params; i++)
-        if (op->param[i].kind == TR_PARAM_SCALAR && value[i].scalar)
-            make_absolute(scene->c->spec[i].tensor->dtype, (void *)value[i].scalar->value, 1);
+        for (int k = 0; tr_is_attribute(op->param[i].kind) && k < scene->c->spec[i].tensors; k++) {
+            bool is_list = op->param[i].kind == TR_PARAM_SCALARS;
+            const aclScalar *scalar = is_list ? value[i].scalars->value[k] : value[i].scalar;
+            make_absolute(scene->c->spec[i].tensor[k].dtype, (void *)scalar->value, 1);
+        }
     // If that call is refused the terms stay 0, which only makes the comparison stricter.
     run_on(scene, value, data);
     for (int i = 0; i < scene->operands; i++)
@@ -164,10 +164,15 @@ static tr_status check_stated(const char *name, const tr_tensor_spec *stated,
 tr_status tr_expect_stated(tr_scene *scene)
 {
     for (tr_operand *out = scene->operand; out < scene->operand + scene->operands; out++) {
-        const tr_tensor_spec *stated = scene->c->spec[out->param].expected;
-        if (!stated || !out->fits)
+        const tr_spec *spec = &scene->c->spec[out->param];
+        if (!spec->expected || !out->fits)
             continue;
-        const char *name = scene->c->op->param[out->param].name;
+        if (spec->expected_tensors != spec->tensors)
+            return tr_fail(TR_INVALID, scene->c->op->param[out->param].name,
+                           "it has %d members, but %d are expected", spec->tensors,
+                           spec->expected_tensors);
+        const tr_tensor_spec *stated = &spec->expected[out->member];
+        const char *name = out->name;
         TR_TRY(check_stated(name, stated, out->spec));
         if (stated->data.kind == TR_DATA_DEFAULT)
             continue;

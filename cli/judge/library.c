@@ -7,7 +7,18 @@
 #include <sys/stat.h>
 
 enum { ASCENDCL, NNOPBASE, OPAPI, OP_COMPILER, LIBRARY_COUNT };
-enum { ANY_CALL = 1, TENSORS = 2, SCALARS = 4, INT_ARRAYS = 8, LISTS = 16, DIRECT_CALLS = 32 };
+enum {
+    ANY_CALL = 1 << 0,
+    TENSORS = 1 << 1,
+    SCALARS = 1 << 2,
+    SCALAR_LISTS = 1 << 3,
+    INT_ARRAYS = 1 << 4,
+    BOOL_ARRAYS = 1 << 5,
+    FLOAT_ARRAYS = 1 << 6,
+    LISTS = 1 << 7,
+    DIRECT_CALLS = 1 << 8,
+    FLOAT_ATTRIBUTES = 1 << 9,
+};
 enum { REPEATED_INIT = 100002 };
 
 tr_library tr_acl;
@@ -105,17 +116,24 @@ tr_status tr_open_library(const char *sdk, const char *device)
 
 tr_status tr_load_names(const tr_case *c)
 {
-    if (c->route != TR_ROUTE_ACLNN)
-        return find_needed(c->route == TR_ROUTE_DIRECT ? DIRECT_CALLS : 0);
+    static const unsigned needs_of[TR_PARAM_STRING + 1] = {
+        [TR_PARAM_LIST] = LISTS,
+        [TR_PARAM_OUT_LIST] = LISTS,
+        [TR_PARAM_INOUT_LIST] = LISTS,
+        [TR_PARAM_SCALAR] = SCALARS,
+        [TR_PARAM_SCALARS] = SCALARS | SCALAR_LISTS,
+        [TR_PARAM_INTS] = INT_ARRAYS,
+        [TR_PARAM_BOOLS] = BOOL_ARRAYS,
+        [TR_PARAM_FLOATS] = FLOAT_ARRAYS,
+    };
     unsigned needs = TENSORS;
-    for (int i = 0; i < c->op->params; i++) {
-        tr_param_kind kind = c->op->param[i].kind;
+    for (int i = 0; i < c->op->params; i++)
         if (c->spec[i].state == TR_GIVEN)
-            needs |= kind == TR_PARAM_SCALAR ? SCALARS
-                     : kind == TR_PARAM_INTS ? INT_ARRAYS
-                     : kind == TR_PARAM_LIST ? LISTS
-                                             : 0;
-    }
+            needs |= needs_of[c->op->param[i].kind];
+    if (c->route == TR_ROUTE_DIRECT)
+        return find_needed(DIRECT_CALLS | (needs & FLOAT_ARRAYS ? FLOAT_ATTRIBUTES : 0));
+    if (c->route == TR_ROUTE_GRAPH)
+        return TR_OK;
     TR_TRY(find_needed(needs));
     char name[128];
     snprintf(name, sizeof name, "%sGetWorkspaceSize", c->op->name);

@@ -8,38 +8,45 @@
 #include "case/case.h"
 
 // X(the library that exports it, who needs it, name)
-#define TR_ACL_NAMES(X)                              \
-    X(ASCENDCL, ANY_CALL, aclInit)                   \
-    X(ASCENDCL, ANY_CALL, aclGetRecentErrMsg)        \
-    X(ASCENDCL, ANY_CALL, aclrtSetDevice)            \
-    X(ASCENDCL, ANY_CALL, aclrtCreateStream)         \
-    X(ASCENDCL, ANY_CALL, aclrtDestroyStream)        \
-    X(ASCENDCL, ANY_CALL, aclrtSynchronizeStream)    \
-    X(ASCENDCL, ANY_CALL, aclrtMalloc)               \
-    X(ASCENDCL, ANY_CALL, aclrtFree)                 \
-    X(ASCENDCL, ANY_CALL, aclrtMemcpy)               \
-    X(NNOPBASE, TENSORS, aclCreateTensor)            \
-    X(NNOPBASE, TENSORS, aclDestroyTensor)           \
-    X(NNOPBASE, SCALARS, aclCreateScalar)            \
-    X(NNOPBASE, SCALARS, aclDestroyScalar)           \
-    X(NNOPBASE, INT_ARRAYS, aclCreateIntArray)       \
-    X(NNOPBASE, INT_ARRAYS, aclDestroyIntArray)      \
-    X(NNOPBASE, LISTS, aclCreateTensorList)          \
-    X(NNOPBASE, LISTS, aclDestroyTensorList)         \
-    X(ASCENDCL, DIRECT_CALLS, aclCreateTensorDesc)   \
-    X(ASCENDCL, DIRECT_CALLS, aclDestroyTensorDesc)  \
-    X(ASCENDCL, DIRECT_CALLS, aclSetTensorShape)     \
-    X(ASCENDCL, DIRECT_CALLS, aclSetTensorConst)     \
-    X(ASCENDCL, DIRECT_CALLS, aclSetTensorPlaceMent) \
-    X(ASCENDCL, DIRECT_CALLS, aclCreateDataBuffer)   \
-    X(ASCENDCL, DIRECT_CALLS, aclDestroyDataBuffer)  \
-    X(ASCENDCL, DIRECT_CALLS, aclopCreateAttr)       \
-    X(ASCENDCL, DIRECT_CALLS, aclopDestroyAttr)      \
-    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrBool)      \
-    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrInt)       \
-    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrFloat)     \
-    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrString)    \
-    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrListInt)   \
+#define TR_ACL_NAMES(X)                                  \
+    X(ASCENDCL, ANY_CALL, aclInit)                       \
+    X(ASCENDCL, ANY_CALL, aclGetRecentErrMsg)            \
+    X(ASCENDCL, ANY_CALL, aclrtSetDevice)                \
+    X(ASCENDCL, ANY_CALL, aclrtCreateStream)             \
+    X(ASCENDCL, ANY_CALL, aclrtDestroyStream)            \
+    X(ASCENDCL, ANY_CALL, aclrtSynchronizeStream)        \
+    X(ASCENDCL, ANY_CALL, aclrtMalloc)                   \
+    X(ASCENDCL, ANY_CALL, aclrtFree)                     \
+    X(ASCENDCL, ANY_CALL, aclrtMemcpy)                   \
+    X(NNOPBASE, TENSORS, aclCreateTensor)                \
+    X(NNOPBASE, TENSORS, aclDestroyTensor)               \
+    X(NNOPBASE, SCALARS, aclCreateScalar)                \
+    X(NNOPBASE, SCALARS, aclDestroyScalar)               \
+    X(NNOPBASE, INT_ARRAYS, aclCreateIntArray)           \
+    X(NNOPBASE, INT_ARRAYS, aclDestroyIntArray)          \
+    X(NNOPBASE, BOOL_ARRAYS, aclCreateBoolArray)         \
+    X(NNOPBASE, BOOL_ARRAYS, aclDestroyBoolArray)        \
+    X(NNOPBASE, FLOAT_ARRAYS, aclCreateFloatArray)       \
+    X(NNOPBASE, FLOAT_ARRAYS, aclDestroyFloatArray)      \
+    X(NNOPBASE, SCALAR_LISTS, aclCreateScalarList)       \
+    X(NNOPBASE, SCALAR_LISTS, aclDestroyScalarList)      \
+    X(NNOPBASE, LISTS, aclCreateTensorList)              \
+    X(NNOPBASE, LISTS, aclDestroyTensorList)             \
+    X(ASCENDCL, DIRECT_CALLS, aclCreateTensorDesc)       \
+    X(ASCENDCL, DIRECT_CALLS, aclDestroyTensorDesc)      \
+    X(ASCENDCL, DIRECT_CALLS, aclSetTensorShape)         \
+    X(ASCENDCL, DIRECT_CALLS, aclSetTensorConst)         \
+    X(ASCENDCL, DIRECT_CALLS, aclSetTensorPlaceMent)     \
+    X(ASCENDCL, DIRECT_CALLS, aclCreateDataBuffer)       \
+    X(ASCENDCL, DIRECT_CALLS, aclDestroyDataBuffer)      \
+    X(ASCENDCL, DIRECT_CALLS, aclopCreateAttr)           \
+    X(ASCENDCL, DIRECT_CALLS, aclopDestroyAttr)          \
+    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrBool)          \
+    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrInt)           \
+    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrFloat)         \
+    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrString)        \
+    X(ASCENDCL, DIRECT_CALLS, aclopSetAttrListInt)       \
+    X(ASCENDCL, FLOAT_ATTRIBUTES, aclopSetAttrListFloat) \
     X(OP_COMPILER, DIRECT_CALLS, aclopCompileAndExecute)
 
 typedef struct {

@@ -10,14 +10,21 @@ static bool has_kind(const tr_op *op, tr_param_kind kind)
     return false;
 }
 
+static bool has_list(const tr_op *op)
+{
+    for (int i = 0; i < op->params; i++)
+        if (tr_member_kind(op->param[i].kind) != op->param[i].kind)
+            return true;
+    return false;
+}
+
 bool tr_is_on_route(const tr_op *op, tr_route route, bool is_foreign)
 {
     if (route == TR_ROUTE_ACLNN)
         return op->header != NULL;
     if (is_foreign)
         return route == TR_ROUTE_DIRECT && !op->header;
-    return !has_kind(op, TR_PARAM_LIST) &&
-           (route == TR_ROUTE_DIRECT || !has_kind(op, TR_PARAM_INOUT));
+    return !has_list(op) && (route == TR_ROUTE_DIRECT || !has_kind(op, TR_PARAM_INOUT));
 }
 
 int tr_output_place(const tr_op *op, int param)
@@ -31,6 +38,8 @@ int tr_output_place(const tr_op *op, int param)
 tr_param_kind tr_as_attribute(const tr_case *c, int param, tr_spec *attribute)
 {
     *attribute = c->spec[param];
+    if (c->op->param[param].kind == TR_PARAM_BOOLS)
+        return TR_PARAM_INTS;
     if (c->op->param[param].kind != TR_PARAM_SCALAR)
         return c->op->param[param].kind;
     tr_number value = tr_cast(attribute->tensor->dtype, attribute->tensor->data.value[0]);
@@ -41,7 +50,7 @@ tr_param_kind tr_as_attribute(const tr_case *c, int param, tr_spec *attribute)
 
 static bool is_attribute(const tr_case *c, int param)
 {
-    return c->op->param[param].kind > TR_PARAM_LIST && c->spec[param].state == TR_GIVEN;
+    return tr_is_attribute(c->op->param[param].kind) && c->spec[param].state == TR_GIVEN;
 }
 
 // With no tensor to read, as in a range, the numbers settle the shape and the compute type too.

@@ -12,6 +12,11 @@ static aclTensor *create_tensor(const tr_call *call, const tr_operand *operand)
                                   (uint64_t)storage_rank, call->device[operand->storage]);
 }
 
+static aclScalar *create_scalar(const aclScalar *scalar)
+{
+    return tr_acl.aclCreateScalar((void *)scalar->value, scalar->data_type);
+}
+
 static tr_value create(const tr_call *call, int param)
 {
     const tr_spec *spec = &call->scene->c->spec[param];
@@ -22,13 +27,22 @@ static tr_value create(const tr_call *call, int param)
         return value;
     if (tr_is_tensor(kind)) {
         value.tensor = create_tensor(call, operand);
-    } else if (kind == TR_PARAM_LIST) {
+    } else if (tr_is_list(kind)) {
         const aclTensor *member[TR_MAX_LIST];
         for (int i = 0; i < spec->tensors; i++)
             member[i] = create_tensor(call, operand + i);
         value.list = tr_acl.aclCreateTensorList(member, (uint64_t)spec->tensors);
     } else if (kind == TR_PARAM_SCALAR) {
-        value.scalar = tr_acl.aclCreateScalar((void *)value.scalar->value, value.scalar->data_type);
+        value.scalar = create_scalar(value.scalar);
+    } else if (kind == TR_PARAM_SCALARS) {
+        const aclScalar *member[TR_MAX_LIST];
+        for (int i = 0; i < spec->tensors; i++)
+            member[i] = create_scalar(value.scalars->value[i]);
+        value.scalars = tr_acl.aclCreateScalarList(member, (uint64_t)spec->tensors);
+    } else if (kind == TR_PARAM_BOOLS) {
+        value.bools = tr_acl.aclCreateBoolArray(value.bools->value, value.bools->size);
+    } else if (kind == TR_PARAM_FLOATS) {
+        value.floats = tr_acl.aclCreateFloatArray(value.floats->value, value.floats->size);
     } else if (kind == TR_PARAM_INTS) {
         value.ints = tr_acl.aclCreateIntArray(value.ints->value, value.ints->size);
     }
@@ -39,12 +53,18 @@ static void destroy(tr_param_kind kind, tr_value value)
 {
     if (tr_is_tensor(kind) && value.tensor)
         tr_acl.aclDestroyTensor(value.tensor);
-    else if (kind == TR_PARAM_LIST && value.list)
+    else if (tr_is_list(kind) && value.list)
         tr_acl.aclDestroyTensorList(value.list);
     else if (kind == TR_PARAM_SCALAR && value.scalar)
         tr_acl.aclDestroyScalar(value.scalar);
     else if (kind == TR_PARAM_INTS && value.ints)
         tr_acl.aclDestroyIntArray(value.ints);
+    else if (kind == TR_PARAM_SCALARS && value.scalars)
+        tr_acl.aclDestroyScalarList(value.scalars);
+    else if (kind == TR_PARAM_BOOLS && value.bools)
+        tr_acl.aclDestroyBoolArray(value.bools);
+    else if (kind == TR_PARAM_FLOATS && value.floats)
+        tr_acl.aclDestroyFloatArray(value.floats);
 }
 
 static void launch(const tr_call *call, uint64_t workspace_bytes, aclOpExecutor *executor)

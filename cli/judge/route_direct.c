@@ -47,6 +47,8 @@ static void set_attribute(aclopAttr *attr, const tr_call *call, int param)
         tr_acl.aclopSetAttrString(attr, name, spec.string);
     else if (kind == TR_PARAM_INTS)
         tr_acl.aclopSetAttrListInt(attr, name, (int)spec.ints.count, spec.ints.value);
+    else if (kind == TR_PARAM_FLOATS)
+        tr_acl.aclopSetAttrListFloat(attr, name, (int)spec.floats.count, spec.floats.value);
     else
         tr_acl.aclopSetAttrInt(attr, name,
                                kind == TR_PARAM_DTYPE ? call->value[param].integer : spec.integer);

@@ -39,6 +39,9 @@ static toprope_attr attribute_of(const tr_call *call, int param)
     case TR_PARAM_INTS:
         return (toprope_attr){name, TOPROPE_ATTR_INTS, .ints = spec.ints.value,
                               .count = (size_t)spec.ints.count};
+    case TR_PARAM_FLOATS:
+        return (toprope_attr){name, TOPROPE_ATTR_FLOATS, .floats = spec.floats.value,
+                              .count = (size_t)spec.floats.count};
     case TR_PARAM_DTYPE:
         return (toprope_attr){name, TOPROPE_ATTR_INT, .integer = call->value[param].integer};
     default:

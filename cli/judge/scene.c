@@ -8,7 +8,7 @@
 
 // A storage this large, with this many bytes for each element in use, is mostly left untouched.
 enum { SPARSE_BYTES = 1 << 26, SPARSE_RATIO = 4096 };
-enum { LARGE_SCENE_BYTES = 1 << 21 };
+enum { LARGE_SCENE_BYTES = 1 << 21, SEEDS_A_PARAMETER = 256 };
 
 static int storage_of(tr_scene *scene, const tr_tensor_spec *tensor, const char *name)
 {
@@ -28,8 +28,12 @@ static void add_operand(tr_scene *scene, int param, int member)
     const tr_param *info = &scene->c->op->param[param];
     const tr_tensor_spec *spec = &scene->c->spec[param].tensor[member];
     tr_operand *operand = &scene->operand[scene->operands++];
-    *operand = (tr_operand){.spec = spec, .param = param, .member = member, .kind = info->kind};
-    operand->storage = storage_of(scene, spec, info->name);
+    *operand = (tr_operand){.spec = spec,
+                            .param = param,
+                            .member = member,
+                            .name = tr_tensor_name(scene->c, param, member),
+                            .kind = tr_member_kind(info->kind)};
+    operand->storage = storage_of(scene, spec, operand->name);
     tr_storage *storage = &scene->storage[operand->storage];
     tr_span span;
     operand->fits = tr_spec_span(spec, &span) && span.end <= storage->bytes;
@@ -51,7 +55,7 @@ static void list_operands(tr_scene *scene)
     scene->operand = tr_take_zeroed(&c->arena, most, sizeof *scene->operand);
     for (int i = 0; i < c->op->params; i++) {
         scene->first_operand[i] = scene->operands;
-        if (c->op->param[i].kind != TR_PARAM_SCALAR)
+        if (!tr_is_attribute(c->op->param[i].kind))
             for (int member = 0; member < c->spec[i].tensors; member++)
                 add_operand(scene, i, member);
     }
@@ -107,7 +111,7 @@ static bool has_data(const tr_operand *operand)
 
 static uint64_t seed_of(const tr_scene *scene, const tr_operand *operand)
 {
-    return tr_mix(scene->c->seed, (uint64_t)operand->param * TR_MAX_LIST + operand->member);
+    return tr_mix(scene->c->seed, (uint64_t)operand->param * SEEDS_A_PARAMETER + operand->member);
 }
 
 static tr_status fill_storage(const tr_scene *scene, int index)

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     const tr_tensor_spec *spec;
     int param, member;
-    tr_param_kind kind;
+    const char *name;
+    tr_param_kind kind; // never a list's, but that of its members
     int storage;
     bool fits;      // its view lies inside its storage, so that it has data
     int64_t bytes;  // of a dense copy

@@ -57,6 +57,27 @@ static void write_array(FILE *file, const int64_t *value, int64_t count)
     fputc('}', file);
 }
 
+static int64_t length_of(const tr_spec *array)
+{
+    return array->ints.count + array->floats.count;
+}
+
+// The items of any array parameter.
+static void write_items(FILE *file, tr_param_kind kind, const tr_spec *spec)
+{
+    if (kind == TR_PARAM_INTS) {
+        write_array(file, spec->ints.value, spec->ints.count);
+        return;
+    }
+    fputs(kind == TR_PARAM_BOOLS ? "(bool[]){" : "(float[]){", file);
+    for (int64_t i = 0; i < length_of(spec); i++) {
+        fputs(i ? ", " : "", file);
+        tr_write_c_real(file, kind == TR_PARAM_BOOLS ? (double)spec->ints.value[i]
+                                                     : spec->floats.value[i]);
+    }
+    fputs(length_of(spec) ? "}" : "0}", file);
+}
+
 static void write_tensor(FILE *file, const tr_scene *scene, const tr_operand *operand)
 {
     const tr_tensor_spec *spec = operand->spec;
@@ -103,19 +124,26 @@ static void write_argument(FILE *file, const tr_scene *scene, int param)
         fputs("NULL", file);
     } else if (tr_is_tensor(kind)) {
         write_tensor(file, scene, operand);
-    } else if (kind == TR_PARAM_LIST) {
-        fputs("aclCreateTensorList((const aclTensor *[]){", file);
+    } else if (tr_member_kind(kind) != kind) {
+        const char *type = tr_is_list(kind) ? "Tensor" : "Scalar";
+        fprintf(file, "aclCreate%sList((const acl%s *[]){", type, type);
         for (int i = 0; i < spec->tensors; i++) {
-            write_tensor(file, scene, operand + i);
+            if (tr_is_list(kind))
+                write_tensor(file, scene, operand + i);
+            else
+                write_scalar(file, &spec->tensor[i]);
             fputs(",\n            ", file);
         }
         fprintf(file, "NULL}, %d)", spec->tensors);
     } else if (kind == TR_PARAM_SCALAR) {
         write_scalar(file, spec->tensor);
-    } else if (kind == TR_PARAM_INTS) {
-        fputs("aclCreateIntArray(", file);
-        write_array(file, spec->ints.value, spec->ints.count);
-        fprintf(file, ", %" PRId64 ")", spec->ints.count);
+    } else if (tr_is_array(kind)) {
+        fprintf(file, "aclCreate%sArray(",
+                kind == TR_PARAM_INTS    ? "Int"
+                : kind == TR_PARAM_BOOLS ? "Bool"
+                                         : "Float");
+        write_items(file, kind, spec);
+        fprintf(file, ", %" PRId64 ")", length_of(spec));
     } else {
         write_attribute(file, kind, spec);
     }
@@ -176,19 +204,20 @@ static void write_direct_tensor(FILE *file, const tr_scene *scene, int param)
 
 static void write_attribute_value(FILE *file, tr_param_kind kind, const tr_spec *spec)
 {
-    if (kind != TR_PARAM_INTS) {
+    if (!tr_is_array(kind)) {
         write_attribute(file, kind, spec);
         return;
     }
-    fprintf(file, "%" PRId64 ", ", spec->ints.count);
-    write_array(file, spec->ints.value, spec->ints.count);
+    fprintf(file, "%" PRId64 ", ", length_of(spec));
+    write_items(file, kind, spec);
 }
 
 static void write_direct_call(FILE *file, const tr_scene *scene)
 {
     static const char *const setters[] = {
-        [TR_PARAM_INTS] = "ListInt", [TR_PARAM_INT] = "Int",   [TR_PARAM_BOOL] = "Bool",
-        [TR_PARAM_REAL] = "Float",   [TR_PARAM_DTYPE] = "Int", [TR_PARAM_STRING] = "String"};
+        [TR_PARAM_INTS] = "ListInt", [TR_PARAM_FLOATS] = "ListFloat", [TR_PARAM_INT] = "Int",
+        [TR_PARAM_BOOL] = "Bool",    [TR_PARAM_REAL] = "Float",       [TR_PARAM_DTYPE] = "Int",
+        [TR_PARAM_STRING] = "String"};
     const tr_op *op = scene->c->op;
     fprintf(file,
             "    aclTensorDesc *in[%d], *out[%d];\n    aclDataBuffer *in_data[%d], *out_data[%d];\n"
@@ -247,9 +276,10 @@ static void write_graph_attribute(FILE *file, const tr_case *c, int param)
                                                   : "INT, .integer";
     fprintf(file, "    attr[attrs++] = (toprope_attr){\"%s\", TOPROPE_ATTR_",
             c->op->param[param].name);
-    if (kind == TR_PARAM_INTS) {
-        fprintf(file, "INTS, .count = %" PRId64 ", .ints = ", spec.ints.count);
-        write_array(file, spec.ints.value, spec.ints.count);
+    if (tr_is_array(kind)) {
+        fputs(kind == TR_PARAM_INTS ? "INTS, .ints = " : "FLOATS, .floats = ", file);
+        write_items(file, kind, &spec);
+        fprintf(file, ", .count = %" PRId64, length_of(&spec));
     } else {
         fprintf(file, "%s = ", field);
         write_attribute(file, kind, &spec);

@@ -8,11 +8,12 @@
 //         tr_draw_axis(s, "dim", shape.rank);
 //     }
 //
-// Before it runs, every parameter has a dtype from the schema; scalars, bools and bounded integers
-// have random values; other attributes have their defaults; and each optional argument is present
-// or not. A sampler sets the inputs' shapes and whatever else must fit them. Afterwards outputs
-// are inferred, dtypes that planning refuses are drawn again, and layouts, aliasing and special
-// values are laid on top. An optional argument that gets no value is null.
+// Before it runs, every parameter has a dtype from the schema; scalars, bools, bounded integers
+// and arrays of bools with a bounded length have random values; other attributes have their
+// defaults; and each optional argument is present or not. A sampler sets the inputs' shapes and
+// whatever else must fit them. Afterwards outputs are inferred, dtypes that planning refuses are
+// drawn again, and layouts, aliasing and special values are laid on top. An optional argument that
+// gets no value is null.
 //
 // Take all randomness from the tr_draw functions: a failing case is shrunk by running the sampler
 // again on smaller draws, so put the simplest choice first.
@@ -90,6 +91,7 @@ void tr_set_dtype(tr_sample *s, const char *names, tr_dtype dtype);
 
 // Of a tensor. An output needs one only if planning cannot infer it.
 void tr_set_shape(tr_sample *s, const char *names, tr_shape shape);
+// Of a list of tensors. A list of scalars gets `count` random values.
 void tr_set_list(tr_sample *s, const char *names, const tr_shape *shapes, int count);
 // Of a tensor or a list: data in [low, high], cut to what the dtype holds, and no special values.
 // Of a scalar: a value in that range.
@@ -104,7 +106,9 @@ void tr_pin_layout(tr_sample *s, const char *names, const int64_t *stride);
 int64_t tr_int_of(const tr_sample *s, const char *names); // of an int or bool; 0 if there is none
 void tr_set_int(tr_sample *s, const char *names, int64_t value); // int, bool, value or scalar
 void tr_set_real(tr_sample *s, const char *names, double value); // real or scalar
-void tr_set_ints(tr_sample *s, const char *names, const int64_t *values, int64_t count);
+void tr_set_ints(tr_sample *s, const char *names, const int64_t *values, int64_t count); // or bools
+void tr_set_reals(tr_sample *s, const char *names, const double *values, int64_t count); // floats
+bool tr_flag_of(const tr_sample *s, const char *names, int index); // of bools; false past the end
 void tr_set_string(tr_sample *s, const char *names, const char *text); // not copied
 
 // The case as a whole.

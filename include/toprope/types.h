@@ -29,18 +29,25 @@ typedef enum {
     TOPROPE_ATTR_REAL,
     TOPROPE_ATTR_STRING,
     TOPROPE_ATTR_INTS,
-    TOPROPE_ATTR_OTHER /* a list of something else, which no operator takes */
+    TOPROPE_ATTR_OTHER, /* a list of something else, which no operator takes */
+    TOPROPE_ATTR_FLOATS,
+    TOPROPE_ATTR_BOOLS
 } toprope_attr_kind;
 
-/* An argument that is not a tensor. An integer also serves where a real or a scalar is wanted. */
+/* An argument that is not a tensor. An integer also serves where a real or a scalar is wanted,
+ * and a list of integers for any other list. */
 typedef struct {
     const char *name;
     toprope_attr_kind kind;
     int64_t integer;
     double real;
     const char *string;
-    const int64_t *ints;
-    size_t count; /* of ints */
+    __extension__ union {
+        const int64_t *ints;
+        const float *floats;
+        const uint8_t *bools;
+    };
+    size_t count; /* of that list */
 } toprope_attr;
 
 /* Sets tensor->bytes to the size that its dtype and shape need. */

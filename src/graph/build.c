@@ -135,13 +135,17 @@ static tr_status keep_edges(toprope_graph *g, tr_node *node, const char *const *
     const tr_op op = tr_labelled_op(node);
     tr_call call;
     TR_TRY(tr_begin_call(&call, &op, count, node->outputs));
+    for (int i = 0; i < call.outputs; i++)
+        if (tr_is_list(call.output_param[i]->kind))
+            return tr_fail(TR_INVALID, op.name, "%s is a list of outputs, which no node may have",
+                           call.output_param[i]->name);
     node->edges = count;
     node->edge = tr_arena_take(&g->arena, (size_t)count * sizeof *node->edge);
     if (!node->edge)
         return tr_graph_lacks_memory(g);
     for (int i = 0; i < count; i++) {
         const tr_param *param = call.input_param[i];
-        if (param->kind == TR_PARAM_INOUT)
+        if (tr_member_kind(param->kind) == TR_PARAM_INOUT)
             return tr_fail(TR_INVALID, op.name, "it changes %s in place, which no node may do",
                            param->name);
         if (!sources[i] && !param->is_optional)

@@ -73,7 +73,8 @@ static tr_status bind_input(const tr_single *s, tr_call *call, int i, aclScalar 
         TR_TRY(find_buffer(&s->in, i, who, param->name, &buffer));
     TR_TRY(tr_check_buffer(&tensor->view, buffer.data, buffer.size, who, "input", param->name));
     tensor->data = buffer.data;
-    tensor->on_host = (desc->constant || desc->is_on_host) && param->kind != TR_PARAM_INOUT;
+    tensor->on_host =
+        (desc->constant || desc->is_on_host) && tr_member_kind(param->kind) != TR_PARAM_INOUT;
     return is_value && !tensor->on_host ? fetch_value(s, tensor, who, param->name, room) : TR_OK;
 }
 

@@ -1,6 +1,7 @@
 // The checks that every operator shares, on every route: nulls, ranks, dtypes, formats and sizes.
 #include "ops/schema.h"
 
+#include "ops/each.h"
 #include "ops/rules.h"
 
 #include <inttypes.h>
@@ -55,7 +56,8 @@ static tr_status bind_view(tr_plan *p, const tr_param *param, const aclTensor *t
                          TR_MAX_RANK);
     TR_TRY(check_dtype(p, param, tensor->view.dtype, tensor->data_type));
     TR_TRY(tr_set_slot_view(p, slot, &tensor->view));
-    if (param->kind == TR_PARAM_OUT || param->kind == TR_PARAM_INOUT)
+    tr_param_kind kind = tr_member_kind(param->kind);
+    if (kind == TR_PARAM_OUT || kind == TR_PARAM_INOUT)
         return tr_check_writable(p, &p->slot[slot]->view);
     return tensor->on_host ? tr_make_constant(p, slot, tensor->data) : TR_OK;
 }
@@ -72,7 +74,7 @@ static tr_status bind_tensor(tr_plan *p, const tr_param *param, int position,
         return TR_NO_MEMORY;
     slot->data = tensor->data;
     slot->parameter = position;
-    if (!tensor->is_inferred || param->kind != TR_PARAM_OUT)
+    if (!tensor->is_inferred || tr_member_kind(param->kind) != TR_PARAM_OUT)
         return bind_view(p, param, tensor, p->slots - 1);
     slot->view = (tr_view){.rank = TR_INFERRED, .dtype = tensor->view.dtype, .slot = p->slots - 1};
     if (tensor->data_type == ACL_DT_UNDEFINED)
@@ -94,47 +96,66 @@ static tr_status bind_value(tr_plan *p, const tr_param *param, int position,
     return TR_OK;
 }
 
-static tr_status bind_list(tr_plan *p, const tr_param *param, int position,
-                           const aclTensorList *list, tr_views *bound)
-{
-    if (list->size > MAX_LIST_LENGTH)
-        return tr_refuse(p, "%s holds %" PRIu64 " tensors; the limit is %d", param->name,
-                         list->size, MAX_LIST_LENGTH);
-    tr_view *views = tr_plan_take(p, list->size * sizeof *views);
-    if (!views)
-        return TR_NO_MEMORY;
-    *bound = (tr_views){views, (int)list->size};
-    for (int member = 0; member < bound->count; member++) {
-        if (!list->value[member])
-            return tr_fail(TR_NULL_ARGUMENT, p->name, "%s[%d] is null", param->name, member);
-        TR_TRY(bind_tensor(p, param, position, list->value[member]));
-        p->slot[p->slots - 1]->member = member;
-        views[member] = p->slot[p->slots - 1]->view;
-    }
-    return TR_OK;
-}
-
-static tr_status bind_scalar(tr_plan *p, const tr_param *param, const aclScalar *scalar)
+static tr_status bind_scalar(tr_plan *p, const tr_param *param, int position,
+                             const aclScalar *scalar)
 {
     tr_dtype dtype = tr_dtype_from_acl(scalar->data_type);
     TR_TRY(check_dtype(p, param, dtype, scalar->data_type));
     tr_slot *slot = tr_add_slot(p, param->name);
     if (!slot)
         return TR_NO_MEMORY;
+    slot->parameter = position;
     slot->view = (tr_view){.dtype = dtype, .slot = p->slots - 1, .is_number = true};
     slot->span.end = tr_dtype_size(dtype);
     return tr_make_constant(p, p->slots - 1, scalar->value);
+}
+
+static tr_status bind_member(tr_plan *p, const tr_param *param, int position, tr_value list,
+                             int member)
+{
+    bool is_scalar = param->kind == TR_PARAM_SCALARS;
+    if (is_scalar ? !list.scalars->value[member] : !list.list->value[member])
+        return tr_fail(TR_NULL_ARGUMENT, p->name, "%s[%d] is null", param->name, member);
+    TR_TRY(is_scalar ? bind_scalar(p, param, position, list.scalars->value[member])
+                     : bind_tensor(p, param, position, list.list->value[member]));
+    p->slot[p->slots - 1]->member = member;
+    return TR_OK;
+}
+
+// Planning functions get copies of the views that they read, and the slots' own of the others.
+static tr_status bind_list(tr_plan *p, const tr_param *param, int position, tr_value list,
+                           tr_arg *arg)
+{
+    uint64_t size = param->kind == TR_PARAM_SCALARS ? list.scalars->size : list.list->size;
+    if (size > MAX_LIST_LENGTH)
+        return tr_refuse(p, "%s holds %" PRIu64 " %s; the limit is %d", param->name, size,
+                         tr_is_list(param->kind) ? "tensors" : "scalars", MAX_LIST_LENGTH);
+    bool is_written = param->kind == TR_PARAM_OUT_LIST || param->kind == TR_PARAM_INOUT_LIST;
+    void *members = tr_plan_take(p, size * (is_written ? sizeof(tr_view *) : sizeof(tr_view)));
+    if (!members)
+        return TR_NO_MEMORY;
+    *arg = is_written ? (tr_arg){.outputs = {members, (int)size}}
+                      : (tr_arg){.list = {members, (int)size}};
+    for (int member = 0; member < (int)size; member++) {
+        TR_TRY(bind_member(p, param, position, list, member));
+        if (is_written)
+            ((tr_view **)members)[member] = &p->slot[p->slots - 1]->view;
+        else
+            ((tr_view *)members)[member] = p->slot[p->slots - 1]->view;
+    }
+    return TR_OK;
 }
 
 static tr_status check_range(tr_plan *p, const tr_param *param, int64_t value)
 {
     if (value >= param->least && value <= param->most)
         return TR_OK;
+    const char *verb = tr_is_array(param->kind) ? "has length" : "is";
     if (param->most == INT64_MAX)
-        return tr_refuse(p, "%s is %" PRId64 "; allowed: %" PRId64 " or more", param->name, value,
-                         param->least);
-    return tr_refuse(p, "%s is %" PRId64 "; allowed: %" PRId64 " to %" PRId64, param->name, value,
-                     param->least, param->most);
+        return tr_refuse(p, "%s %s %" PRId64 "; allowed: %" PRId64 " or more", param->name, verb,
+                         value, param->least);
+    return tr_refuse(p, "%s %s %" PRId64 "; allowed: %" PRId64 " to %" PRId64, param->name, verb,
+                     value, param->least, param->most);
 }
 
 static tr_status bind(tr_plan *p, const tr_param *param, int position, tr_value value, tr_arg *arg)
@@ -147,16 +168,25 @@ static tr_status bind(tr_plan *p, const tr_param *param, int position, tr_value 
         arg->view = &p->slot[p->slots - 1]->view;
         break;
     case TR_PARAM_SCALAR:
-        TR_TRY(bind_scalar(p, param, value.scalar));
+        TR_TRY(bind_scalar(p, param, position, value.scalar));
         arg->view = &p->slot[p->slots - 1]->view;
         break;
     case TR_PARAM_VALUE:
         return bind_value(p, param, position, value.tensor, &arg->integer);
     case TR_PARAM_LIST:
-        return bind_list(p, param, position, value.list, &arg->list);
+    case TR_PARAM_OUT_LIST:
+    case TR_PARAM_INOUT_LIST:
+    case TR_PARAM_SCALARS:
+        return bind_list(p, param, position, value, arg);
     case TR_PARAM_INTS:
         arg->ints = (tr_ints){value.ints->value, (int64_t)value.ints->size};
-        break;
+        return check_range(p, param, arg->ints.count);
+    case TR_PARAM_BOOLS:
+        arg->bools = (tr_bools){value.bools->value, (int64_t)value.bools->size};
+        return check_range(p, param, arg->bools.count);
+    case TR_PARAM_FLOATS:
+        arg->floats = (tr_floats){value.floats->value, (int64_t)value.floats->size};
+        return check_range(p, param, arg->floats.count);
     case TR_PARAM_INT:
     case TR_PARAM_BOOL:
         arg->integer = value.integer;
@@ -179,7 +209,7 @@ static tr_status bind(tr_plan *p, const tr_param *param, int position, tr_value 
 static bool is_null(const tr_param *param, tr_value value)
 {
     // The pointers of the union all have one representation.
-    return (param->kind <= TR_PARAM_INTS || param->kind == TR_PARAM_STRING) && !value.tensor;
+    return (param->kind <= TR_PARAM_FLOATS || param->kind == TR_PARAM_STRING) && !value.tensor;
 }
 
 static tr_status check_channels_first(tr_plan *p, const tr_param *param, tr_value value)
@@ -213,19 +243,30 @@ static tr_status bind_all(tr_plan *p, const tr_op *op, const tr_value *value, tr
     return TR_OK;
 }
 
+static tr_status report_output(tr_plan *p, const tr_param *param, const tr_view *planned,
+                               const aclTensor *given)
+{
+    if (!given->is_inferred)
+        return TR_OK;
+    tr_view view = *planned;
+    TR_TRY(check_dtype(p, param, view.dtype, tr_dtype_to_acl(view.dtype)));
+    tr_make_dense(&view);
+    aclTensor *output = (aclTensor *)given;
+    output->view = view;
+    output->rank = (uint64_t)view.rank;
+    output->data_type = tr_dtype_to_acl(view.dtype);
+    return TR_OK;
+}
+
 static tr_status report_inferred(tr_plan *p, const tr_op *op, const tr_value *value,
                                  const tr_arg *arg)
 {
     for (int i = 0; i < op->params; i++) {
-        if (op->param[i].kind != TR_PARAM_OUT || !value[i].tensor || !value[i].tensor->is_inferred)
-            continue;
-        tr_view view = *arg[i].view;
-        TR_TRY(check_dtype(p, &op->param[i], view.dtype, tr_dtype_to_acl(view.dtype)));
-        tr_make_dense(&view);
-        aclTensor *output = (aclTensor *)value[i].tensor;
-        output->view = view;
-        output->rank = (uint64_t)view.rank;
-        output->data_type = tr_dtype_to_acl(view.dtype);
+        const tr_param *param = &op->param[i];
+        if (param->kind == TR_PARAM_OUT && value[i].tensor)
+            TR_TRY(report_output(p, param, arg[i].view, value[i].tensor));
+        for (int k = 0; param->kind == TR_PARAM_OUT_LIST && k < arg[i].outputs.count; k++)
+            TR_TRY(report_output(p, param, arg[i].outputs.view[k], value[i].list->value[k]));
     }
     return TR_OK;
 }
@@ -234,7 +275,7 @@ static tr_status build(tr_plan *p, const tr_op *op, const tr_value *value)
 {
     tr_arg arg[TR_MAX_PARAMS];
     TR_TRY(bind_all(p, op, value, arg));
-    TR_TRY(op->plan(p, arg));
+    TR_TRY(op->is_foreach ? tr_plan_each(p, op, arg) : op->plan(p, arg));
     return report_inferred(p, op, value, arg);
 }
 

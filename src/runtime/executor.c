@@ -18,7 +18,16 @@ static tr_status check_argument(const tr_op *op, const tr_param *param, tr_value
         return check_descriptor(TR_HANDLE_SCALAR, value.scalar, op, param);
     if (param->kind == TR_PARAM_INTS)
         return check_descriptor(TR_HANDLE_INT_ARRAY, value.ints, op, param);
-    if (param->kind == TR_PARAM_LIST && value.list) {
+    if (param->kind == TR_PARAM_BOOLS)
+        return check_descriptor(TR_HANDLE_BOOL_ARRAY, value.bools, op, param);
+    if (param->kind == TR_PARAM_FLOATS)
+        return check_descriptor(TR_HANDLE_FLOAT_ARRAY, value.floats, op, param);
+    if (param->kind == TR_PARAM_SCALARS && value.scalars) {
+        TR_TRY(check_descriptor(TR_HANDLE_SCALAR_LIST, value.scalars, op, param));
+        for (uint64_t i = 0; i < value.scalars->size; i++)
+            TR_TRY(check_descriptor(TR_HANDLE_SCALAR, value.scalars->value[i], op, param));
+    }
+    if (tr_is_list(param->kind) && value.list) {
         TR_TRY(check_descriptor(TR_HANDLE_TENSOR_LIST, value.list, op, param));
         for (uint64_t i = 0; i < value.list->size; i++)
             TR_TRY(check_descriptor(TR_HANDLE_TENSOR, value.list->value[i], op, param));
@@ -74,16 +83,31 @@ static bool is_in_group(tr_param_kind kind, tr_tensor_group group)
         return kind == TR_PARAM_OUT || kind == TR_PARAM_INOUT;
     if (kind == TR_PARAM_OUT)
         return group == TR_ALL_TENSORS;
-    return tr_is_tensor(kind) || kind == TR_PARAM_LIST;
+    return tr_is_tensor(kind);
 }
 
 // The parameter that is the group's tensor `index`, or -1.
 static int find_parameter(const tr_op *op, tr_tensor_group group, size_t index)
 {
     for (int i = 0; i < op->params; i++)
-        if (is_in_group(op->param[i].kind, group) && index-- == 0)
+        if (is_in_group(tr_member_kind(op->param[i].kind), group) && index-- == 0)
             return i;
     return -1;
+}
+
+// A plan's slots are those of its arguments, in order, and then others with no parameter.
+static tr_slot *find_slot(const tr_plan *p, int parameter, size_t member)
+{
+    int first = 0;
+    for (int end = p->slots; first < end;) {
+        int middle = first + (end - first) / 2;
+        if (p->slot[middle]->parameter >= 0 && p->slot[middle]->parameter < parameter)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    tr_slot *slot = member < (size_t)(p->slots - first) ? p->slot[first + member] : NULL;
+    return slot && slot->kind == TR_SLOT_ARGUMENT && slot->parameter == parameter ? slot : NULL;
 }
 
 tr_status tr_rebind(aclOpExecutor *executor, tr_tensor_group group, size_t index,
@@ -95,17 +119,14 @@ tr_status tr_rebind(aclOpExecutor *executor, tr_tensor_group group, size_t index
     if (parameter < 0)
         return tr_fail(TR_INVALID, who, "%s has no %s %zu", op->name, group_names[group], index);
     const char *name = op->param[parameter].name;
-    if ((op->param[parameter].kind == TR_PARAM_LIST) != (member != NULL))
+    if (tr_is_list(op->param[parameter].kind) != (member != NULL))
         return tr_fail(TR_INVALID, who, "%s of %s is %s list", name, op->name,
                        member ? "not a" : "a");
 
-    for (int i = 0; i < executor->plan.slots; i++) {
-        tr_slot *slot = executor->plan.slot[i];
-        if (slot->kind == TR_SLOT_ARGUMENT && slot->parameter == parameter &&
-            (!member || (size_t)slot->member == *member)) {
-            slot->data = data;
-            return TR_OK;
-        }
+    tr_slot *slot = find_slot(&executor->plan, parameter, member ? *member : 0);
+    if (slot) {
+        slot->data = data;
+        return TR_OK;
     }
     if (member)
         return tr_fail(TR_INVALID, who, "%s of %s has no member %zu", name, op->name, *member);

@@ -151,12 +151,13 @@ static int draw_attrs(rng *r, const tr_op *op, tr_dtype dtype, toprope_attr *att
     bool takes_defaults = one_in(r, 2);
     int count = 0;
     for (const tr_param *param = op->param; param < op->param + op->params; param++) {
-        if (param->kind <= TR_PARAM_LIST || param->kind == TR_PARAM_STRING ||
+        if (!tr_is_attribute(param->kind) || param->kind == TR_PARAM_STRING ||
             param->is_unsupported || (param->fallback && (takes_defaults || one_in(r, 2))))
             continue;
         attr[count++] = (toprope_attr){
             .name = param->name,
-            .kind = param->kind == TR_PARAM_INTS ? TOPROPE_ATTR_INTS : TOPROPE_ATTR_INT,
+            .kind = tr_is_array(param->kind) || param->kind == TR_PARAM_SCALARS ? TOPROPE_ATTR_INTS
+                                                                                : TOPROPE_ATTR_INT,
             .integer = param->kind == TR_PARAM_DTYPE ? tr_dtype_to_acl(dtype) : random_in(r, -1, 2),
             .ints = ints + random_in(r, 0, 5),
             .count = (size_t)random_in(r, 1, 2)};

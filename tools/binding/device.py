@@ -23,6 +23,7 @@ HUGE_FIRST = 0
 HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE = 1, 2, 3
 BY_VALUE: dict[str, Any] = {
     "int": c_int64,
+    "uint64": c_uint64,
     "int32": ctypes.c_int32,
     "int8": ctypes.c_int8,
     "bool": ctypes.c_bool,
@@ -30,6 +31,12 @@ BY_VALUE: dict[str, Any] = {
     "float": ctypes.c_float,
     "dtype": c_int,
     "string": ctypes.c_char_p,
+}
+# By kind: the name in aclCreate<name>, and the type of an item.
+ARRAYS: dict[str, tuple[str, Any]] = {
+    "ints": ("IntArray", c_int64),
+    "bools": ("BoolArray", ctypes.c_bool),
+    "floats": ("FloatArray", ctypes.c_float),
 }
 
 
@@ -44,7 +51,13 @@ def library() -> ctypes.CDLL:
     ctypes.CDLL(str(SDK / "lib64/libopapi.so"), ctypes.RTLD_GLOBAL)
     names = ctypes.CDLL(None)
     names.aclGetRecentErrMsg.restype = ctypes.c_char_p
-    for kind in ("Tensor", "TensorList", "Scalar", "IntArray"):
+    for kind in (
+        "Tensor",
+        "TensorList",
+        "Scalar",
+        "ScalarList",
+        *(name for name, _ in ARRAYS.values()),
+    ):
         getattr(names, f"aclCreate{kind}").restype = c_void_p
     if names.aclInit(None) or names.aclrtSetDevice(0):
         raise AclError(names.aclGetRecentErrMsg().decode())
@@ -70,6 +83,16 @@ def plain_value(param: Param, value: Any) -> Any:
     if param.kind == "dtype":
         return ACL_DTYPES[np.dtype(value)]
     return value.encode() if isinstance(value, str) else value
+
+
+def c_array(kind: str, values: Sequence[Any]) -> Any:
+    return (ARRAYS[kind][1] * len(values))(*values)
+
+
+def scalar_arguments(value: Any) -> tuple[bytes, int]:
+    """The parameters of aclCreateScalar."""
+    scalar = np.asarray(value)
+    return scalar.tobytes(), ACL_DTYPES[scalar.dtype]
 
 
 class TensorArguments(NamedTuple):
@@ -141,16 +164,20 @@ class Device(contextlib.ExitStack):
         match KINDS[param.kind].value_member:
             case "tensor":
                 return self._owned("Tensor", *self.describe(value))
-            case "list":  # the list owns its tensors
-                items = [library().aclCreateTensor(*self.describe(view)) for view in value]
-                pointers = (c_void_p * len(items))(*items)
-                return self._owned("TensorList", pointers, c_uint64(len(items)))
+            case "list":
+                return self._owned_list("Tensor", [self.describe(view) for view in value])
             case "scalar":
-                scalar = np.asarray(value)
-                return self._owned("Scalar", c_void_p(scalar.ctypes.data), ACL_DTYPES[scalar.dtype])
-            case "ints":
-                return self._owned("IntArray", int64s(value), c_uint64(len(value)))
+                return self._owned("Scalar", *scalar_arguments(value))
+            case "scalars":
+                return self._owned_list("Scalar", [scalar_arguments(each) for each in value])
+            case kind if kind in ARRAYS:
+                return self._owned(ARRAYS[kind][0], c_array(kind, value), c_uint64(len(value)))
         return BY_VALUE[param.kind](plain_value(param, value))
+
+    def _owned_list(self, kind: str, members: Sequence[Sequence[object]]) -> c_void_p:
+        """The list owns its members."""
+        items = [getattr(library(), f"aclCreate{kind}")(*args) for args in members]
+        return self._owned(f"{kind}List", (c_void_p * len(items))(*items), c_uint64(len(items)))
 
     def _owned(self, kind: str, *args: object) -> c_void_p:
         descriptor = c_void_p(getattr(library(), f"aclCreate{kind}")(*args))

@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 
-from .table import KINDS, Operator, Param
+from .table import KINDS, Kind, Operator, Param
 
 BANNER = "/* Generated from toprope's operator table. */\n"
 PHASE_ONE_TAIL = "uint64_t *workspaceSize, aclOpExecutor **executor"
@@ -94,13 +94,21 @@ def param_row(param: Param) -> str:
     return f"    {{{', '.join(fields)}}},\n"
 
 
+def planner_arguments(op: Operator) -> list[tuple[str, Kind]]:
+    """The names and kinds of what the plan function finds in `arg`."""
+    kinds = [(param.name, KINDS[param.kind]) for param in op.params]
+    if not op.foreach:
+        return kinds
+    members = [(name, KINDS[kind.member] if kind.member else kind) for name, kind in kinds]
+    return [*members, ("member", KINDS["int"]), ("members", KINDS["int"])]
+
+
 def plan_function(op: Operator) -> str:
     used = set(re.findall(r"\w+", " ".join(op.plan)))
     names = "".join(
-        f"    {KINDS[param.kind].planner_type}{param.name} = "
-        f"arg[{index}].{KINDS[param.kind].arg_member};\n"
-        for index, param in enumerate(op.params)
-        if param.name in used
+        f"    {kind.planner_type}{name} = arg[{index}].{kind.arg_member};\n"
+        for index, (name, kind) in enumerate(planner_arguments(op))
+        if name in used
     )
     checks = "".join(f"    TR_TRY({call});\n" for call in op.plan[:-1])
     return f"""
@@ -145,6 +153,7 @@ def operator_row(op: Operator) -> str:
         f"params_{op.name}",
         str(len(op.params)),
         str(op.channels_first).lower(),
+        str(op.foreach).lower(),
         f"plan_{op.name}",
         f"call_{op.name}" if op.headers else "NULL",
     ]

@@ -27,7 +27,8 @@ def dtypes_text(dtypes: list[str]) -> str:
 def range_text(param: Param) -> str:
     if param.least is None:
         return ""
-    return f"{param.least} or more" if param.most is None else f"{param.least} to {param.most}"
+    text = f"{param.least} or more" if param.most is None else f"{param.least} to {param.most}"
+    return f"length {text}" if "Array" in param.c_type else text
 
 
 def allowed(param: Param) -> str:

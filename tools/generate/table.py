@@ -2,7 +2,7 @@
 
 import configparser
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 INTEGERS = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"]
@@ -31,6 +31,7 @@ class Kind:
     planner_type: str
     arg_member: str  # of tr_arg
     has_dtypes: bool = False
+    member: str | None = None  # the kind of a list's members
 
 
 KINDS = {
@@ -38,10 +39,22 @@ KINDS = {
     "out": Kind("OUT", "aclTensor *", "tensor", "tr_view *", "view", True),
     "inout": Kind("INOUT", "aclTensor *", "tensor", "tr_view *", "view", True),
     "value": Kind("VALUE", "const aclTensor *", "tensor", "int64_t ", "integer", True),
-    "list": Kind("LIST", "const aclTensorList *", "list", "tr_views ", "list", True),
+    "list": Kind("LIST", "const aclTensorList *", "list", "tr_views ", "list", True, "in"),
+    "outs": Kind(
+        "OUT_LIST", "const aclTensorList *", "list", "tr_outputs ", "outputs", True, "out"
+    ),
+    "inouts": Kind(
+        "INOUT_LIST", "const aclTensorList *", "list", "tr_outputs ", "outputs", True, "inout"
+    ),
     "scalar": Kind("SCALAR", "const aclScalar *", "scalar", "const tr_view *", "view", True),
+    "scalars": Kind(
+        "SCALARS", "const aclScalarList *", "scalars", "tr_views ", "list", True, "scalar"
+    ),
+    "bools": Kind("BOOLS", "const aclBoolArray *", "bools", "tr_bools ", "bools"),
+    "floats": Kind("FLOATS", "const aclFloatArray *", "floats", "tr_floats ", "floats"),
     "ints": Kind("INTS", "const aclIntArray *", "ints", "tr_ints ", "ints"),
     "int": Kind("INT", "int64_t ", "integer", "int64_t ", "integer"),
+    "uint64": Kind("INT", "uint64_t ", "integer", "uint64_t ", "integer"),
     "int32": Kind("INT", "int32_t ", "integer", "int64_t ", "integer"),
     "int8": Kind("INT", "int8_t ", "integer", "int64_t ", "integer"),
     "bool": Kind("BOOL", "bool ", "integer", "bool ", "integer"),
@@ -80,6 +93,7 @@ class Operator:
     headers: list[str]  # none for a graph operator
     sample: str
     channels_first: bool
+    foreach: bool  # the plan is for one member of each list
     declares: str  # C text that follows its prototypes
 
 
@@ -131,8 +145,33 @@ def parse_row(family: str, row: configparser.SectionProxy) -> Operator:
         headers=parse_headers(row),
         sample=row["sample"],
         channels_first=row.getboolean("channels_first", False),
+        foreach=row.getboolean("foreach", False),
         declares=row.get("declares", ""),
     )
+
+
+def in_place_twin(op: Operator, name: str) -> Operator:
+    """The operator with its first parameter in the place of `out`."""
+    first, out = op.params[0], {param.name: param for param in op.params}["out"]
+    dtypes = [dtype for dtype in first.dtypes if dtype in out.dtypes]
+    changed = replace(first, kind="inout", c_type=KINDS["inout"].public_type, dtypes=dtypes)
+    return replace(
+        op,
+        name=op.name.replace("aclnn", "aclnnInplace", 1) if name == "yes" else name,
+        doc=f"{op.name} in place: {first.name} is also its out.",
+        params=[changed, *(param for param in op.params[1:] if param is not out)],
+        plan=[re.sub(r"\bout\b", first.name, call) for call in op.plan],
+        declares="",
+    )
+
+
+def parse_rows(path: Path, row: configparser.SectionProxy) -> list[Operator]:
+    try:
+        op = parse_row(path.stem, row)
+        in_place = row.get("in_place", "no")
+        return [op] if in_place == "no" else [op, in_place_twin(op, in_place)]
+    except (KeyError, ValueError) as error:
+        raise SystemExit(f"{path}: [{row.name}]: {error!r}") from error
 
 
 def read_table(folder: Path) -> list[Operator]:
@@ -141,11 +180,8 @@ def read_table(folder: Path) -> list[Operator]:
     for path in sorted(folder.glob("*.ini")):
         table = configparser.ConfigParser(interpolation=None)
         table.read(path, encoding="utf-8")
-        for name in table.sections():
-            if name in operators:
-                raise SystemExit(f"{path}: [{name}] is also in {operators[name].family}.ini")
-            try:
-                operators[name] = parse_row(path.stem, table[name])
-            except (KeyError, ValueError) as error:
-                raise SystemExit(f"{path}: [{name}]: {error!r}") from error
+        for op in (op for name in table.sections() for op in parse_rows(path, table[name])):
+            if op.name in operators:
+                raise SystemExit(f"{path}: [{op.name}] is also in {operators[op.name].family}.ini")
+            operators[op.name] = op
     return [operators[name] for name in sorted(operators)]

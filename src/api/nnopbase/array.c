@@ -1,6 +1,8 @@
 // Arrays and lists.
 #include "api/nnopbase/calls.h"
 
+#include "ops/schema.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +10,11 @@
 enum { INLINE_WORDS = 16, MAX_MEMBERS = 1 << 24 };
 
 typedef struct {
-    union { // what planning reads, for the kinds that it knows
+    union { // what planning reads
         aclIntArray ints;
+        aclFloatArray floats;
+        aclBoolArray bools;
+        aclScalarList scalars;
         aclTensorList tensors;
     };
     uint64_t size;
@@ -102,12 +107,23 @@ aclIntArray *aclCreateIntArray(const int64_t *value, uint64_t size)
 
 aclFloatArray *aclCreateFloatArray(const float *value, uint64_t size)
 {
-    return (aclFloatArray *)create(TR_HANDLE_FLOAT_ARRAY, value, size, sizeof *value, 0, __func__);
+    sequence *made = create(TR_HANDLE_FLOAT_ARRAY, value, size, sizeof *value, 0, __func__);
+    if (!made)
+        return NULL;
+    made->floats = (aclFloatArray){made->members, size};
+    return &made->floats;
 }
 
 aclBoolArray *aclCreateBoolArray(const bool *value, uint64_t size)
 {
-    return (aclBoolArray *)create(TR_HANDLE_BOOL_ARRAY, value, size, sizeof *value, 0, __func__);
+    sequence *made = create(TR_HANDLE_BOOL_ARRAY, value, size, sizeof *value, 0, __func__);
+    if (!made)
+        return NULL;
+    unsigned char *bytes = made->members;
+    for (uint64_t i = 0; i < size; i++)
+        bytes[i] = bytes[i] != 0;
+    made->bools = (aclBoolArray){made->members, size};
+    return &made->bools;
 }
 
 aclTensorList *aclCreateTensorList(const aclTensor *const *value, uint64_t size)
@@ -121,7 +137,11 @@ aclTensorList *aclCreateTensorList(const aclTensor *const *value, uint64_t size)
 
 aclScalarList *aclCreateScalarList(const aclScalar *const *value, uint64_t size)
 {
-    return (aclScalarList *)create_list(TR_HANDLE_SCALAR_LIST, value, size, __func__);
+    sequence *made = create_list(TR_HANDLE_SCALAR_LIST, value, size, __func__);
+    if (!made)
+        return NULL;
+    made->scalars = (aclScalarList){made->members, size};
+    return &made->scalars;
 }
 
 aclnnStatus aclDestroyIntArray(const aclIntArray *array)

@@ -24,7 +24,7 @@ static tr_status find_tensor(const char *op_name, const char *name, bool is_outp
         return tr_fail(TR_NULL_ARGUMENT, who, "%s is null", name ? "index" : "name");
     *index = 0;
     for (const tr_param *param = op->param; param < op->param + op->params; param++) {
-        if (is_output ? param->kind != TR_PARAM_OUT : !tr_is_input(param->kind))
+        if (is_output ? tr_member_kind(param->kind) != TR_PARAM_OUT : !tr_is_input(param->kind))
             continue;
         if (strcmp(param->name, name) == 0)
             return TR_OK;

@@ -39,10 +39,22 @@ class Call:
 
         return {name: resolve(value) for name, value in self.values.items()}
 
+    def output_arrays(self, storages: Storages) -> dict[str, Array]:
+        """Every output that is present, and every member of a list of them."""
+        arguments = self.arguments(storages)
+        return {k: x for name in self.outputs for k, x in members(name, arguments[name]).items()}
+
     @property
     def outputs(self) -> list[str]:
         params = operators()[self.operator].params
-        return [each.name for each in params if each.kind in ("out", "inout")]
+        return [each.name for each in params if each.kind in ("out", "inout", "outs", "inouts")]
+
+
+def members(name: str, value: Any) -> dict[str, Any]:
+    """A tensor by its name, or the members of a list by theirs. Nothing if it is absent."""
+    if isinstance(value, list | tuple):
+        return {f"{name}[{at}]": each for at, each in enumerate(value)}
+    return {} if value is None else {name: value}
 
 
 def dense_call(operator: str, text: str, **arguments: Any) -> Call:

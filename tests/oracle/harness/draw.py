@@ -88,6 +88,10 @@ def parse_call(line: Json) -> Call:
                 return place_tensor(name, value, storages, rng)
             case "list":
                 return tuple(parse(f"{name}[{at}]", "in", each) for at, each in enumerate(value))
+            case "scalars":
+                return [parse(name, "scalar", each) for each in value]
+            case "floats":
+                return [float(each) for each in value]
             case "scalar":
                 return number(value["value"], DTYPES[value["dtype"]]).view(Number)
             case "real":

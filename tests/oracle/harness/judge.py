@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from tools.binding.arrays import Array, device_bytes
+from tools.binding.sdk import operators
 
 from . import backends
-from .call import Call, View
+from .call import Call, View, members
 from .expected import Expected, call_by_name, matches
 
 Oracle = Callable[..., Any]
-Results = dict[str, Expected | Array]  # by output parameter
+Results = dict[str, Expected | Array]  # by output, or member of a list of them
 FAULTS_SHOWN = 4
 HUGE_EXTENT = 2**31
 
@@ -36,33 +37,56 @@ def oracles() -> dict[str, Oracle]:
 def oracle_name(operator: str) -> str | None:
     name = operator.removeprefix("aclnn")
     plain = name.removeprefix("Inplace")
-    candidates = (name, plain, re.sub(r"(s|(Scalar|Tensor)+)$", "", plain))
+    candidates = [name, plain, re.sub(r"(s|(Scalar|Tensor)+)$", "", plain)]
+    if name.startswith("Foreach"):
+        stem = re.sub(r"(Scalar|And|Tensor|List|V2)+$", "", name)
+        candidates += [stem, stem.removeprefix("Foreach")]
     return next((each for each in candidates if each in oracles()), None)
+
+
+def oracle_of(operator: str) -> Oracle:
+    """It takes any arguments by name, and ignores those that it does not need."""
+    name = oracle_name(operator)
+    assert name, f"{operator} has no oracle: add it to ORACLES in a file of tests/oracle"
+    return lambda **arguments: call_by_name(oracles()[name], arguments)
+
+
+def for_each_member(oracle: Oracle, out: list[Array], **arguments: Any) -> tuple[list[Any], ...]:
+    """The results of a foreach operator. Its oracle may ask for the index as `member`."""
+    rows = []
+    for at, first in enumerate(out):
+        own = {name: x[at] if isinstance(x, list) else x for name, x in arguments.items()}
+        result = oracle(out=first, member=at, **own)
+        rows.append(result if isinstance(result, tuple) else (result,))
+    return tuple(map(list, zip(*rows, strict=True)))
 
 
 def is_huge_and_empty(call: Call) -> bool:
     """NumPy may loop over the other axes of an empty array, which can take hours."""
     listed = [value if isinstance(value, tuple) else (value,) for value in call.values.values()]
     shapes = [view.shape for views in listed for view in views if isinstance(view, View)]
-    outputs = [call.values[name] for name in call.outputs if call.values[name]]
+    outputs = call.output_arrays(call.storages).values()
     is_huge = any(extent > HUGE_EXTENT for shape in shapes for extent in shape)
     return is_huge and all(0 in view.shape for view in outputs)
 
 
 def expected_results(call: Call) -> Results:
-    name = oracle_name(call.operator)
-    assert name, f"{call.operator} has no oracle: add it to ORACLES in a file of tests/oracle"
+    oracle = oracle_of(call.operator)
+    if operators()[call.operator].foreach:
+        oracle = functools.partial(for_each_member, oracle)
     if is_huge_and_empty(call):
         return {}  # it must still succeed and write nothing
     arguments = call.arguments(call.storages)
     try:
         with np.errstate(all="ignore"):
-            results = call_by_name(oracles()[name], {"out": arguments[call.outputs[0]]} | arguments)
+            results = oracle(**{"out": arguments[call.outputs[0]]} | arguments)
     except Exception as error:
         raise AssertionError(f"the oracle failed on {call.text}") from error
     results = results if isinstance(results, tuple) else (results,)
     pairs = zip(call.outputs, results, strict=True)
-    return {output: result for output, result in pairs if arguments[output] is not None}
+    given = call.output_arrays(call.storages)
+    found = {k: x for name, result in pairs for k, x in members(name, result).items()}
+    return {name: found[name] for name in given}
 
 
 def wrong_values(name: str, got: Array, expected: Expected | Array) -> Iterator[str]:
@@ -81,7 +105,7 @@ def faults(call: Call, results: Results, outcome: backends.Outcome) -> Iterator[
     if isinstance(outcome, str):
         yield outcome
         return
-    before, after = call.arguments(call.storages), call.arguments(outcome)
+    before, after = call.output_arrays(call.storages), call.output_arrays(outcome)
     for name, expected in results.items():
         yield from wrong_values(name, after[name], expected)
     for name in results:  # with the outputs put back, nothing may differ

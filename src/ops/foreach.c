@@ -1,0 +1,39 @@
+#include "ops/foreach.h"
+
+#include <inttypes.h>
+
+tr_status tr_check_single(tr_plan *p, const tr_view *view)
+{
+    if (view->rank <= 1 && tr_count(view) == 1)
+        return TR_OK;
+    return tr_refuse(p, "%s has shape %s; it must be [] or [1]", tr_name(p, view),
+                     tr_shape_text(view).text);
+}
+
+tr_status tr_plan_scaled_sum(tr_plan *p, const tr_view *self, const tr_view *other,
+                             const tr_view *alpha, bool subtracts, tr_view *out)
+{
+    TR_TRY(tr_check_single(p, alpha));
+    TR_TRY(tr_check_same_dtype(p, self, other));
+    TR_TRY(tr_check_same_dtype(p, self, alpha));
+    tr_view factor = *alpha;
+    if (subtracts) {
+        TR_TRY(tr_temporary(p, &factor));
+        TR_TRY(tr_map(p, TR_FN_neg, factor.dtype, &factor, TR_INPUTS(alpha)));
+    }
+    return tr_plan_map(p, TR_FN_add_scaled, out, TR_INPUTS(self, other, &factor));
+}
+
+tr_status tr_plan_weighted_member(tr_plan *p, tr_fn fn, tr_view *out, const tr_inputs *in,
+                                  int64_t member, int64_t members)
+{
+    int last = tr_fns[fn].inputs - 1;
+    const tr_view *weights = in->view[last];
+    if (weights->rank != 1 || weights->shape[0] != members)
+        return tr_refuse(p, "%s has shape %s; it must be [%" PRId64 "], as long as the lists",
+                         tr_name(p, weights), tr_shape_text(weights).text, members);
+    tr_view weight = tr_slice(weights, 0, member, 1, 1);
+    tr_inputs own = *in;
+    own.view[last] = &weight;
+    return tr_plan_map(p, fn, out, &own);
+}

@@ -71,7 +71,7 @@ static tr_status total_part(tr_plan *p, tr_reduction reduction, const reduced *r
     if (part == 1 && !tr_dtype_in(r->in.dtype, TR_COMPLEX) && tr_count(&in) != 0)
         return tr_fill(p, &out, tr_real(0));
     tr_dtype dtype = is_conversion_idle(in.dtype, out.dtype) ? in.dtype : out.dtype;
-    return tr_reduce(p, &out, &in, (tr_reduce_params){reduction, r->axes, dtype, 0});
+    return tr_reduce(p, &out, &in, (tr_reduce_params){reduction, r->axes, dtype, {0}});
 }
 
 tr_status tr_plan_total(tr_plan *p, tr_reduction reduction, const tr_view *self, tr_ints dims,
@@ -98,7 +98,7 @@ tr_status tr_plan_vector_norm(tr_plan *p, const tr_view *self, double order, tr_
         return tr_refuse(p, "self of shape %s has no elements to reduce, which order %g needs",
                          tr_shape_text(self).text, order);
     return tr_reduce(p, &r.out, &r.in,
-                     (tr_reduce_params){TR_REDUCE_NORM, r.axes, self->dtype, order});
+                     (tr_reduce_params){TR_REDUCE_NORM, r.axes, self->dtype, {order}});
 }
 
 tr_status tr_plan_argmax(tr_plan *p, const tr_view *self, int64_t dim, bool keeps_dim, tr_view *out)
@@ -112,7 +112,7 @@ tr_status tr_plan_argmax(tr_plan *p, const tr_view *self, int64_t dim, bool keep
     if (out->dtype == TR_I32 && length - 1 > INT32_MAX && tr_count(out) != 0)
         return tr_refuse(p, "out has dtype i32, which cannot index %" PRId64 " elements", length);
     return tr_reduce(p, &r.out, &r.in,
-                     (tr_reduce_params){TR_REDUCE_ARGMAX, r.axes, self->dtype, 0});
+                     (tr_reduce_params){TR_REDUCE_ARGMAX, r.axes, self->dtype, {0}});
 }
 
 static tr_status broadcast_list(tr_plan *p, tr_views tensors, tr_view *result)

@@ -14,28 +14,92 @@ enum {
     COST_PER_ELEMENT = 2,
 };
 
+static double value_of_nothing(tr_reduction reduction)
+{
+    switch (reduction) {
+    case TR_REDUCE_MEAN:
+    case TR_REDUCE_VARIANCE:
+    case TR_REDUCE_DEVIATION:
+        return __builtin_nan("");
+    case TR_REDUCE_LOG_SUM_EXP:
+        return -__builtin_inf();
+    default:
+        return reduction == TR_REDUCE_PRODUCT || reduction == TR_REDUCE_MIN;
+    }
+}
+
+static tr_status add_reduce(tr_plan *p, tr_step_spec spec, tr_reduce_params reduce)
+{
+    if (tr_count(spec.operand[TR_REDUCED_IN]) == 0) {
+        for (int i = 0; i < TR_REDUCED_IN; i++)
+            if (spec.operand[i])
+                TR_TRY(tr_fill(p, spec.operand[i], tr_real(value_of_nothing(reduce.reduction))));
+        return TR_OK;
+    }
+    spec.kind = TR_STEP_REDUCE;
+    spec.outputs = TR_REDUCED_IN;
+    spec.params = &reduce;
+    spec.params_size = sizeof reduce;
+    return tr_add_step(p, &spec);
+}
+
+tr_status tr_reduce_pair(tr_plan *p, const tr_view *out, const tr_view *second, const tr_view *in,
+                         tr_reduce_params reduce)
+{
+    return add_reduce(p, (tr_step_spec){.operands = TR_REDUCED_OTHER, .operand = {out, second, in}},
+                      reduce);
+}
+
 tr_status tr_reduce(tr_plan *p, const tr_view *out, const tr_view *in, tr_reduce_params reduce)
 {
-    if (tr_count(in) == 0)
-        return tr_fill(p, out, tr_real(reduce.reduction == TR_REDUCE_MEAN ? __builtin_nan("") : 0));
-    return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_REDUCE,
-                                          .outputs = 1,
-                                          .operands = 2,
-                                          .operand = {out, in},
-                                          .params = &reduce,
-                                          .params_size = sizeof reduce});
+    return tr_reduce_pair(p, out, NULL, in, reduce);
+}
+
+// `given`, or else the constant `idle`, with the shape of `in`.
+static tr_status expand_term(tr_plan *p, const tr_view *given, double idle, tr_dtype dtype,
+                             const tr_view *in, tr_view *term)
+{
+    tr_view constant;
+    if (!given)
+        TR_TRY(tr_scalar(p, dtype, tr_real(idle), &constant));
+    *term = tr_expand(given ? given : &constant, in);
+    return TR_OK;
+}
+
+tr_status tr_reduce_dot(tr_plan *p, const tr_view *out, const tr_view *sum_of_in,
+                        tr_dot_terms terms, unsigned axes)
+{
+    tr_dtype dtype = tr_compute_dtype(tr_promote(terms.in->dtype, terms.other->dtype));
+    tr_view other = tr_expand(terms.other, terms.in);
+    tr_view center;
+    tr_view scale;
+    TR_TRY(expand_term(p, terms.center, 0, dtype, terms.in, &center));
+    TR_TRY(expand_term(p, terms.scale, 1, dtype, terms.in, &scale));
+    return add_reduce(
+        p,
+        (tr_step_spec){.operands = TR_REDUCED_OPERANDS,
+                       .operand = {out, sum_of_in, terms.in, &other, &center, &scale}},
+        (tr_reduce_params){.reduction = TR_REDUCE_DOT, .axes = axes, .dtype = dtype});
+}
+
+// Whether a piece is read once, where it lies, and its length has no bearing on accuracy.
+static bool is_direct(const tr_step *step)
+{
+    const unsigned simple = 1U << TR_REDUCE_SUM | 1U << TR_REDUCE_MEAN | 1U << TR_REDUCE_NORM |
+                            1U << TR_REDUCE_MAX | 1U << TR_REDUCE_MIN;
+    const tr_reduce_params *reduce = step->params;
+    return (simple >> reduce->reduction & 1) &&
+           reduce->dtype == step->operand[TR_REDUCED_IN].dtype &&
+           tr_dtype_in(reduce->dtype, TR_SET(TR_BOOL) | TR_SET(TR_F32) | TR_SET(TR_F64));
 }
 
 static tr_line_spec spec_of(const tr_step *step)
 {
     const tr_reduce_params *reduce = step->params;
-    bool is_direct = (reduce->dtype == TR_F32 || reduce->dtype == TR_F64) &&
-                     reduce->dtype == step->operand[1].dtype &&
-                     reduce->reduction != TR_REDUCE_ARGMAX;
     return (tr_line_spec){.axes = reduce->axes,
-                          .leader = 1,
-                          .keeps_order = reduce->reduction == TR_REDUCE_ARGMAX,
-                          .most_points = is_direct ? DIRECT_PIECE : CACHED_PIECE,
+                          .leader = TR_REDUCED_IN,
+                          .keeps_order = tr_finds_place(reduce->reduction),
+                          .most_points = is_direct(step) ? DIRECT_PIECE : CACHED_PIECE,
                           .most_lines = WIDEST_COLUMNS};
 }
 
@@ -62,7 +126,8 @@ static void split_lines(tr_tiling *tiling, int64_t pieces, int64_t parts)
     tr_nest *nest = &tiling->nest;
     int loop = nest->rank++;
     nest->shape[loop] = pieces;
-    nest->stride[0][loop] = nest->stride[1][loop] = 0;
+    for (int i = 0; i < nest->operands; i++)
+        nest->stride[i][loop] = 0;
     tiling->tile[loop] = tr_ceil_div(pieces, parts);
     tiling->variant = TR_REDUCE_SPLIT_LINES;
 }
@@ -75,9 +140,10 @@ void tr_tile_reduce(const tr_step *step, int cores, tr_tiling *tiling)
     tr_lines lines;
     tr_nest_lines(nest, step, &spec);
     tr_lines_of(&lines, nest, step, &spec);
-    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(&step->operand[1]), COST_PER_ELEMENT));
+    const tr_view *in = &step->operand[TR_REDUCED_IN];
+    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(in), COST_PER_ELEMENT));
     int inner = nest->rank - 1;
-    int64_t parts = count_parts(nest, &lines, tr_dtype_size(step->operand[1].dtype));
+    int64_t parts = count_parts(nest, &lines, tr_dtype_size(in->dtype));
     tiling->tile[inner] = lines.width;
     if (parts > 1)
         split_lines(tiling, lines.pieces.blocks, parts);

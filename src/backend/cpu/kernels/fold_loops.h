@@ -68,13 +68,12 @@ TR_INLINE scalar fold_row(fold_form form, const fold_piece *p, int64_t row)
     if (form.chains == MOST_CHAINS)
         total = combine(form.term, combine(form.term, total, chain[1]),
                         combine(form.term, chain[2], chain[3]));
-        // The last vector may overlap the one before, or reach into the padding of a short row.
 #pragma GCC unroll 1
     for (; col < p->cols; col += LANES) {
-        int64_t first = tr_max64(tr_min64(col, p->cols - LANES), 0);
+        int64_t first = vector_start(col, p->cols);
         at.left = lane_of((scalar)(p->cols - first)) - places;
-        lane_mask is_new = (places >= (scalar)(col - first)) & (places < (scalar)(p->cols - first));
-        total = lane_select(is_new, fold_in(form, p, row, first, at, total), total);
+        total =
+            lane_select(places_from(col, p->cols), fold_in(form, p, row, first, at, total), total);
     }
     return combine_within(form.term, total);
 }
@@ -117,7 +116,7 @@ TR_INLINE void fold_as(fold_form form, const fold_piece *shared)
     for (; form.chains > 1 && col + form.chains * LANES <= p.cols; col += form.chains * LANES)
         fold_strip(form, &p, col, form.chains);
     for (; col < p.cols; col += LANES)
-        fold_strip(form, &p, tr_max64(tr_min64(col, p.cols - LANES), 0), 1);
+        fold_strip(form, &p, vector_start(col, p.cols), 1);
 }
 
 // A loop for each dtype that the lane can load.
@@ -142,7 +141,7 @@ TR_INLINE void fold_small(term t, const fold_piece *p, int chains)
     fold_as((fold_form){t, p->x.dtype, chains}, p);
 }
 
-// Integer lanes have only TERM_VALUE, TERM_LARGEST and TERM_MATCH.
+// Integer lanes have only TERM_VALUE, TERM_LARGEST, TERM_MATCH and TERM_FACTOR.
 static void fold(term t, const fold_piece *p)
 {
     switch (t) {
@@ -180,10 +179,13 @@ static void fold(term t, const fold_piece *p)
     case TERM_LARGEST_MAGNITUDE:
         fold_small(TERM_LARGEST_MAGNITUDE, p, MOST_CHAINS);
         break;
-    case TERM_NEGATED_MAGNITUDE:
-        fold_small(TERM_NEGATED_MAGNITUDE, p, 1);
+    case TERM_NUMBER:
+        fold_small(TERM_NUMBER, p, 1);
         break;
 #endif
+    case TERM_FACTOR:
+        fold_small(TERM_FACTOR, p, lane_is(TR_F64) ? MOST_CHAINS : 1);
+        break;
     case TERM_LARGEST:
         fold_fast(TERM_LARGEST, p);
         break;
@@ -210,16 +212,21 @@ static inline bool exceeds(wide later, wide so_far)
     return !(later <= so_far) & !IS_NAN(so_far);
 }
 
+TR_INLINE wide combine_wide(term t, wide so_far, wide later)
+{
+    if (is_added(t))
+        return so_far + later;
+    return t == TERM_FACTOR ? so_far * later : exceeds(later, so_far) ? later : so_far;
+}
+
 // Takes one piece's results into the totals of its lines.
 static void accumulate(term t, wide *restrict totals, const scalar *restrict results, int64_t count,
                        bool is_first)
 {
     for (int64_t i = 0; is_first && i < count; i++)
         totals[i] = results[i];
-    for (int64_t i = 0; !is_first && is_added(t) && i < count; i++)
-        totals[i] += results[i];
-    for (int64_t i = 0; !is_first && !is_added(t) && i < count; i++)
-        totals[i] = exceeds(results[i], totals[i]) ? results[i] : totals[i];
+    for (int64_t i = 0; !is_first && i < count; i++)
+        totals[i] = combine_wide(t, totals[i], results[i]);
 }
 
 // The dtype in which the lane reads values of `dtype`.

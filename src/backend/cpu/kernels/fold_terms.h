@@ -14,14 +14,17 @@ typedef enum {
     TERM_DEVIATION, // (x - a)^2
     TERM_POWER,     // |x|^order
     TERM_NONZERO,
-    TERM_EXP,  // exp(x - a), which also goes to `other`
-    TERM_LOSS, // other * (b - (x - a))
-    // Of these the largest is taken, or NaN if there is one.
+    TERM_NUMBER, // x, or 0 for NaN
+    TERM_EXP,    // exp(x - a), which also goes to `other`
+    TERM_LOSS,   // other * (b - (x - a))
+    // Of these the largest is taken, or NaN if there is one. They see x with the bits of `flip`
+    // flipped.
     TERM_LARGEST,
-    TERM_LARGEST_NUMBER, // passes over NaN, which is faster
+    TERM_LARGEST_NUMBER, // passes over NaN, which is faster, and ignores `flip`
     TERM_LARGEST_MAGNITUDE,
-    TERM_NEGATED_MAGNITUDE,
     TERM_MATCH, // if x is a or NaN, its distance from the end of the piece; else 0
+    // This is multiplied.
+    TERM_FACTOR,
 } term;
 
 // Rows narrower than a vector have room for one, and so has each array.
@@ -31,6 +34,7 @@ typedef struct {
     bool is_across;
     const scalar *a, *b;
     scalar order;
+    scalar flip;      // 0, or REVERSAL to find the smallest
     int64_t ahead[2]; // bytes from x to what is worth prefetching meanwhile
     scalar *result;
 } fold_piece;
@@ -46,8 +50,12 @@ enum { MOST_CHAINS = 4 };
 
 #ifdef TR_LANE_FLOAT
 #define IS_NAN(x) ((x) != (x))
+#define REVERSAL ((scalar)-0.0)
+#define REVERSED(x) (-(x))
 #else
 #define IS_NAN(x) 0
+#define REVERSAL ((scalar)-1)
+#define REVERSED(x) (~(x))
 #endif
 
 #define ITSELF(i) (i)
@@ -67,6 +75,8 @@ static inline bool is_added(term t)
 
 TR_INLINE lane neutral(term t)
 {
+    if (t == TERM_FACTOR)
+        return lane_of(1);
 #ifdef TR_LANE_FLOAT
     return lane_of(is_added(t) ? 0 : -INFINITY);
 #else
@@ -78,6 +88,8 @@ TR_INLINE lane combine(term t, lane so_far, lane x)
 {
     if (is_added(t))
         return so_far + x;
+    if (t == TERM_FACTOR)
+        return so_far * x;
 #ifdef TR_LANE_FLOAT
     if (t != TERM_MATCH && t != TERM_LARGEST_NUMBER)
         return lane_maximum(x, so_far);
@@ -115,6 +127,26 @@ typedef struct {
     lane left; // elements from here to the end of the piece
 } fold_place;
 
+TR_INLINE lane flipped(lane x, scalar flip)
+{
+    return (lane)((lane_mask)x ^ (lane_mask)lane_of(flip));
+}
+
+// The last vector of a row may overlap the one before, or reach into the padding of a short row.
+// This is where the one that covers `col` starts.
+TR_INLINE int64_t vector_start(int64_t col, int64_t cols)
+{
+    return tr_max64(tr_min64(col, cols - LANES), 0);
+}
+
+// The places of that vector that are in the row, from `col` on.
+TR_INLINE lane_mask places_from(int64_t col, int64_t cols)
+{
+    const lane places = {EACH_SCALAR(ITSELF)};
+    int64_t first = vector_start(col, cols);
+    return (places >= (scalar)(col - first)) & (places < (scalar)(cols - first));
+}
+
 // Takes in the vector at a row and column.
 TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t col, fold_place at,
                        lane so_far)
@@ -123,11 +155,13 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
     switch (form.term) {
 #ifdef TR_LANE_FLOAT
     case TERM_MAGNITUDE:
-    case TERM_LARGEST_MAGNITUDE:
         x = lane_abs(x);
         break;
-    case TERM_NEGATED_MAGNITUDE:
-        x = -lane_abs(x);
+    case TERM_LARGEST_MAGNITUDE:
+        x = flipped(lane_abs(x), p->flip);
+        break;
+    case TERM_NUMBER:
+        x = lane_select(IS_NAN(x), lane_of(0), x);
         break;
     case TERM_VALUE:
         // Widening and adding compete for the same execution units, and multiplying does not.
@@ -157,8 +191,11 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
                                                   col * term_size(form.dtype)),
                         so_far);
 #endif
+    case TERM_LARGEST:
+        x = flipped(x, p->flip);
+        break;
     case TERM_MATCH:
-        x = lane_select((x == at.a) | IS_NAN(x), at.left, lane_of(0));
+        x = lane_select((flipped(x, p->flip) == at.a) | IS_NAN(x), at.left, lane_of(0));
         break;
     default:
         break;

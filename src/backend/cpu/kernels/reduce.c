@@ -11,28 +11,56 @@ typedef struct {
     char *parts; // the totals of each block, if lines are split
 } reducer;
 
+// The narrowest lane that holds every value exactly.
+static const tr_reduce_loops *loops_for_extremes(tr_dtype dtype)
+{
+    if (dtype == TR_I64 || dtype == TR_U64)
+        return dtype == TR_I64 ? &TR_KERNEL(reduce_i64) : &TR_KERNEL(reduce_u64);
+    bool fits_f32 = dtype == TR_F32 || tr_dtype_size(dtype) < 4;
+    return fits_f32 ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
+}
+
+static const tr_reduce_loops *loops_for_totals(const tr_reduce_params *reduce, tr_dtype out)
+{
+    if (!tr_dtype_in(reduce->dtype, TR_FLOATS))
+        return &TR_KERNEL(reduce_i64);
+    bool is_power = reduce->reduction == TR_REDUCE_NORM && reduce->order != 1 && reduce->order != 2;
+    bool multiplies = is_power || reduce->reduction == TR_REDUCE_PRODUCT;
+    bool is_narrow = tr_dtype_in(reduce->dtype, TR_HALVES) && out != TR_F64;
+    return is_narrow && !multiplies ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
+}
+
 static const tr_reduce_loops *loops_for(const tr_step *step)
 {
     const tr_reduce_params *reduce = step->params;
-    tr_dtype dtype = reduce->dtype;
-    if (reduce->reduction == TR_REDUCE_ARGMAX) {
-        // The narrowest lane that holds every value exactly.
-        if (dtype == TR_I64 || dtype == TR_U64)
-            return dtype == TR_I64 ? &TR_KERNEL(reduce_i64) : &TR_KERNEL(reduce_u64);
-        bool fits_f32 = dtype == TR_F32 || tr_dtype_size(dtype) < 4;
-        return fits_f32 ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
+    const tr_pair_loops *pairs =
+        reduce->dtype == TR_F64 ? &TR_KERNEL(pairs_f64) : &TR_KERNEL(pairs_f32);
+    switch (reduce->reduction) {
+    case TR_REDUCE_VARIANCE:
+    case TR_REDUCE_DEVIATION:
+        return &pairs->moments;
+    case TR_REDUCE_DOT:
+        return &pairs->dot;
+    case TR_REDUCE_LOG_SUM_EXP:
+        return &pairs->log_sum_exp;
+    case TR_REDUCE_MAX:
+    case TR_REDUCE_MIN:
+        return reduce->dtype == TR_BOOL ? &TR_KERNEL(reduce_truth)
+                                        : loops_for_extremes(reduce->dtype);
+    case TR_REDUCE_ARGMAX:
+    case TR_REDUCE_ARGMIN:
+        return loops_for_extremes(reduce->dtype);
+    default:
+        return loops_for_totals(reduce, step->operand[TR_REDUCED_OUT].dtype);
     }
-    if (!tr_dtype_in(dtype, TR_FLOATS))
-        return &TR_KERNEL(reduce_i64);
-    bool is_power = reduce->reduction == TR_REDUCE_NORM && reduce->order != 1 && reduce->order != 2;
-    bool is_narrow = tr_dtype_in(dtype, TR_HALVES) && step->operand[0].dtype != TR_F64;
-    return is_narrow && !is_power ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
 }
 
 static tr_totals totals_at(const reducer *r, char *memory, int64_t index)
 {
-    char *values = memory + 2 * index * r->array_bytes;
-    return (tr_totals){values, (int64_t *)(values + r->array_bytes)};
+    char *values = memory + TR_TOTALS_ARRAYS * index * r->array_bytes;
+    return (tr_totals){.values = values,
+                       .places = (int64_t *)(values + r->array_bytes),
+                       .points = (int64_t *)(values + 2 * r->array_bytes)};
 }
 
 static void reduce_blocks(const void *context, int64_t begin, int64_t end, void *memory)
@@ -52,7 +80,7 @@ static void reduce_blocks(const void *context, int64_t begin, int64_t end, void 
         tr_begin_group(&cursor, tiling, &block, r->parts != NULL,
                        r->parts ? block.origin[last] : 0);
         r->loops->reduce(&cursor, r->parts ? block.extent[last] : r->lines.pieces.blocks, totals,
-                         scratch + 2 * r->array_bytes);
+                         scratch + TR_TOTALS_ARRAYS * r->array_bytes);
         if (!r->parts)
             r->loops->finish(&cursor, totals);
     }
@@ -95,7 +123,7 @@ TR_CPU_STEP(reduce)(const tr_job *job)
     r.parts = NULL;
     if (r.work.tiling.variant == TR_REDUCE_WHOLE_LINES)
         return run_blocks(&r);
-    r.parts = malloc((size_t)(r.work.tiling.blocks * 2 * r.array_bytes));
+    r.parts = malloc((size_t)(r.work.tiling.blocks * TR_TOTALS_ARRAYS * r.array_bytes));
     if (!r.parts)
         return tr_fail(TR_NO_MEMORY, "reduce", "no host memory for the partial results");
     tr_status status = run_blocks(&r);

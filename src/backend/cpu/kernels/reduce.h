@@ -4,15 +4,21 @@
 #include "backend/cpu/kernels/pieces.h"
 #include "plan/steps/reduce.h"
 
-// What some pieces of a group's lines come to: a value of eight bytes for each line and, for an
-// argmax, its place.
+// What some pieces of a group's lines come to: one or two values of eight bytes for each line.
 typedef struct {
     void *values;
-    int64_t *places;
+    union {
+        int64_t *places;
+        double *seconds;
+    };
+    int64_t *points; // how many elements of each line they stand for, if merging needs that
 } tr_totals;
 
+enum { TR_TOTALS_ARRAYS = 3, TR_WORKING_ARRAYS = TR_REDUCE_ARRAYS - TR_TOTALS_ARRAYS };
+
 typedef struct {
-    // Reduces `pieces` pieces from the cursor on. `scratch` has two arrays and two buffers.
+    // Reduces `pieces` pieces from the cursor on. `scratch` has TR_WORKING_ARRAYS arrays, and then
+    // all the buffers but one.
     void (*reduce)(tr_cursor *cursor, int64_t pieces, tr_totals totals, char *scratch);
     // Takes in the totals of the pieces that follow.
     void (*merge)(const tr_cursor *cursor, tr_totals totals, tr_totals later);
@@ -21,4 +27,11 @@ typedef struct {
 } tr_reduce_loops;
 
 extern const tr_reduce_loops TR_KERNEL(reduce_f32), TR_KERNEL(reduce_f64), TR_KERNEL(reduce_i64),
-    TR_KERNEL(reduce_u64);
+    TR_KERNEL(reduce_u64), TR_KERNEL(reduce_truth);
+
+// Those whose totals are pairs of floats.
+typedef struct {
+    tr_reduce_loops moments, dot, log_sum_exp;
+} tr_pair_loops;
+
+extern const tr_pair_loops TR_KERNEL(pairs_f32), TR_KERNEL(pairs_f64);

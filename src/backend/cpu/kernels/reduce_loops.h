@@ -4,23 +4,42 @@
 #include "backend/cpu/kernels/fold_loops.h"
 #include "backend/cpu/kernels/reduce.h"
 
+static term term_of_norm(double order)
+{
+    if (isinf(order))
+        return TERM_LARGEST_MAGNITUDE;
+    if (order == 0)
+        return TERM_NONZERO;
+    return order == 1 ? TERM_MAGNITUDE : order == 2 ? TERM_SQUARE : TERM_POWER;
+}
+
 static term term_of(const tr_reduce_params *reduce)
 {
-    if (reduce->reduction != TR_REDUCE_NORM)
-        return reduce->reduction == TR_REDUCE_ARGMAX ? TERM_LARGEST : TERM_VALUE;
-    if (isinf(reduce->order))
-        return reduce->order > 0 ? TERM_LARGEST_MAGNITUDE : TERM_NEGATED_MAGNITUDE;
-    if (reduce->order == 0)
-        return TERM_NONZERO;
-    return reduce->order == 1 ? TERM_MAGNITUDE : reduce->order == 2 ? TERM_SQUARE : TERM_POWER;
+    switch (reduce->reduction) {
+    case TR_REDUCE_NORM:
+        return term_of_norm(reduce->order);
+    case TR_REDUCE_NANSUM:
+        return TERM_NUMBER;
+    case TR_REDUCE_PRODUCT:
+        return TERM_FACTOR;
+    default:
+        return tr_finds_extreme(reduce->reduction) ? TERM_LARGEST : TERM_VALUE;
+    }
+}
+
+// The smallest is found as the largest of the values in reverse order.
+static bool is_reversed(const tr_reduce_params *reduce)
+{
+    return tr_finds_smallest(reduce->reduction) ||
+           (reduce->reduction == TR_REDUCE_NORM && reduce->order == -INFINITY);
 }
 
 // The piece as the reduction's dtype, and then as one that the lane can load.
 static tr_rows fetch_terms(const tr_cursor *cursor, tr_dtype dtype, char *buffers)
 {
-    if (dtype == cursor->job->step->operand[1].dtype || dtype == loadable(dtype))
-        return tr_fetch_piece(cursor, 1, loadable(dtype), false, buffers);
-    tr_rows cast = tr_fetch_piece(cursor, 1, dtype, false, buffers);
+    if (dtype == cursor->job->step->operand[TR_REDUCED_IN].dtype || dtype == loadable(dtype))
+        return tr_fetch_piece(cursor, TR_REDUCED_IN, loadable(dtype), false, buffers);
+    tr_rows cast = tr_fetch_piece(cursor, TR_REDUCED_IN, dtype, false, buffers);
     tr_rows terms = tr_buffered_piece(cursor, LANE_DTYPE, buffers + tr_piece_bytes(cursor->lines));
     tr_convert_rows(&terms, &cast, cursor->rows, cursor->cols, false);
     return terms;
@@ -57,14 +76,15 @@ static void reduce_pieces(tr_cursor *cursor, int64_t pieces, tr_totals totals, c
     term t = term_of(reduce);
     fold_piece piece = {.is_across = cursor->lines->is_across,
                         .order = t == TERM_POWER ? (scalar)reduce->order : 0,
+                        .flip = is_reversed(reduce) ? REVERSAL : 0,
                         .result = (scalar *)scratch};
     for (int64_t i = 0; i < pieces; i++, tr_next_piece(cursor)) {
-        piece.x = fetch_terms(cursor, reduce->dtype, scratch + 2 * array);
+        piece.x = fetch_terms(cursor, reduce->dtype, scratch + TR_WORKING_ARRAYS * array);
         piece.rows = cursor->rows;
         piece.cols = cursor->cols;
         piece.ahead[0] = tr_bytes_ahead(cursor, piece.x);
         fold(t, &piece);
-        if (reduce->reduction == TR_REDUCE_ARGMAX)
+        if (tr_finds_place(reduce->reduction))
             find_places(cursor, piece, totals, (scalar *)(scratch + array), i == 0);
         accumulate(t, totals.values, piece.result, cursor->count, i == 0);
     }
@@ -73,14 +93,14 @@ static void reduce_pieces(tr_cursor *cursor, int64_t pieces, tr_totals totals, c
 static void merge_totals(const tr_cursor *cursor, tr_totals totals, tr_totals later)
 {
     const tr_reduce_params *reduce = cursor->job->step->params;
-    bool adds = is_added(term_of(reduce));
+    term t = term_of(reduce);
     wide *values = totals.values;
     const wide *more = later.values;
     int64_t count = cursor->count;
-    for (int64_t i = 0; reduce->reduction == TR_REDUCE_ARGMAX && i < count; i++)
+    for (int64_t i = 0; tr_finds_place(reduce->reduction) && i < count; i++)
         totals.places[i] = exceeds(more[i], values[i]) ? later.places[i] : totals.places[i];
     for (int64_t i = 0; i < count; i++)
-        values[i] = adds ? values[i] + more[i] : exceeds(more[i], values[i]) ? more[i] : values[i];
+        values[i] = combine_wide(t, values[i], more[i]);
 }
 
 #ifdef TR_LANE_FLOAT
@@ -91,26 +111,27 @@ static void take_roots(double *values, int64_t count, const tr_reduce_params *re
         values[i] = sqrt(values[i]);
     for (int64_t i = 0; t == TERM_POWER && i < count; i++)
         values[i] = pow(values[i], 1 / reduce->order);
-    for (int64_t i = 0; t == TERM_NEGATED_MAGNITUDE && i < count; i++)
-        values[i] = -values[i];
 }
 #endif
 
 static void finish_lines(const tr_cursor *cursor, tr_totals totals)
 {
     const tr_reduce_params *reduce = cursor->job->step->params;
-    if (reduce->reduction == TR_REDUCE_ARGMAX) {
-        tr_deliver_values(cursor, 0, TR_I64, totals.places);
+    wide *values = totals.values;
+    for (int64_t i = 0; is_reversed(reduce) && i < cursor->count; i++)
+        values[i] = REVERSED(values[i]);
+    if (tr_finds_place(reduce->reduction)) {
+        tr_deliver_values(cursor, TR_REDUCED_OUT, TR_I64, totals.places);
+        tr_deliver_values(cursor, TR_REDUCED_SECOND, WIDE_DTYPE, values);
         return;
     }
 #ifdef TR_LANE_FLOAT
-    double *values = totals.values;
     double length = (double)cursor->lines->length;
     for (int64_t i = 0; reduce->reduction == TR_REDUCE_MEAN && i < cursor->count; i++)
         values[i] /= length;
     take_roots(values, cursor->count, reduce);
 #endif
-    tr_deliver_values(cursor, 0, WIDE_DTYPE, totals.values);
+    tr_deliver_values(cursor, TR_REDUCED_OUT, WIDE_DTYPE, values);
 }
 
 const tr_reduce_loops REDUCE_LOOPS = {reduce_pieces, merge_totals, finish_lines};

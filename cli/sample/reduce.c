@@ -45,15 +45,23 @@ TR_SAMPLER(vector_norm, .ulps = 32)
 }
 
 // Few values make ties likely.
-static void draw_ordered(tr_sample *s, bool may_be_empty)
+static void set_ordered(tr_sample *s, tr_shape shape)
+{
+    tr_set_shape(s, "self", shape);
+    tr_set_dtype(s, "values|minOut|maxOut", tr_dtype_of(s, "self"));
+    if (tr_chance(s, 4))
+        tr_set_values(s, "self", (double[]){1, 0, 1, 0, 0, 1, 1}, 7);
+}
+
+// Returns the length of a line.
+static int64_t draw_ordered(tr_sample *s, bool may_be_empty)
 {
     tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
     int axis = tr_draw_axis(s, "dim", shape.rank);
     if (!may_be_empty && shape.rank > 0)
         shape.extent[axis] = tr_nonempty(shape).extent[axis];
-    tr_set_shape(s, "self", shape);
-    if (tr_chance(s, 4))
-        tr_set_values(s, "self", (double[]){1, 0, 1, 0, 0, 1, 1}, 7);
+    set_ordered(s, shape);
+    return shape.rank ? shape.extent[axis] : 1;
 }
 
 TR_SAMPLER(argmax, .ulps = 0)
@@ -64,6 +72,105 @@ TR_SAMPLER(argmax, .ulps = 0)
 TR_SAMPLER(argsort, .ulps = 0)
 {
     draw_ordered(s, true);
+}
+
+TR_SAMPLER(ranked, .ulps = 0)
+{
+    int64_t length = draw_ordered(s, false);
+    int64_t least = tr_has(s, "largest") && length > 1 ? 0 : 1;
+    int64_t k = tr_draw(s, least, tr_chance(s, 3) ? length : 1 + length / 10);
+    tr_set_int(s, "k", length < INT64_MAX && tr_break_rule(s, "k is too large") ? length + 1 : k);
+}
+
+// An extreme of zeros may have either sign; no other difference is as small as this tolerance.
+TR_SAMPLER(extreme, .ulps = 0.25)
+{
+    tr_shape shape = tr_nonempty(tr_draw_shape(s, 0, TR_MAX_RANK));
+    set_ordered(s, shape);
+    draw_axes(s, shape.rank);
+}
+
+TR_SAMPLER(extreme_along, .ulps = 0.25)
+{
+    draw_ordered(s, false);
+}
+
+// Nearly all elements agree, so that long lines have either answer.
+TR_SAMPLER(truth, .ulps = 0)
+{
+    enum { PERIOD = 509 };
+    tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
+    tr_set_shape(s, "self", shape);
+    draw_axes(s, shape.rank);
+    double values[PERIOD];
+    bool usual = tr_chance(s, 2);
+    for (int64_t i = 0, odd = tr_draw(s, 0, PERIOD); i < PERIOD; i++)
+        values[i] = usual == (i != odd) ? 2 : 0;
+    if (!tr_chance(s, 3))
+        tr_set_values(s, "self", values, PERIOD);
+}
+
+TR_SAMPLER(equal, .ulps = 0)
+{
+    tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
+    tr_set_shape(s, "self", shape);
+    tr_set_shape(s, "other", tr_chance(s, 8) ? tr_draw_broadcast(s, shape) : shape);
+    if (!tr_chance(s, 3))
+        tr_set_values(s, "self|other", (double[]){1, 0, 3}, 3);
+}
+
+TR_SAMPLER(is_in, .ulps = 0)
+{
+    bool has_number_first = tr_sampled_op(s)->param[0].kind == TR_PARAM_SCALAR;
+    const char *tensor = has_number_first ? "testElements" : "element";
+    tr_set_shape(s, tensor, tr_draw_shape(s, 0, TR_MAX_RANK));
+    if (!tr_chance(s, 3)) {
+        tr_set_values(s, tensor, (double[]){1, 0, 3}, 3);
+        tr_set_int(s, has_number_first ? "element" : "testElements", tr_draw(s, 0, 3));
+    }
+}
+
+// No order of multiplying can meet both an overflow and a zero.
+TR_SAMPLER(product, .ulps = 1)
+{
+    tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
+    tr_set_shape(s, "self", shape);
+    tr_set_dtype(s, "dim", TR_I64);
+    tr_draw_axis(s, "dim", shape.rank);
+    if (tr_chance(s, 2))
+        tr_set_range(s, "self", 0.95, 1.05);
+    else
+        tr_set_values(s, "self", (double[]){1, 3, 1, 1, 1, 5, 1}, 7);
+    tr_set_tolerance(s, 2 + sqrt((double)tr_shape_count(shape)), TR_TERMS_RESULT);
+}
+
+TR_SAMPLER(trace, .ulps = 16, .terms = TR_TERMS_ABSOLUTE)
+{
+    tr_set_shape(s, "self", tr_draw_shape(s, 2, 2));
+}
+
+TR_SAMPLER(dot, .ulps = 16, .terms = TR_TERMS_ABSOLUTE)
+{
+    tr_set_shape(s, "self|other", tr_draw_shape(s, 1, 1));
+    tr_set_dtype(s, "other", tr_dtype_of(s, "self"));
+}
+
+TR_SAMPLER(variance, .ulps = 32)
+{
+    tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
+    tr_set_shape(s, "self", shape);
+    tr_set_int(s, "correction", tr_draw(s, 0, 2));
+    // The mean stays clear of zero, so that its own size is that of its terms.
+    double low = tr_chance(s, 2) ? 0.5 : 100;
+    tr_set_range(s, "self", low, low + 4);
+    draw_axes(s, shape.rank);
+}
+
+TR_SAMPLER(log_sum_exp, .ulps = 16, .terms = TR_TERMS_ABSOLUTE)
+{
+    tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
+    tr_set_shape(s, "self", shape);
+    draw_axes(s, shape.rank);
 }
 
 TR_SAMPLER(list_sum, .ulps = 4, .terms = TR_TERMS_ABSOLUTE)

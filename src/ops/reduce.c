@@ -1,47 +1,9 @@
 #include "ops/reduce.h"
 
+#include "ops/axes.h"
 #include "plan/steps/map.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-// A reduction's operands, of one rank that is at least 1.
-typedef struct {
-    tr_view in, out;
-    unsigned axes;
-} reduced;
-
-static tr_status axes_of(tr_plan *p, const tr_view *self, tr_ints dims, unsigned *axes)
-{
-    *axes = dims.count ? 0 : (1U << tr_max64(self->rank, 1)) - 1;
-    for (int64_t k = 0; k < dims.count; k++) {
-        int axis;
-        TR_TRY(tr_axis_of(p, self, dims.value[k], &axis));
-        if (*axes >> axis & 1)
-            return tr_refuse(p, "axis %d of %s is named twice", axis, tr_name(p, self));
-        *axes |= 1U << axis;
-    }
-    return TR_OK;
-}
-
-// Declares an output that may have any dtype; an inferred one gets `dtype`.
-static tr_status declare_reduced(tr_plan *p, const tr_view *self, tr_ints dims, bool keeps_dims,
-                                 tr_dtype dtype, tr_view *out, reduced *r)
-{
-    TR_TRY(axes_of(p, self, dims, &r->axes));
-    tr_view result = tr_line_heads(self, r->axes);
-    result.dtype = dtype;
-    for (int axis = self->rank - 1; !keeps_dims && axis >= 0; axis--)
-        if (r->axes >> axis & 1)
-            result = tr_drop_axis(&result, axis);
-    TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
-    r->in = tr_at_least_1d(self);
-    r->out = *out;
-    for (int axis = 0; r->out.rank < r->in.rank; axis++)
-        if (r->axes >> axis & 1)
-            r->out = tr_insert_axis(&r->out, axis, 1);
-    return TR_OK;
-}
 
 // The real (0) or imaginary (1) parts. A real view is its own real part.
 static tr_view part_of(const tr_view *view, int part)
@@ -64,13 +26,15 @@ static bool is_conversion_idle(tr_dtype from, tr_dtype to)
     return tr_dtype_class(from) == tr_dtype_class(to) && tr_promote(from, to) == to;
 }
 
-static tr_status total_part(tr_plan *p, tr_reduction reduction, const reduced *r, int part)
+static tr_status total_part(tr_plan *p, tr_reduction reduction, const tr_reduced *r, int part)
 {
     tr_view in = part_of(&r->in, part);
     tr_view out = part_of(&r->out, part);
     if (part == 1 && !tr_dtype_in(r->in.dtype, TR_COMPLEX) && tr_count(&in) != 0)
         return tr_fill(p, &out, tr_real(0));
     tr_dtype dtype = is_conversion_idle(in.dtype, out.dtype) ? in.dtype : out.dtype;
+    if (reduction == TR_REDUCE_NANSUM && !tr_dtype_in(dtype, TR_FLOATS))
+        reduction = TR_REDUCE_SUM;
     return tr_reduce(p, &out, &in, (tr_reduce_params){reduction, r->axes, dtype, {0}});
 }
 
@@ -80,11 +44,52 @@ tr_status tr_plan_total(tr_plan *p, tr_reduction reduction, const tr_view *self,
     if (dtype == TR_BOOL && tr_dtype_in(self->dtype, TR_COMPLEX))
         return tr_refuse(p, "self has dtype %s, which cannot be summed as bool",
                          tr_dtype_name(self->dtype));
-    reduced r;
+    tr_reduced r;
     TR_TRY(tr_check_dtype_attribute(p, dtype, out));
-    TR_TRY(declare_reduced(p, self, dims, keeps_dims, dtype, out, &r));
+    TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, dtype, out, &r));
     TR_TRY(total_part(p, reduction, &r, 0));
     return tr_dtype_in(dtype, TR_COMPLEX) ? total_part(p, reduction, &r, 1) : TR_OK;
+}
+
+tr_status tr_plan_trace(tr_plan *p, const tr_view *self, tr_view *out)
+{
+    TR_TRY(tr_check_rank(p, self, 2, 2));
+    tr_view diagonal = tr_drop_axis(self, 1);
+    diagonal.shape[0] = tr_min64(self->shape[0], self->shape[1]);
+    diagonal.stride[0] = diagonal.shape[0] > 1 ? self->stride[0] + self->stride[1] : 0;
+    tr_dtype dtype = tr_dtype_in(self->dtype, TR_INEXACT) ? self->dtype : TR_I64;
+    return tr_plan_total(p, TR_REDUCE_SUM, &diagonal, TR_ALL_DIMS, false, dtype, out);
+}
+
+tr_status tr_plan_dot(tr_plan *p, const tr_view *self, const tr_view *other, tr_view *out)
+{
+    TR_TRY(tr_check_rank(p, self, 1, 1));
+    TR_TRY(tr_check_same_dtype(p, self, other));
+    if (!tr_same_shape(self, other))
+        return tr_refuse(p, "%s has shape %s; it must be %s, as self's is", tr_name(p, other),
+                         tr_shape_text(other).text, tr_shape_text(self).text);
+    tr_reduced r;
+    TR_TRY(tr_declare_reduced(p, self, TR_ALL_DIMS, false, self->dtype, out, &r));
+    TR_TRY(tr_check_same_dtype(p, self, out));
+    if (tr_dtype_in(self->dtype, TR_FLOATS))
+        return tr_reduce_dot(p, &r.out, NULL, (tr_dot_terms){.in = self, .other = other}, r.axes);
+    TR_TRY(tr_temporary(p, &r.in));
+    TR_TRY(tr_map(p, TR_FN_mul, self->dtype, &r.in, TR_INPUTS(self, other)));
+    return total_part(p, TR_REDUCE_SUM, &r, 0);
+}
+
+// Replaces a complex view with its magnitudes, in f64.
+static tr_status take_magnitudes(tr_plan *p, tr_view *view)
+{
+    tr_view squares[2];
+    for (int i = 0; i < 2; i++) {
+        tr_view part = part_of(view, i);
+        TR_TRY(tr_temporary_as(p, view, TR_F64, &squares[i]));
+        TR_TRY(tr_map(p, TR_FN_mul, TR_F64, &squares[i], TR_INPUTS(&part, &part)));
+    }
+    *view = squares[0];
+    TR_TRY(tr_map(p, TR_FN_add, TR_F64, view, TR_INPUTS(view, &squares[1])));
+    return tr_map(p, TR_FN_sqrt, TR_F64, view, TR_INPUTS(view));
 }
 
 tr_status tr_plan_vector_norm(tr_plan *p, const tr_view *self, double order, tr_ints dims,
@@ -92,27 +97,15 @@ tr_status tr_plan_vector_norm(tr_plan *p, const tr_view *self, double order, tr_
 {
     if (isnan(order))
         return tr_refuse(p, "the order is NaN; it must be a number or an infinity");
-    reduced r;
-    TR_TRY(declare_reduced(p, self, dims, keeps_dims, self->dtype, out, &r));
+    tr_reduced r;
+    TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, part_of(self, 0).dtype, out, &r));
     if ((order < 0 || isinf(order)) && tr_line_length(&r.in, r.axes) == 0)
         return tr_refuse(p, "self of shape %s has no elements to reduce, which order %g needs",
                          tr_shape_text(self).text, order);
+    if (tr_dtype_in(self->dtype, TR_COMPLEX))
+        TR_TRY(take_magnitudes(p, &r.in));
     return tr_reduce(p, &r.out, &r.in,
-                     (tr_reduce_params){TR_REDUCE_NORM, r.axes, self->dtype, {order}});
-}
-
-tr_status tr_plan_argmax(tr_plan *p, const tr_view *self, int64_t dim, bool keeps_dim, tr_view *out)
-{
-    reduced r;
-    TR_TRY(declare_reduced(p, self, (tr_ints){&dim, 1}, keeps_dim, TR_I64, out, &r));
-    int64_t length = tr_line_length(&r.in, r.axes);
-    if (length == 0)
-        return tr_refuse(p, "self of shape %s has no elements along axis %" PRId64,
-                         tr_shape_text(self).text, dim);
-    if (out->dtype == TR_I32 && length - 1 > INT32_MAX && tr_count(out) != 0)
-        return tr_refuse(p, "out has dtype i32, which cannot index %" PRId64 " elements", length);
-    return tr_reduce(p, &r.out, &r.in,
-                     (tr_reduce_params){TR_REDUCE_ARGMAX, r.axes, self->dtype, {0}});
+                     (tr_reduce_params){TR_REDUCE_NORM, r.axes, r.in.dtype, {order}});
 }
 
 static tr_status broadcast_list(tr_plan *p, tr_views tensors, tr_view *result)

@@ -42,8 +42,22 @@ def norm(self, order, dim, keepDim, out):
     return Expected(value, F64 if out.dtype == F64 else F32, SUM_ULPS)
 
 
-def argmax(self, dim, keepDim):
-    return np.asarray(widen(self).argmax(dim if self.ndim else None, keepdims=keepDim))
+def nansum(self, dims, keepDims, out):
+    return reduce_sum(np.where(np.isnan(widen(self)), 0, widen(self)), dims, keepDims, out)
+
+
+def product(self, out, dim=None, keepDim=False):
+    x, axes = widen(convert(self, out.dtype)), over(self, None if dim is None else [dim], keepDim)
+    return Expected(x.prod(**axes), F64 if out.dtype in (F16, BF16, F32) else out.dtype, x.size)
+
+
+def trace(self, out):
+    return reduce_sum(np.diagonal(self), None, False, out)
+
+
+def dot(self, other):
+    terms = widen(self) * widen(other)
+    return Expected(terms.sum(), self.dtype, SUM_ULPS, size(terms).sum())
 
 
 def list_sum(tensors):
@@ -53,4 +67,15 @@ def list_sum(tensors):
     return Expected(value, dtype, len(terms), scale)
 
 
-ORACLES = {"ReduceSum": reduce_sum, "Mean": mean, "Norm": norm, "ArgMax": argmax, "Sum": list_sum}
+ORACLES = {
+    "ReduceSum": reduce_sum,
+    "ReduceNansum": nansum,
+    "Mean": mean,
+    "Norm": norm,
+    "LinalgVectorNorm": norm,
+    "Prod": product,
+    "ProdDim": product,
+    "Trace": trace,
+    "Dot": dot,
+    "Sum": list_sum,
+}

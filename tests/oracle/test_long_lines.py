@@ -55,3 +55,39 @@ def test_sorts_with_keys_of_every_width(length):
             for flag in (False, True)
         ]
     )
+
+
+@pytest.mark.parametrize("dtype", ["f32", "bf16", "f64"])
+def test_statistics_of_lines_that_drift(dtype):
+    calls = []
+    for shape, dim in LAYOUTS:
+        drift = np.expand_dims(np.linspace(-300, 500, shape[dim]), 1 - dim)
+        x, text = (normal(shape, "f64") + drift).astype(DTYPES[dtype]), f"{shape} along {dim}"
+        out, places = reduced(x, dim), reduced(x, dim, np.int64)
+        lines = {"self": x, "dim": [dim]}
+        calls += [
+            dense_call(
+                "aclnnVarMean", text, **lines, correction=1, keepDim=False, out=out, meanOut=out
+            ),
+            dense_call("aclnnLogSumExp", text, **lines, keepDim=False, out=out),
+            dense_call(
+                "aclnnMinDim", text, self=x, dim=dim, keepDim=False, values=out, indices=places
+            ),
+        ]
+    assert_right(calls)
+
+
+@pytest.mark.parametrize("k", [1, 50, 1100])
+def test_top_of_long_lines(k):
+    length = 9001
+    masked = np.where(np.arange(length) % 997, -np.inf, normal(length, "f32")).astype(np.float32)
+    crowded = np.append(normal(length - 1, "i64", 2**20), 2**62)
+    lines = [masked, crowded, np.arange(length, dtype=np.int32), np.zeros(length, np.int8)]
+    lines += [normal(length, dtype) for dtype in ("bf16", "f32", "f64")]
+    calls = []
+    for x in lines:
+        outputs = {"values": x[:k], "indices": np.zeros(k, np.int64)}
+        for flag in (False, True):
+            order = {"k": k, "dim": 0, "largest": flag, "sorted": True}
+            calls.append(dense_call("aclnnTopk", str(x.dtype), self=x, **order, **outputs))
+    assert_right(calls)

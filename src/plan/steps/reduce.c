@@ -82,6 +82,14 @@ tr_status tr_reduce_dot(tr_plan *p, const tr_view *out, const tr_view *sum_of_in
         (tr_reduce_params){.reduction = TR_REDUCE_DOT, .axes = axes, .dtype = dtype});
 }
 
+tr_status tr_reduce_distance(tr_plan *p, const tr_view *out, const tr_view *in,
+                             const tr_view *other, unsigned axes, double order)
+{
+    return add_reduce(
+        p, (tr_step_spec){.operands = TR_REDUCED_CENTER, .operand = {out, NULL, in, other}},
+        (tr_reduce_params){TR_REDUCE_DISTANCE, axes, tr_compute_dtype(in->dtype), {order}});
+}
+
 // Whether a piece is read once, where it lies, and its length has no bearing on accuracy.
 static bool is_direct(const tr_step *step)
 {

@@ -28,9 +28,11 @@ typedef enum {
     TR_REDUCE_DEVIATION,
     // Of floats: the sum of in * ((other - center) * scale). Second: the sum of in.
     TR_REDUCE_DOT,
+    TR_REDUCE_DISTANCE, // the norm of in - other
 } tr_reduction;
 
-// Either output may be absent. Only TR_REDUCE_DOT has operands after IN; they have its shape.
+// Either output may be absent. A dot has all the operands after IN and a distance has OTHER, with
+// IN's shape.
 enum {
     TR_REDUCED_OUT,
     TR_REDUCED_SECOND,
@@ -46,7 +48,7 @@ typedef struct {
     unsigned axes;
     tr_dtype dtype;
     union {
-        double order;      // of a norm
+        double order;      // of a norm or distance
         double correction; // of a variance or deviation
     };
 } tr_reduce_params;
@@ -67,6 +69,15 @@ typedef struct {
 // TR_REDUCE_DOT in one pass. Either output may be NULL.
 tr_status tr_reduce_dot(tr_plan *p, const tr_view *out, const tr_view *sum_of_in,
                         tr_dot_terms terms, unsigned axes);
+
+// TR_REDUCE_DISTANCE between float views of one shape and dtype.
+tr_status tr_reduce_distance(tr_plan *p, const tr_view *out, const tr_view *in,
+                             const tr_view *other, unsigned axes, double order);
+
+static inline bool tr_is_norm(tr_reduction reduction)
+{
+    return reduction == TR_REDUCE_NORM || reduction == TR_REDUCE_DISTANCE;
+}
 
 static inline bool tr_finds_place(tr_reduction reduction)
 {

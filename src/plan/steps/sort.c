@@ -9,40 +9,61 @@ enum {
     TURNED_POINTS = 64 << 10, // in a block whose lines are neighbours in memory
     TURNED_LINES = 16,
     COST_PER_ELEMENT = 128,
-    SLACK = 64, // elements after each array, for whole vectors
+    COST_PER_CANDIDATE = 8,
+    SHORTEST_SELECTION = 64,
+    SELECTED_SHARE = 8, // at most one in this many
+    SLACK = 64,         // elements after each array, for whole vectors
 };
 
-tr_status tr_sort(tr_plan *p, const tr_view *out, const tr_view *in, tr_sort_params sort)
+tr_status tr_sort_pair(tr_plan *p, const tr_view *places, const tr_view *values, const tr_view *in,
+                       tr_sort_params sort)
 {
     if (tr_count(in) != 0 && in->shape[sort.axis] > TR_LONGEST_SORT)
         return tr_refuse(p, "%s has %" PRId64 " elements along the sorted axis; the limit is %d",
                          tr_name(p, in), in->shape[sort.axis], TR_LONGEST_SORT);
     return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_SORT,
-                                          .outputs = 1,
-                                          .operands = 2,
+                                          .outputs = TR_SORT_IN,
+                                          .operands = TR_SORT_OPERANDS,
                                           .in_place = ~0U,
-                                          .operand = {out, in},
+                                          .operand = {places, values, in},
                                           .params = &sort,
                                           .params_size = sizeof sort});
 }
 
+tr_status tr_sort(tr_plan *p, const tr_view *places, const tr_view *in, tr_sort_params sort)
+{
+    return tr_sort_pair(p, places, NULL, in, sort);
+}
+
+static tr_sort_variant choose_variant(const tr_sort_params *sort, int64_t length, int64_t wanted)
+{
+    if (sort->start == TR_FROM_FIRST && length >= SHORTEST_SELECTION &&
+        sort->first + wanted <= length / SELECTED_SHARE)
+        return TR_SORT_SELECT;
+    return length <= TR_LONGEST_RANKING ? TR_SORT_RANKS : TR_SORT_RADIX;
+}
+
 void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
 {
+    static const char *const names[] = {"ranks", "radix", "select"};
     const tr_sort_params *sort = step->params;
     tr_nest *nest = &tiling->nest;
-    tr_nest_of(nest, step->operand, 2, 1U << sort->axis);
+    tr_nest_of(nest, step->operand, TR_SORT_OPERANDS, 1U << sort->axis);
     tr_nest_insert(nest, nest->rank, step->operand, sort->axis);
     int along = nest->rank - 1;
-    int64_t length = nest->shape[along];
-    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), COST_PER_ELEMENT));
-    tiling->variant = length <= TR_LONGEST_RANKING ? TR_SORT_RANKS : TR_SORT_RADIX;
-    tiling->kernel = tiling->variant == TR_SORT_RANKS ? "ranks" : "radix";
+    int64_t length = step->operand[TR_SORT_IN].shape[sort->axis];
+    tr_sort_variant variant = choose_variant(sort, length, nest->shape[along]);
+    nest->shape[along] = length;
+    int64_t cost = variant == TR_SORT_SELECT ? COST_PER_CANDIDATE : COST_PER_ELEMENT;
+    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), cost));
+    tiling->variant = (int)variant;
+    tiling->kernel = names[variant];
     int64_t lines = tr_block_points(tiling, BLOCK_POINTS) / length;
-    if (tr_abs64(nest->stride[0][along - 1]) < tr_abs64(nest->stride[0][along]))
+    if (tr_abs64(nest->stride[TR_SORT_IN][along - 1]) < tr_abs64(nest->stride[TR_SORT_IN][along]))
         lines = tr_max64(lines, tr_min64(TURNED_POINTS / length, TURNED_LINES));
     tiling->tile[along - 1] = tr_min64(tr_max64(lines, 1), nest->shape[along - 1]);
     tiling->tile[along] = length;
-    tiling->packed = 1U << 0 | 1U << 1;
+    tiling->packed = 1U << TR_SORT_PLACES | 1U << TR_SORT_IN;
     int64_t points = tr_round_up(tiling->tile[along - 1] * length, SLACK) + SLACK;
     tiling->scratch = TR_SORT_ARRAYS * points * (int64_t)sizeof(uint64_t);
     tr_tiling_end(tiling);

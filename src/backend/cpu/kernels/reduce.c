@@ -24,7 +24,7 @@ static const tr_reduce_loops *loops_for_totals(const tr_reduce_params *reduce, t
 {
     if (!tr_dtype_in(reduce->dtype, TR_FLOATS))
         return &TR_KERNEL(reduce_i64);
-    bool is_power = reduce->reduction == TR_REDUCE_NORM && reduce->order != 1 && reduce->order != 2;
+    bool is_power = tr_is_norm(reduce->reduction) && reduce->order != 1 && reduce->order != 2;
     bool multiplies = is_power || reduce->reduction == TR_REDUCE_PRODUCT;
     bool is_narrow = tr_dtype_in(reduce->dtype, TR_HALVES) && out != TR_F64;
     return is_narrow && !multiplies ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);

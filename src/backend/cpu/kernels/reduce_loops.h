@@ -17,6 +17,7 @@ static term term_of(const tr_reduce_params *reduce)
 {
     switch (reduce->reduction) {
     case TR_REDUCE_NORM:
+    case TR_REDUCE_DISTANCE:
         return term_of_norm(reduce->order);
     case TR_REDUCE_NANSUM:
         return TERM_NUMBER;
@@ -31,7 +32,7 @@ static term term_of(const tr_reduce_params *reduce)
 static bool is_reversed(const tr_reduce_params *reduce)
 {
     return tr_finds_smallest(reduce->reduction) ||
-           (reduce->reduction == TR_REDUCE_NORM && reduce->order == -INFINITY);
+           (tr_is_norm(reduce->reduction) && reduce->order == -INFINITY);
 }
 
 // The piece as the reduction's dtype, and then as one that the lane can load.
@@ -43,6 +44,17 @@ static tr_rows fetch_terms(const tr_cursor *cursor, tr_dtype dtype, char *buffer
     tr_rows terms = tr_buffered_piece(cursor, LANE_DTYPE, buffers + tr_piece_bytes(cursor->lines));
     tr_convert_rows(&terms, &cast, cursor->rows, cursor->cols, false);
     return terms;
+}
+
+// in - other, in `dtype`, which the lane can load.
+static tr_rows fetch_differences(const tr_cursor *cursor, tr_dtype dtype, char *buffers)
+{
+    int64_t buffer = tr_piece_bytes(cursor->lines);
+    tr_rows rows[] = {tr_buffered_piece(cursor, dtype, buffers),
+                      tr_fetch_piece(cursor, TR_REDUCED_IN, dtype, true, buffers + buffer),
+                      tr_fetch_piece(cursor, TR_REDUCED_OTHER, dtype, true, buffers + 2 * buffer)};
+    tr_map_rows(TR_FN_sub, dtype, rows, cursor->rows, cursor->cols, false);
+    return rows[0];
 }
 
 // Given the largest values of a piece, looks for their places if any is the largest so far.
@@ -73,13 +85,16 @@ static void reduce_pieces(tr_cursor *cursor, int64_t pieces, tr_totals totals, c
 {
     const tr_reduce_params *reduce = cursor->job->step->params;
     int64_t array = tr_line_values_bytes(cursor->lines);
+    char *buffers = scratch + TR_WORKING_ARRAYS * array;
     term t = term_of(reduce);
     fold_piece piece = {.is_across = cursor->lines->is_across,
                         .order = t == TERM_POWER ? (scalar)reduce->order : 0,
                         .flip = is_reversed(reduce) ? REVERSAL : 0,
                         .result = (scalar *)scratch};
     for (int64_t i = 0; i < pieces; i++, tr_next_piece(cursor)) {
-        piece.x = fetch_terms(cursor, reduce->dtype, scratch + TR_WORKING_ARRAYS * array);
+        piece.x = reduce->reduction == TR_REDUCE_DISTANCE
+                      ? fetch_differences(cursor, reduce->dtype, buffers)
+                      : fetch_terms(cursor, reduce->dtype, buffers);
         piece.rows = cursor->rows;
         piece.cols = cursor->cols;
         piece.ahead[0] = tr_bytes_ahead(cursor, piece.x);

@@ -1,13 +1,13 @@
-// The sort step. Elements become unsigned keys that order as they do, counted from the smallest.
-// Lines are sorted by the leading 32 bits that are in use, and then each run of ties by the rest.
+// The sort step. Lines are sorted by the leading 32 bits of their keys that are in use, and then
+// each run of ties by the rest.
 #include "plan/steps/sort.h"
 #include "backend/cpu/kernels/move.h"
+#include "backend/cpu/kernels/sort_keys.h"
 
 enum {
     NARROW_DIGIT = 8,
     WIDE_DIGIT = 11,
     WIDE_DIGIT_LENGTH = 2048, // from here on, a pass saved is worth the larger tables
-    KEY_BITS = 32,
     MOST_DIGITS = KEY_BITS / NARROW_DIGIT,
     RANKS = VEC_BYTES / 4, // in a vector
 };
@@ -16,108 +16,6 @@ enum {
 typedef struct {
     uint32_t place, key;
 } item;
-
-typedef struct {
-    tr_dtype dtype;
-    bool is_descending;
-} ordering;
-
-TR_INLINE uint64_t read_bits(const char *from, int64_t size)
-{
-    union {
-        uint8_t u8;
-        uint16_t u16;
-        uint32_t u32;
-        uint64_t u64;
-    } value;
-    memcpy(&value, from, (size_t)size);
-    return size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
-}
-
-static inline uint64_t infinity_bits(tr_dtype dtype)
-{
-    if (tr_dtype_in(dtype, TR_HALVES))
-        return dtype == TR_F16 ? 0x7c00 : 0x7f80;
-    return dtype == TR_F32 ? 0x7f800000 : 0x7ff0000000000000;
-}
-
-// Floats count outwards from the middle, so that the two zeros meet, and every NaN is the top.
-TR_INLINE uint64_t key_of(ordering order, const char *element, int64_t size)
-{
-    const uint64_t sign = (uint64_t)1 << (8 * size - 1);
-    const uint64_t top = sign | (sign - 1);
-    uint64_t bits = read_bits(element, size);
-    uint64_t key = tr_dtype_in(order.dtype, TR_SIGNED) ? bits ^ sign : bits;
-    if (order.dtype == TR_BOOL)
-        key = bits != 0;
-    if (tr_dtype_in(order.dtype, TR_FLOATS)) {
-        uint64_t magnitude = bits & (sign - 1);
-        uint64_t negation = -(bits >> (8 * size - 1));
-        key = sign + ((magnitude ^ negation) - negation);
-        key = magnitude > infinity_bits(order.dtype) ? top : key;
-    }
-    return order.is_descending ? key ^ top : key;
-}
-
-// The keys of a block, in two parts.
-typedef struct {
-    uint32_t *leading, *rest;
-    int leading_bits, rest_bits;
-} keys;
-
-static int bit_length(uint64_t value)
-{
-    return value ? 64 - __builtin_clzll(value) : 0;
-}
-
-TR_INLINE void make_narrow_keys(ordering order, keys *k, const char *restrict from, int64_t count,
-                                int64_t size)
-{
-    uint32_t *restrict leading = k->leading;
-    uint32_t least = UINT32_MAX;
-    uint32_t most = 0;
-    for (int64_t i = 0; i < count; i++) {
-        leading[i] = (uint32_t)key_of(order, from + i * size, size);
-        least = leading[i] < least ? leading[i] : least;
-        most = leading[i] > most ? leading[i] : most;
-    }
-    for (int64_t i = 0; i < count; i++)
-        leading[i] -= least;
-    k->leading_bits = bit_length(most - least);
-    k->rest_bits = 0;
-}
-
-static void make_wide_keys(ordering order, keys *k, uint64_t *restrict elements, int64_t count)
-{
-    uint64_t least = UINT64_MAX;
-    uint64_t most = 0;
-    for (int64_t i = 0; i < count; i++) {
-        elements[i] = key_of(order, (const char *)(elements + i), sizeof *elements);
-        least = elements[i] < least ? elements[i] : least;
-        most = elements[i] > most ? elements[i] : most;
-    }
-    int rest_bits = bit_length((most - least) >> KEY_BITS);
-    for (int64_t i = 0; i < count; i++)
-        k->leading[i] = (uint32_t)((elements[i] - least) >> rest_bits);
-    for (int64_t i = 0; rest_bits && i < count; i++)
-        k->rest[i] = (uint32_t)((elements[i] - least) & (((uint64_t)1 << rest_bits) - 1));
-    k->leading_bits = bit_length((most - least) >> rest_bits);
-    k->rest_bits = rest_bits;
-}
-
-// From dense elements, which it may overwrite.
-static void make_keys(ordering order, keys *k, void *elements, int64_t count)
-{
-    int64_t size = tr_dtype_size(order.dtype);
-    if (size == 1)
-        make_narrow_keys(order, k, elements, count, 1);
-    else if (size == 2)
-        make_narrow_keys(order, k, elements, count, 2);
-    else if (size == 4)
-        make_narrow_keys(order, k, elements, count, 4);
-    else
-        make_wide_keys(order, k, elements, count);
-}
 
 // An element's rank is the number of smaller ones, plus the equal ones before it.
 static void sort_by_ranks(uint32_t *places, const uint32_t *key, int64_t count)
@@ -213,36 +111,198 @@ static void break_ties(uint32_t *places, keys k, int64_t count, uint32_t *spare,
     }
 }
 
+// One line's room to work in.
+typedef struct {
+    uint32_t *places, *spare;
+    item *items;
+} workspace;
+
+static void sort_line(workspace w, keys k, int64_t count)
+{
+    sort_keys(w.places, k.leading, count, k.leading_bits, w.items);
+    if (k.rest_bits)
+        break_ties(w.places, k, count, w.spare, w.items);
+}
+
+// A key that at least `wanted` elements reach, and seldom many more. The line is dealt out into
+// twice as many heaps, each of whose least keys is one element.
+static uint32_t find_threshold(workspace w, keys k, int64_t count, int64_t wanted)
+{
+    int64_t heaps = tr_round_up(2 * wanted, 2 * (int64_t)RANKS);
+    uint32_t *restrict least = memcpy(w.spare, k.leading, (size_t)heaps * sizeof *least);
+    for (int64_t first = heaps; first + heaps <= count; first += heaps) {
+        const uint32_t *restrict key = k.leading + first;
+        for (int64_t i = 0; i < heaps; i += RANKS)
+            for (int64_t at = i; at < i + RANKS; at++)
+                least[at] = key[at] < least[at] ? key[at] : least[at];
+    }
+    sort_keys(w.places, least, heaps, k.leading_bits, w.items);
+    return least[w.places[wanted - 1]];
+}
+
+TR_INLINE bool any_at_most(const uint32_t *key, uint32_t threshold)
+{
+    vi64 passes =
+        (vi64)(((vu32)vec_load(key) <= threshold) | ((vu32)vec_load(key + RANKS) <= threshold));
+    int64_t any = 0;
+    for (int i = 0; i < VEC_BYTES / 8; i++)
+        any |= passes[i];
+    return any != 0;
+}
+
+// Lists, in order, the places of the elements that may be among the first `wanted`.
+static int64_t find_candidates(uint32_t *places, keys k, int64_t count, int64_t wanted,
+                               uint32_t threshold)
+{
+    int64_t found = 0;
+    bool may_tighten = !k.rest_bits;
+    for (int64_t first = 0; first < count; first += 2 * (int64_t)RANKS) {
+        if (!any_at_most(k.leading + first, threshold))
+            continue;
+        for (int64_t at = first; at < tr_min64(first + 2 * (int64_t)RANKS, count); at++) {
+            places[found] = (uint32_t)at;
+            found += k.leading[at] <= threshold;
+        }
+        // Once there are enough, a later element that only equals the threshold cannot be wanted.
+        if (may_tighten && found >= wanted) {
+            if (threshold == 0)
+                break;
+            threshold--;
+            may_tighten = false;
+        }
+    }
+    return found;
+}
+
+// As sort_line, but only the first `wanted` places come out. It overwrites the keys.
+static void select_from_line(workspace w, keys k, int64_t count, int64_t wanted,
+                             uint32_t *candidates)
+{
+    int64_t found =
+        find_candidates(candidates, k, count, wanted, find_threshold(w, k, count, wanted));
+    for (int64_t i = 0; i < found; i++)
+        k.leading[i] = k.leading[candidates[i]];
+    for (int64_t i = 0; k.rest_bits && i < found; i++)
+        k.rest[i] = k.rest[candidates[i]];
+    sort_line(w, k, found);
+    for (int64_t i = 0; i < wanted; i++)
+        w.places[i] = candidates[w.places[i]];
+}
+
+// Some whole lines, and the places that are wanted of each.
+typedef struct {
+    const tr_work *work;
+    const tr_block *block;
+    int64_t lines, length, wanted;
+    tr_dtype dtype;
+    const char *elements; // dense
+    uint32_t *places;     // dense
+} batch;
+
+static const int64_t *strides_of(const batch *b, int operand)
+{
+    return b->work->tiling.nest.stride[operand] + b->work->tiling.nest.rank - 2;
+}
+
+static char *address_of(const batch *b, int operand)
+{
+    return b->work->job->data[operand] + b->block->offset[operand];
+}
+
+static const char *fetch_elements(const batch *b, char *buffer)
+{
+    tr_box box = {2, (int64_t[]){b->lines, b->length}, tr_dtype_size(b->dtype)};
+    const int64_t *stride = strides_of(b, TR_SORT_IN);
+    if (stride[1] == box.size && (b->lines == 1 || stride[0] == b->length * box.size))
+        return address_of(b, TR_SORT_IN);
+    tr_move_box(&box, buffer, NULL, address_of(b, TR_SORT_IN), stride, false);
+    return buffer;
+}
+
+static int64_t count_numbers(const batch *b, int64_t line, const uint32_t *ascending)
+{
+    int64_t size = tr_dtype_size(b->dtype);
+    const char *elements = b->elements + line * b->length * size;
+    int64_t numbers = b->length;
+    while (numbers > 0 && is_nan_element(b->dtype, elements + ascending[numbers - 1] * size))
+        numbers--;
+    return numbers;
+}
+
+// Each line works just after the places kept from those before it.
+static void order_lines(const batch *b, keys k, workspace w, uint32_t *candidates)
+{
+    const tr_sort_params *sort = b->work->job->step->params;
+    for (int64_t line = 0; line < b->lines; line++, k.leading += b->length, k.rest += b->length) {
+        if (b->work->tiling.variant == TR_SORT_SELECT)
+            select_from_line(w, k, b->length, sort->first + b->wanted, candidates);
+        else
+            sort_line(w, k, b->length);
+        int64_t numbers = sort->start == TR_FROM_FIRST ? 0 : count_numbers(b, line, w.places);
+        int64_t first = tr_first_rank(sort, b->length, numbers);
+        if (first)
+            memmove(w.places, w.places + first, (size_t)b->wanted * sizeof *w.places);
+        w.places += b->wanted;
+    }
+}
+
+TR_INLINE void pick_values(batch b, char *restrict to, int64_t size)
+{
+    for (int64_t line = 0; line < b.lines; line++)
+        for (int64_t i = line * b.wanted; i < (line + 1) * b.wanted; i++)
+            memcpy(to + i * size, b.elements + (line * b.length + b.places[i]) * size,
+                   (size_t)size);
+}
+
+static void deliver(const batch *b, int operand, const char *dense, int64_t size)
+{
+    tr_box box = {2, (int64_t[]){b->lines, b->wanted}, size};
+    tr_move_box(&box, address_of(b, operand), strides_of(b, operand), dense, NULL, false);
+}
+
+static void deliver_values(const batch *b, char *buffer)
+{
+    int64_t size = tr_dtype_size(b->dtype);
+    if (size == 1)
+        pick_values(*b, buffer, 1);
+    else if (size == 2)
+        pick_values(*b, buffer, 2);
+    else if (size == 4)
+        pick_values(*b, buffer, 4);
+    else
+        pick_values(*b, buffer, 8);
+    deliver(b, TR_SORT_VALUES, buffer, size);
+}
+
+static void deliver_places(const batch *b, int64_t size, int64_t *buffer)
+{
+    for (int64_t i = 0, count = b->lines * b->wanted; size == 8 && i < count; i++)
+        buffer[i] = b->places[i];
+    deliver(b, TR_SORT_PLACES, size == 8 ? (char *)buffer : (char *)b->places, size);
+}
+
 static void sort_block(const tr_work *work, const tr_block *block, char *scratch)
 {
-    const tr_job *job = work->job;
-    const tr_tiling *tiling = &work->tiling;
-    const tr_sort_params *sort = job->step->params;
-    int loop = tiling->nest.rank - 2;
-    int64_t length = block->extent[loop + 1];
-    int64_t count = block->extent[loop] * length;
-    int64_t array = tiling->scratch / TR_SORT_ARRAYS;
+    const tr_sort_params *sort = work->job->step->params;
+    const tr_view *operand = work->job->step->operand;
+    int64_t array = work->tiling.scratch / TR_SORT_ARRAYS;
     keys k = {.leading = (uint32_t *)scratch, .rest = (uint32_t *)(scratch + array / 2)};
-    uint32_t *places = (uint32_t *)(scratch + array);
-    uint32_t *spare = (uint32_t *)(scratch + array + array / 2);
     char *buffer = scratch + 2 * array;
-
-    ordering order = {job->step->operand[1].dtype, sort->is_descending};
-    tr_box box = {2, block->extent + loop, tr_dtype_size(order.dtype)};
-    tr_move_box(&box, buffer, NULL, job->data[1] + block->offset[1], tiling->nest.stride[1] + loop,
-                false);
-    make_keys(order, &k, buffer, count);
-    for (int64_t first = 0; first < count; first += length, k.leading += length, k.rest += length) {
-        sort_keys(places + first, k.leading, length, k.leading_bits, (item *)buffer);
-        if (k.rest_bits)
-            break_ties(places + first, k, length, spare, (item *)buffer);
-    }
-
-    box.size = tr_dtype_size(job->step->operand[0].dtype);
-    for (int64_t i = 0; box.size == 8 && i < count; i++)
-        memcpy(buffer + i * 8, &(int64_t){places[i]}, 8);
-    tr_move_box(&box, job->data[0] + block->offset[0], tiling->nest.stride[0] + loop,
-                box.size == 8 ? buffer : (char *)places, NULL, false);
+    workspace w = {(uint32_t *)(scratch + array), (uint32_t *)(scratch + array + array / 2),
+                   (item *)buffer};
+    batch b = {.work = work,
+               .block = block,
+               .lines = tr_block_extent(&work->tiling, block, 1),
+               .length = tr_block_extent(&work->tiling, block, 0),
+               .wanted = operand[TR_SORT_PLACES].shape[sort->axis],
+               .dtype = operand[TR_SORT_IN].dtype,
+               .places = w.places};
+    b.elements = fetch_elements(&b, scratch + 4 * array);
+    make_keys((ordering){b.dtype, sort->is_descending}, &k, b.elements, b.lines * b.length, buffer);
+    order_lines(&b, k, w, (uint32_t *)(scratch + 5 * array));
+    if (operand[TR_SORT_VALUES].slot != TR_NO_SLOT)
+        deliver_values(&b, buffer);
+    deliver_places(&b, tr_dtype_size(operand[TR_SORT_PLACES].dtype), (int64_t *)buffer);
 }
 
 static void sort_blocks(const void *context, int64_t begin, int64_t end, void *scratch)

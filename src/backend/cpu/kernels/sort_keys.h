@@ -1,0 +1,118 @@
+// Elements as unsigned keys that order as they do, counted from the smallest. For sort.c.
+#pragma once
+
+#include "core/dtype.h"
+
+#include <string.h>
+
+enum { KEY_BITS = 32 };
+
+typedef struct {
+    tr_dtype dtype;
+    bool is_descending;
+} ordering;
+
+TR_INLINE uint64_t read_bits(const char *from, int64_t size)
+{
+    union {
+        uint8_t u8;
+        uint16_t u16;
+        uint32_t u32;
+        uint64_t u64;
+    } value;
+    memcpy(&value, from, (size_t)size);
+    return size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
+}
+
+static inline uint64_t infinity_bits(tr_dtype dtype)
+{
+    if (tr_dtype_in(dtype, TR_HALVES))
+        return dtype == TR_F16 ? 0x7c00 : 0x7f80;
+    return dtype == TR_F32 ? 0x7f800000 : 0x7ff0000000000000;
+}
+
+// Floats count outwards from the middle, so that the two zeros meet, and every NaN is the top.
+TR_INLINE uint64_t key_of(ordering order, const char *element, int64_t size)
+{
+    const uint64_t sign = (uint64_t)1 << (8 * size - 1);
+    const uint64_t top = sign | (sign - 1);
+    uint64_t bits = read_bits(element, size);
+    uint64_t key = tr_dtype_in(order.dtype, TR_SIGNED) ? bits ^ sign : bits;
+    if (order.dtype == TR_BOOL)
+        key = bits != 0;
+    if (tr_dtype_in(order.dtype, TR_FLOATS)) {
+        uint64_t magnitude = bits & (sign - 1);
+        uint64_t negation = -(bits >> (8 * size - 1));
+        key = sign + ((magnitude ^ negation) - negation);
+        key = magnitude > infinity_bits(order.dtype) ? top : key;
+    }
+    return order.is_descending ? key ^ top : key;
+}
+
+static inline bool is_nan_element(tr_dtype dtype, const char *element)
+{
+    int64_t size = tr_dtype_size(dtype);
+    uint64_t magnitude = read_bits(element, size) & (((uint64_t)1 << (8 * size - 1)) - 1);
+    return tr_dtype_in(dtype, TR_FLOATS) && magnitude > infinity_bits(dtype);
+}
+
+// The keys of a block, in two parts.
+typedef struct {
+    uint32_t *leading, *rest;
+    int leading_bits, rest_bits;
+} keys;
+
+static int bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+TR_INLINE void make_narrow_keys(ordering order, keys *k, const char *restrict from, int64_t count,
+                                int64_t size)
+{
+    uint32_t *restrict leading = k->leading;
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+    for (int64_t i = 0; i < count; i++) {
+        leading[i] = (uint32_t)key_of(order, from + i * size, size);
+        least = leading[i] < least ? leading[i] : least;
+        most = leading[i] > most ? leading[i] : most;
+    }
+    for (int64_t i = 0; i < count; i++)
+        leading[i] -= least;
+    k->leading_bits = bit_length(most - least);
+    k->rest_bits = 0;
+}
+
+static void make_wide_keys(ordering order, keys *k, const char *restrict from, int64_t count,
+                           uint64_t *restrict elements)
+{
+    uint64_t least = UINT64_MAX;
+    uint64_t most = 0;
+    for (int64_t i = 0; i < count; i++) {
+        elements[i] = key_of(order, from + i * 8, sizeof *elements);
+        least = elements[i] < least ? elements[i] : least;
+        most = elements[i] > most ? elements[i] : most;
+    }
+    int rest_bits = bit_length((most - least) >> KEY_BITS);
+    for (int64_t i = 0; i < count; i++)
+        k->leading[i] = (uint32_t)((elements[i] - least) >> rest_bits);
+    for (int64_t i = 0; rest_bits && i < count; i++)
+        k->rest[i] = (uint32_t)((elements[i] - least) & (((uint64_t)1 << rest_bits) - 1));
+    k->leading_bits = bit_length((most - least) >> rest_bits);
+    k->rest_bits = rest_bits;
+}
+
+// From dense elements, with `spare` room for eight bytes each.
+static void make_keys(ordering order, keys *k, const char *elements, int64_t count, void *spare)
+{
+    int64_t size = tr_dtype_size(order.dtype);
+    if (size == 1)
+        make_narrow_keys(order, k, elements, count, 1);
+    else if (size == 2)
+        make_narrow_keys(order, k, elements, count, 2);
+    else if (size == 4)
+        make_narrow_keys(order, k, elements, count, 4);
+    else
+        make_wide_keys(order, k, elements, count, spare);
+}

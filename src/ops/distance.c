@@ -1,0 +1,137 @@
+#include "ops/distance.h"
+
+#include "ops/axes.h"
+#include "plan/steps/gather.h"
+#include "plan/steps/map.h"
+#include "plan/steps/reduce.h"
+#include "plan/steps/scan.h"
+#include "plan/steps/scatter.h"
+#include "plan/steps/sequence.h"
+
+#include <inttypes.h>
+
+static tr_status check_order(tr_plan *p, double order)
+{
+    return order >= 0 ? TR_OK : tr_refuse(p, "the order is %g; it must be 0 or more", order);
+}
+
+// The distance from each row of a to each of b, with no copy of their differences.
+static tr_status measure_rows(tr_plan *p, const tr_view *a, const tr_view *b, double order,
+                              const tr_view *out)
+{
+    tr_view all = tr_insert_axis(out, out->rank, a->shape[a->rank - 1]);
+    int64_t count;
+    if (!tr_checked_count(&all, &count))
+        return tr_refuse(p, "the differences have shape %s; their number must be below 2^63",
+                         tr_shape_text(&all).text);
+    tr_view from = tr_insert_axis(a, a->rank - 1, 1);
+    tr_view to = tr_insert_axis(b, b->rank - 2, 1);
+    from = tr_expand(&from, &all);
+    to = tr_expand(&to, &all);
+    tr_view heads = tr_insert_axis(out, out->rank, 1);
+    return tr_reduce_distance(p, &heads, &from, &to, 1U << out->rank, order);
+}
+
+tr_status tr_plan_distances(tr_plan *p, const tr_view *a, const tr_view *b, double order,
+                            tr_view *out)
+{
+    TR_TRY(check_order(p, order));
+    TR_TRY(tr_check_rank(p, a, 2, TR_MAX_RANK - 1));
+    TR_TRY(tr_check_rank(p, b, 2, TR_MAX_RANK - 1));
+    TR_TRY(tr_check_same_dtype(p, a, b));
+    tr_view result = *a;
+    tr_view columns = *b;
+    result.shape[a->rank - 1] = b->shape[b->rank - 2];
+    columns.shape[b->rank - 2] = columns.shape[b->rank - 1] = 1;
+    if (a->shape[a->rank - 1] != b->shape[b->rank - 1] || !tr_broadcast_shape(&result, &columns))
+        return tr_refuse(p,
+                         "x1 has shape %s and x2 has %s; their rows must be equally long, and "
+                         "their batches must broadcast",
+                         tr_shape_text(a).text, tr_shape_text(b).text);
+    TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
+    return measure_rows(p, a, b, order, out);
+}
+
+static tr_status new_sequence(tr_plan *p, int64_t count, int64_t start, int64_t step,
+                              tr_view *sequence)
+{
+    *sequence = (tr_view){.rank = 1, .shape = {count}, .dtype = TR_I64};
+    TR_TRY(tr_temporary(p, sequence));
+    return tr_sequence(p, sequence, tr_integer(start), tr_integer(step));
+}
+
+// The places of the `count` elements above the diagonal of a dense square. Each is 1 past the one
+// before, but i + 2 past it at the start of row i.
+static tr_status list_upper_places(tr_plan *p, int64_t side, int64_t count, tr_view *places)
+{
+    tr_view starts;
+    tr_view jumps;
+    TR_TRY(new_sequence(p, side - 2, side - 1, -1, &starts));
+    TR_TRY(tr_scan(p, &starts, &starts, (tr_scan_params){.axis = 0}));
+    TR_TRY(new_sequence(p, side - 2, 3, 1, &jumps));
+    TR_TRY(new_sequence(p, count, 1, 0, places));
+    TR_TRY(tr_scatter(p, places, &jumps, &starts, 0, TR_SCATTER_REPLACE));
+    return tr_scan(p, places, places, (tr_scan_params){.axis = 0});
+}
+
+tr_status tr_plan_pair_distances(tr_plan *p, const tr_view *self, double order, tr_view *out)
+{
+    TR_TRY(check_order(p, order));
+    TR_TRY(tr_check_rank(p, self, 2, 2));
+    int64_t rows = self->shape[0];
+    if (rows > INT32_MAX)
+        return tr_refuse(p, "self has %" PRId64 " rows; the limit is %d", rows, INT32_MAX);
+    tr_view result = {.rank = 1, .shape = {rows * (rows - 1) / 2}, .dtype = self->dtype};
+    TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
+    if (rows < 2)
+        return TR_OK;
+    tr_view square = {.rank = 2, .shape = {rows, rows}, .dtype = self->dtype};
+    tr_view places;
+    TR_TRY(tr_temporary(p, &square));
+    TR_TRY(measure_rows(p, self, self, order, &square));
+    TR_TRY(list_upper_places(p, rows, result.shape[0], &places));
+    TR_TRY(tr_flatten_view(p, &square));
+    tr_view first = tr_line_heads(&square, 1);
+    first = tr_expand(&first, out);
+    return tr_gather(p, out, &first, &places,
+                     (tr_gather_params){.stride = 1, .limit = rows * rows});
+}
+
+// Replaces each norm with limit / (norm + 1e-7) if it is over the limit, and with 1 if not.
+static tr_status turn_into_factors(tr_plan *p, const tr_view *norms, double limit)
+{
+    enum { LIMIT, EPSILON, ONE, CONSTANTS };
+    const double values[CONSTANTS] = {limit, 1e-7, 1};
+    tr_dtype dtype = norms->dtype;
+    tr_view constant[CONSTANTS];
+    for (int i = 0; i < CONSTANTS; i++)
+        TR_TRY(tr_scalar(p, dtype, tr_real(values[i]), &constant[i]));
+    tr_view is_over;
+    TR_TRY(tr_temporary_as(p, norms, dtype, &is_over));
+    TR_TRY(tr_map(p, TR_FN_gt, dtype, &is_over, TR_INPUTS(norms, &constant[LIMIT])));
+    TR_TRY(tr_map(p, TR_FN_add, dtype, norms, TR_INPUTS(norms, &constant[EPSILON])));
+    TR_TRY(tr_map(p, TR_FN_div, dtype, norms, TR_INPUTS(&constant[LIMIT], norms)));
+    return tr_map(p, TR_FN_masked_fill, dtype, norms, TR_INPUTS(&constant[ONE], &is_over, norms));
+}
+
+tr_status tr_plan_renorm(tr_plan *p, const tr_view *self, double order, int64_t dim, double limit,
+                         tr_view *out)
+{
+    if (!(order > 0 && limit >= 0))
+        return tr_refuse(p, "order is %g and maxNorm %g; they must be above 0 and at least 0",
+                         order, limit);
+    int axis;
+    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
+    TR_TRY(tr_axis_of(p, self, dim, &axis));
+    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
+    if (tr_count(self) == 0)
+        return TR_OK;
+    unsigned axes = ((1U << self->rank) - 1) & ~(1U << axis);
+    tr_view factors = tr_line_heads(self, axes);
+    factors.dtype = tr_compute_dtype(self->dtype);
+    TR_TRY(tr_temporary(p, &factors));
+    TR_TRY(tr_reduce(p, &factors, self,
+                     (tr_reduce_params){TR_REDUCE_NORM, axes, factors.dtype, {order}}));
+    TR_TRY(turn_into_factors(p, &factors, limit));
+    return tr_map(p, TR_FN_mul, self->dtype, out, TR_INPUTS(self, &factors));
+}

@@ -1,0 +1,101 @@
+#include "ops/reduced.h"
+
+#include "plan/lines.h"
+#include "plan/steps/map.h"
+
+#include <inttypes.h>
+
+static tr_status axes_of(tr_plan *p, const tr_view *self, tr_ints dims, unsigned *axes)
+{
+    *axes = dims.count ? 0 : (1U << tr_max64(self->rank, 1)) - 1;
+    for (int64_t k = 0; k < dims.count; k++) {
+        int axis;
+        TR_TRY(tr_axis_of(p, self, dims.value[k], &axis));
+        if (*axes >> axis & 1)
+            return tr_refuse(p, "axis %d of %s is named twice", axis, tr_name(p, self));
+        *axes |= 1U << axis;
+    }
+    return TR_OK;
+}
+
+tr_status tr_declare_reduced(tr_plan *p, const tr_view *self, tr_ints dims, bool keeps_dims,
+                             tr_dtype dtype, tr_view *out, tr_reduced *r)
+{
+    TR_TRY(axes_of(p, self, dims, &r->axes));
+    tr_view result = tr_line_heads(self, r->axes);
+    result.dtype = dtype;
+    for (int axis = self->rank - 1; !keeps_dims && axis >= 0; axis--)
+        if (r->axes >> axis & 1)
+            result = tr_drop_axis(&result, axis);
+    TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
+    r->in = tr_at_least_1d(self);
+    r->out = *out;
+    for (int axis = 0; r->out.rank < r->in.rank; axis++)
+        if (r->axes >> axis & 1)
+            r->out = tr_insert_axis(&r->out, axis, 1);
+    return TR_OK;
+}
+
+static tr_status check_lines(tr_plan *p, const tr_view *self, const tr_reduced *r)
+{
+    for (int axis = 0; axis < self->rank; axis++)
+        if ((r->axes >> axis & 1) && self->shape[axis] == 0)
+            return tr_refuse(p, "%s of shape %s has no elements along axis %d", tr_name(p, self),
+                             tr_shape_text(self).text, axis);
+    return TR_OK;
+}
+
+tr_status tr_declare_pick(tr_plan *p, const tr_view *self, tr_ints dims, bool keeps_dims,
+                          tr_view *out, tr_reduced *r)
+{
+    TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, self->dtype, out, r));
+    TR_TRY(tr_check_same_dtype(p, self, out));
+    return check_lines(p, self, r);
+}
+
+tr_status tr_declare_place(tr_plan *p, const tr_view *self, int64_t dim, bool keeps_dim,
+                           tr_view *out, tr_reduced *r)
+{
+    TR_TRY(tr_declare_reduced(p, self, TR_ONE_DIM(dim), keeps_dim, TR_I64, out, r));
+    TR_TRY(check_lines(p, self, r));
+    return tr_check_places(p, out, tr_line_length(&r->in, r->axes) - 1);
+}
+
+tr_status tr_check_places(tr_plan *p, const tr_view *out, int64_t largest)
+{
+    if (out->dtype == TR_I32 && largest > INT32_MAX && tr_count(out) != 0)
+        return tr_refuse(p, "%s has dtype i32, which cannot hold the index %" PRId64,
+                         tr_name(p, out), largest);
+    return TR_OK;
+}
+
+tr_status tr_temporary_as(tr_plan *p, const tr_view *like, tr_dtype dtype, tr_view *temporary)
+{
+    *temporary = *like;
+    temporary->dtype = dtype;
+    return tr_temporary(p, temporary);
+}
+
+static tr_status replace_with_copy(tr_plan *p, tr_view *view, tr_dtype dtype)
+{
+    tr_view original = *view;
+    TR_TRY(tr_temporary_as(p, &original, dtype, view));
+    return tr_assign(p, view, &original);
+}
+
+tr_status tr_convert_view(tr_plan *p, tr_view *view, tr_dtype dtype)
+{
+    return view->dtype == dtype ? TR_OK : replace_with_copy(p, view, dtype);
+}
+
+tr_status tr_flatten_view(tr_plan *p, tr_view *view)
+{
+    if (view->rank == 1)
+        return TR_OK;
+    if (!tr_is_dense(view))
+        TR_TRY(replace_with_copy(p, view, view->dtype));
+    view->shape[0] = tr_count(view);
+    view->stride[0] = view->shape[0] > 1;
+    view->rank = 1;
+    return TR_OK;
+}

@@ -1,0 +1,143 @@
+#include "ops/statistics.h"
+
+#include "ops/axes.h"
+#include "ops/extremes.h"
+#include "plan/steps/map.h"
+#include "plan/steps/scatter.h"
+
+#include <math.h>
+
+tr_status tr_plan_variance(tr_plan *p, tr_reduction reduction, const tr_view *self, tr_ints dims,
+                           int64_t correction, bool keeps_dims, tr_view *out, tr_view *mean)
+{
+    tr_reduced r;
+    tr_reduced center;
+    TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, self->dtype, out, &r));
+    if (mean)
+        TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, self->dtype, mean, &center));
+    // As in PyTorch, the squares of f32 values are taken in f64, where they cannot overflow.
+    tr_dtype dtype = self->dtype == TR_F32 ? TR_F64 : self->dtype;
+    return tr_reduce_pair(p, &r.out, mean ? &center.out : NULL, &r.in,
+                          (tr_reduce_params){reduction, r.axes, dtype, {(double)correction}});
+}
+
+tr_status tr_plan_log_sum_exp(tr_plan *p, const tr_view *self, tr_ints dims, bool keeps_dims,
+                              tr_view *out)
+{
+    tr_dtype dtype = tr_dtype_in(self->dtype, TR_FLOATS) ? self->dtype : TR_F32;
+    tr_reduced r;
+    TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, dtype, out, &r));
+    return tr_reduce(p, &r.out, &r.in,
+                     (tr_reduce_params){TR_REDUCE_LOG_SUM_EXP, r.axes, dtype, {0}});
+}
+
+// Adds each weight, in `dtype`, to the entry of out that its bin names.
+static tr_status add_to_bins(tr_plan *p, const tr_view *out, tr_view bins, tr_view weights,
+                             tr_dtype dtype)
+{
+    tr_view totals;
+    TR_TRY(tr_temporary_as(p, out, dtype, &totals));
+    TR_TRY(tr_fill(p, &totals, tr_integer(0)));
+    if (bins.dtype != TR_I32)
+        TR_TRY(tr_convert_view(p, &bins, TR_I64));
+    TR_TRY(tr_convert_view(p, &weights, dtype));
+    weights = tr_expand(&weights, &bins);
+    TR_TRY(tr_scatter(p, &totals, &weights, &bins, 0, TR_SCATTER_ADD));
+    return tr_assign(p, out, &totals);
+}
+
+tr_status tr_plan_bincount(tr_plan *p, const tr_view *self, const tr_view *weights,
+                           int64_t least_length, tr_view *out)
+{
+    TR_TRY(tr_check_rank(p, self, 1, 1));
+    if (weights && !tr_same_shape(self, weights))
+        return tr_refuse(p, "weights has shape %s; it must be %s, as self's is",
+                         tr_shape_text(weights).text, tr_shape_text(self).text);
+    tr_view result = {.rank = 1,
+                      .shape = {tr_max64(least_length, out->rank == 1 ? out->shape[0] : 0)}};
+    result.dtype = !weights ? TR_I64 : weights->dtype == TR_F32 ? TR_F32 : TR_F64;
+    TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
+    if (tr_count(out) == 0 && tr_count(self) != 0)
+        return tr_refuse(p, "out is empty; it needs an entry for each value up to self's largest");
+    if (weights)
+        return add_to_bins(p, out, *self, *weights, TR_F64);
+    tr_view one;
+    TR_TRY(tr_scalar(p, TR_I64, tr_integer(1), &one));
+    return add_to_bins(p, out, *self, one, TR_I64);
+}
+
+typedef struct {
+    tr_view low, high;
+} range;
+
+// The extremes of x, moved 1 apart each if they are equal.
+static tr_status range_of_data(tr_plan *p, const tr_view *x, range *r)
+{
+    tr_view margin;
+    TR_TRY(tr_temporary_as(p, &(tr_view){0}, x->dtype, &r->low));
+    TR_TRY(tr_temporary_as(p, &r->low, x->dtype, &r->high));
+    TR_TRY(tr_temporary_as(p, &r->low, x->dtype, &margin));
+    TR_TRY(tr_plan_both_extremes(p, x, TR_ALL_DIMS, false, &r->low, &r->high));
+    TR_TRY(tr_map(p, TR_FN_eq, x->dtype, &margin, TR_INPUTS(&r->low, &r->high)));
+    TR_TRY(tr_map(p, TR_FN_sub, x->dtype, &r->low, TR_INPUTS(&r->low, &margin)));
+    return tr_map(p, TR_FN_add, x->dtype, &r->high, TR_INPUTS(&r->high, &margin));
+}
+
+// (x - low) * bins / (high - low), rounded as PyTorch does, and then kept within the bins.
+static tr_status find_bins(tr_plan *p, const tr_view *x, const range *r, int64_t bins, tr_view *bin)
+{
+    tr_dtype dtype = x->dtype;
+    tr_view width;
+    tr_view count;
+    tr_view ends[2];
+    tr_view place;
+    TR_TRY(tr_temporary_as(p, &r->low, dtype, &width));
+    TR_TRY(tr_map(p, TR_FN_sub, dtype, &width, TR_INPUTS(&r->high, &r->low)));
+    TR_TRY(tr_scalar(p, dtype, tr_integer(bins), &count));
+    TR_TRY(tr_temporary_as(p, x, dtype, &place));
+    TR_TRY(tr_map(p, TR_FN_sub, dtype, &place, TR_INPUTS(x, &r->low)));
+    TR_TRY(tr_map(p, TR_FN_mul, dtype, &place, TR_INPUTS(&place, &count)));
+    TR_TRY(tr_temporary_as(p, x, TR_I64, bin));
+    TR_TRY(tr_map(p, TR_FN_div, dtype, bin, TR_INPUTS(&place, &width)));
+    TR_TRY(tr_scalar(p, TR_I64, tr_integer(0), &ends[0]));
+    TR_TRY(tr_scalar(p, TR_I64, tr_integer(bins - 1), &ends[1]));
+    return tr_map(p, TR_FN_clamp, TR_I64, bin, TR_INPUTS(bin, &ends[0], &ends[1]));
+}
+
+// 1 for each element in the range, and 0 for the others and for NaN.
+static tr_status find_inside(tr_plan *p, const tr_view *x, const range *r, tr_view *inside)
+{
+    tr_view clamped;
+    TR_TRY(tr_temporary_as(p, x, x->dtype, &clamped));
+    TR_TRY(tr_map(p, TR_FN_clamp, x->dtype, &clamped, TR_INPUTS(x, &r->low, &r->high)));
+    TR_TRY(tr_temporary_as(p, x, TR_I64, inside));
+    return tr_map(p, TR_FN_eq, x->dtype, inside, TR_INPUTS(x, &clamped));
+}
+
+tr_status tr_plan_histogram(tr_plan *p, const tr_view *self, int64_t bins, double low, double high,
+                            tr_view *out)
+{
+    if (!isfinite(low) || !isfinite(high) || low > high)
+        return tr_refuse(p, "the range is [%g, %g]; it must be finite, with min at most max", low,
+                         high);
+    TR_TRY(tr_output(p, out, &(tr_view){.rank = 1, .shape = {bins}, .dtype = self->dtype},
+                     TR_OUT_ANY_DTYPE));
+    if (tr_count(self) == 0)
+        return tr_fill(p, out, tr_integer(0));
+    tr_view x = *self;
+    TR_TRY(tr_convert_view(p, &x,
+                           tr_dtype_in(x.dtype, TR_FLOATS) ? tr_compute_dtype(x.dtype) : TR_F64));
+    TR_TRY(tr_flatten_view(p, &x));
+    range r;
+    if (low == high) {
+        TR_TRY(range_of_data(p, &x, &r));
+    } else {
+        TR_TRY(tr_scalar(p, x.dtype, tr_real(low), &r.low));
+        TR_TRY(tr_scalar(p, x.dtype, tr_real(high), &r.high));
+    }
+    tr_view bin;
+    tr_view inside;
+    TR_TRY(find_bins(p, &x, &r, bins, &bin));
+    TR_TRY(find_inside(p, &x, &r, &inside));
+    return add_to_bins(p, out, bin, inside, TR_I64);
+}

@@ -74,7 +74,8 @@ static int64_t points_along(const tr_nest *nest, const tr_nest *along, int64_t p
 {
     for (int i = 0; i < nest->operands; i++)
         if (lies_across(nest, along, i))
-            points = tr_min64(points, PIECE_POINTS / tr_min64(nest->shape[nest->rank - 1], TURNED_LINES));
+            points = tr_min64(points,
+                              PIECE_POINTS / tr_min64(nest->shape[nest->rank - 1], TURNED_LINES));
     int64_t run = along->shape[along->rank - 1];
     return run >= LONG_RUN ? tr_min64(points, run) : points;
 }

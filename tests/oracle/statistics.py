@@ -11,15 +11,16 @@ from .reduce import SUM_ULPS, over
 
 def moments(finish, with_mean):
     def oracle(self, dim, correction, keepDim, out):
-        x, axes = widen(self), over(self, dim, keepDim)
+        # NumPy adds up columns one row at a time, which in float64 loses too much.
+        x, axes = widen(self).astype(np.longdouble), over(self, dim, keepDim)
         count = np.float64(self.size // max(out.size, 1))
         mean = x.sum(axes["axis"], keepdims=True) / count
         deviations = x - mean
         squares = (deviations**2).sum(**axes) - deviations.sum(**axes) ** 2 / count
-        value = finish(squares / np.maximum(count - correction, 0))
+        value = finish(squares / np.maximum(count - correction, 0)).astype(F64)
         spread = Expected(value, self.dtype, 1 if self.dtype == F32 else SUM_ULPS)
-        center = np.where(np.isinf(mean), np.nan, mean).reshape(np.shape(value))
-        scale = size(x).sum(**axes) / count
+        center = np.where(np.isinf(mean), np.nan, mean).reshape(np.shape(value)).astype(F64)
+        scale = size(widen(self)).sum(**axes) / count
         return (spread, Expected(center, self.dtype, spread.ulps, scale)) if with_mean else spread
 
     return oracle

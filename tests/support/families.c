@@ -107,13 +107,36 @@ static void along_axis_calls(tr_view x, int dim, visitor *visit)
         VISIT("aclnnSoftmax", {x, x}, {dim}, .rounds = true);
 }
 
+static void ranking_calls(tr_view x, int dim, visitor *visit)
+{
+    tr_dtype type = x.dtype;
+    int64_t lines = x.shape[!dim], k = tr_min64(x.shape[dim], 5);
+    tr_view reduced = DENSE(type, lines), places = DENSE(TR_I64, x.shape[0], x.shape[1]);
+    tr_view top = DENSE(type, dim ? lines : k, dim ? k : lines);
+    VISIT("aclnnAny", {x, DENSE(TR_BOOL, lines)}, {dim});
+    VISIT("aclnnCummin", {x, x, places}, {dim});
+    VISIT("aclnnTopk", {x, top, DENSE(TR_I64, top.shape[0], top.shape[1])}, {k, dim, true});
+    if (dim == 1)
+        VISIT("aclnnBucketize", {x, DENSE(type, 37), places});
+    if (!tr_dtype_in(type, TR_FLOATS))
+        return;
+    VISIT("aclnnVarMean", {x, reduced, reduced}, {dim, 1}, .rounds = true);
+    VISIT("aclnnLogSumExp", {x, reduced}, {dim}, .rounds = true);
+}
+
 static void row_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
 {
     tr_view square = DENSE(type, side, side + 2);
     for (int dim = 0; dim < 2; dim++) {
         along_axis_calls(square, dim, visit);
         along_axis_calls(DENSE(type, rows_of(n, 3), 3), dim, visit);
+        if (tr_dtype_in(type, TR_COMPLEX))
+            continue;
+        ranking_calls(square, dim, visit);
+        ranking_calls(DENSE(type, rows_of(n, 3), 3), dim, visit);
     }
+    if (tr_dtype_in(type, TR_FLOATS))
+        VISIT("aclnnDot", {DENSE(type, n), DENSE(type, n), DENSE(type, 1)}, .rounds = true);
     VISIT("aclnnInplaceIndexCopy", {square, DENSE(TR_I64, side), square}, {0});
     if (type != TR_F32)
         return;

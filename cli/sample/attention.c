@@ -66,27 +66,63 @@ static void set_masks(tr_sample *s, sizes z)
     hide_a_run(s, "attenMask", z.keys, 1);
 }
 
-// Scores stay within a few units, where their own rounding moves a weight by a few ulps.
-TR_SAMPLER(attention, .ulps = 32, .terms = TR_TERMS_LARGEST)
+static bool is_named(const tr_sample *s, const char *part)
 {
-    sizes z = draw_sizes(s);
+    return strstr(tr_sampled_op(s)->name, part) != NULL;
+}
+
+static void draw_inference(tr_sample *s, sizes z)
+{
     layout given = (layout)tr_draw(s, BSND, BSH);
     int64_t heads = z.key_heads * z.group;
     int64_t values = z.keys + tr_break_rule(s, "there are more values than keys");
     tr_shape key = shape_in(given, z.batch, z.key_heads, z.keys, z.depth);
     tr_shape value = shape_in(given, z.batch, z.key_heads, values, z.width);
     tr_set_shape(s, "query", shape_in(given, z.batch, heads, z.queries, z.depth));
-    tr_set_list(s, "key", &key, 1);
-    tr_set_list(s, "value", &value, 1);
+    if (is_named(s, "Prompt")) {
+        tr_set_shape(s, "key", key);
+        tr_set_shape(s, "value", value);
+    } else {
+        tr_set_list(s, "key", &key, 1);
+        tr_set_list(s, "value", &value, 1);
+    }
     tr_set_range(s, "query|key", -2, 2);
     set_masks(s, z);
     tr_set_string(s, "inputLayout", tr_break_rule(s, "unknown layout") ? "TND" : layouts[given]);
     tr_set_int(s, "numHeads", heads);
     tr_set_int(s, "numKeyValueHeads", z.group == 1 && tr_chance(s, 2) ? 0 : z.key_heads);
     tr_set_real(s, "scaleValue", tr_draw_real(s, -1, 1) / sqrt((double)z.depth));
-    tr_set_int(s, "softmaxLseFlag", tr_break_rule(s, "the log-sum-exp is asked for"));
     if (z.depth % 16 != 0 || z.width != z.depth || tr_dtype_of(s, "query") != TR_F16)
         tr_mark_extension(s);
+}
+
+// Scores stay within a few units, where their own rounding moves a weight by a few ulps.
+TR_SAMPLER(attention, .ulps = 32, .terms = TR_TERMS_LARGEST)
+{
+    draw_inference(s, draw_sizes(s));
+    tr_set_int(s, "softmaxLseFlag", tr_break_rule(s, "the log-sum-exp is asked for"));
+}
+
+static void set_band(tr_sample *s, sizes z)
+{
+    tr_set_int(s, "preTokens", tr_chance(s, 4) ? INT64_MAX : tr_draw(s, 0, z.keys + 2) - 2);
+    tr_set_int(s, "nextTokens", tr_draw(s, 0, z.queries + 2) - 2);
+    tr_mark_extension(s); // the masks of the band modes have one fixed shape elsewhere
+}
+
+static void set_lengths(tr_sample *s, const char *name, int64_t batch, int64_t rows)
+{
+    const int64_t lengths[] = {tr_draw(s, 0, rows), tr_draw(s, 0, rows)};
+    tr_set_ints(s, name, lengths, tr_draw(s, 0, batch));
+}
+
+TR_SAMPLER(padded_attention, .ulps = 32, .terms = TR_TERMS_LARGEST)
+{
+    sizes z = draw_sizes(s);
+    draw_inference(s, z);
+    set_band(s, z);
+    set_lengths(s, "actualSeqLengths", z.batch, z.queries);
+    set_lengths(s, "actualSeqLengthsKv", z.batch, z.keys);
 }
 
 static void set_ends(tr_sample *s, const char *name, int64_t sequences, int64_t rows)
@@ -109,11 +145,6 @@ static void set_dropout(tr_sample *s, sizes z)
                 tr_break_rule(s, "keepProb is 0") ? 0
                 : drops                           ? tr_draw_real(s, 0.5, 1)
                                                   : 1);
-}
-
-static bool is_named(const tr_sample *s, const char *part)
-{
-    return strstr(tr_sampled_op(s)->name, part) != NULL;
 }
 
 static void draw_flash(tr_sample *s, sizes z)
@@ -142,10 +173,8 @@ static void draw_flash(tr_sample *s, sizes z)
     tr_set_string(s, "inputLayout", layouts[given]);
     tr_set_string(s, "softmaxOutLayout|softmaxInLayout", "");
     tr_set_int(s, "headNum", heads);
-    tr_set_int(s, "preTokens", tr_chance(s, 4) ? INT64_MAX : tr_draw(s, 0, z.keys + 2) - 2);
-    tr_set_int(s, "nextTokens", tr_draw(s, 0, z.queries + 2) - 2);
+    set_band(s, z);
     tr_set_real(s, "scaleValue", tr_draw_real(s, -1, 1) / sqrt((double)z.depth));
-    tr_mark_extension(s); // the masks of the band modes, and the bits of dropout
 }
 
 TR_SAMPLER(flash, .ulps = 32, .terms = TR_TERMS_LARGEST)

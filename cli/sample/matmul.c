@@ -88,6 +88,51 @@ TR_SAMPLER(mv, PRODUCT_TOLERANCE)
     set_operands(s, x, x.batch, false, x.batch, true);
 }
 
+TR_SAMPLER(dot, PRODUCT_TOLERANCE)
+{
+    int64_t depth = tr_draw_extent(s);
+    tr_set_shape(s, "self", TR_SHAPE(depth));
+    tr_set_shape(s, "tensor", TR_SHAPE(depth + tr_break_rule(s, "the lengths differ")));
+}
+
+static void set_permuted(tr_sample *s, const char *name, const char *order_name, tr_shape shape)
+{
+    static const int64_t orders[][3] = {{0, 1, 2}, {1, 0, 2}, {0, 2, 1}, {2, 0, 1}};
+    const int64_t *order = orders[tr_draw(s, 0, 3)];
+    tr_shape given = shape;
+    for (int axis = 0; axis < 3; axis++)
+        given.extent[order[axis]] = shape.extent[axis];
+    tr_set_shape(s, name, given);
+    tr_set_ints(s, order_name, order, 3);
+}
+
+TR_SAMPLER(transposed_matmul, PRODUCT_TOLERANCE)
+{
+    product x = draw_product(s, 1, 1);
+    int64_t parts = tr_draw(s, 1, 3);
+    int64_t batch = tr_round_up(tr_min64(x.batch.extent[0], 1000), parts);
+    set_permuted(s, "x1", "permX1", TR_SHAPE(batch, x.rows, x.depth));
+    set_permuted(s, "x2", "permX2", TR_SHAPE(batch, x.depth, x.cols));
+    tr_set_ints(s, "permY", (int64_t[]){1, 0, 2 + tr_break_rule(s, "permY is another")}, 3);
+    tr_set_int(s, "batchSplitFactor", parts);
+    tr_mark_extension(s);
+}
+
+TR_SAMPLER(cross, .ulps = 8, .terms = TR_TERMS_LARGEST)
+{
+    tr_shape self = tr_draw_shape(s, 1, TR_MAX_RANK);
+    int axis = tr_draw_axis(s, "dim", self.rank);
+    tr_shape other = self;
+    other.extent[tr_draw(s, 0, self.rank - 1)] = 1;
+    self.extent[axis] = 3;
+    other.extent[axis] = 3 + tr_break_rule(s, "a vector has four elements");
+    tr_set_shape(s, "self", self);
+    tr_set_shape(s, "other", other);
+    if (tr_dtype_in(tr_dtype_of(s, "self"), TR_INEXACT) ||
+        tr_dtype_in(tr_dtype_of(s, "other"), TR_INEXACT))
+        tr_set_range(s, "self|other", -2, 2);
+}
+
 // `result` is the shape of the product.
 static void set_addend(tr_sample *s, tr_shape result)
 {

@@ -8,7 +8,9 @@ typedef struct {
     const char *layout;
     int64_t heads, key_heads;
     double scale;
-    int64_t pre_tokens, next_tokens;
+    int64_t sparse_mode, pre_tokens, next_tokens;
+    tr_ints queries, keys; // how many count: none, one or a number for each batch
+    bool refuses_bands;    // so the limits on tokens must cut off nothing
     bool wants_lse;
 } tr_attention_options;
 

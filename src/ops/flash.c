@@ -168,7 +168,7 @@ static tr_status next_step(tr_plan *p, const flash *f, int64_t index, step_input
                                             .first_bit = first_bit};
     if (is_band && call->mask)
         step->attention.band =
-            tr_band_of(&h, call->sparse_mode, call->pre_tokens, call->next_tokens);
+            tr_band_of(x.queries, x.keys, call->sparse_mode, call->pre_tokens, call->next_tokens);
     step->view[TR_ATTENTION_QUERY] = &step->s.query;
     step->view[TR_ATTENTION_KEY] = &step->s.key;
     step->view[TR_ATTENTION_VALUE] = &step->s.value;

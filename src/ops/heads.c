@@ -110,10 +110,9 @@ static int64_t clamp(int64_t x, int64_t least, int64_t most)
     return tr_min64(tr_max64(x, least), most);
 }
 
-tr_band tr_band_of(const tr_heads *h, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens)
+tr_band tr_band_of(int64_t queries, int64_t keys, int64_t sparse_mode, int64_t pre_tokens,
+                   int64_t next_tokens)
 {
-    const int64_t queries = h->query.shape[TR_HEAD_ROW];
-    const int64_t keys = h->key.shape[TR_HEAD_ROW];
     const int64_t diagonal = sparse_mode == TR_SPARSE_CAUSAL_FROM_TOP ? 0 : keys - queries;
     tr_band band = {.least = -queries, .most = diagonal};
     if (sparse_mode == TR_SPARSE_BAND) {

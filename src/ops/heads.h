@@ -47,7 +47,8 @@ static inline bool tr_is_band(int64_t sparse_mode)
 }
 
 // For a mode that tr_is_band. Only TR_SPARSE_BAND has the two limits.
-tr_band tr_band_of(const tr_heads *h, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens);
+tr_band tr_band_of(int64_t queries, int64_t keys, int64_t sparse_mode, int64_t pre_tokens,
+                   int64_t next_tokens);
 
 // The shape of the result, in the layout of `query` as the caller gave it.
 tr_view tr_attention_result_shape(const tr_view *query, const tr_heads *h);

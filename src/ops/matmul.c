@@ -1,6 +1,7 @@
 #include "ops/matmul.h"
 
 #include "ops/axes.h"
+#include "plan/steps/map.h"
 #include "plan/steps/matmul.h"
 
 #include <inttypes.h>
@@ -55,6 +56,84 @@ tr_status tr_plan_matmul(tr_plan *p, const tr_view *a, const tr_view *b, tr_view
     if (b->rank == 1)
         matrix = tr_insert_axis(&matrix, row_axis + 1, 1);
     return tr_matmul(p, &matrix, &left, &right, NULL);
+}
+
+static tr_status permute(tr_plan *p, const tr_view *view, tr_ints order, tr_view *permuted)
+{
+    unsigned seen = 0;
+    *permuted = *view;
+    for (int axis = 0; axis < view->rank; axis++) {
+        int64_t from = order.value[axis];
+        if (from < 0 || from >= view->rank || (seen >> from & 1))
+            return tr_refuse(p, "the order of the axes of %s must name each of 0, 1 and 2",
+                             tr_name(p, view));
+        seen |= 1U << from;
+        permuted->shape[axis] = view->shape[from];
+        permuted->stride[axis] = view->stride[from];
+    }
+    return TR_OK;
+}
+
+tr_status tr_plan_transposed_matmul(tr_plan *p, const tr_view *a, const tr_view *b,
+                                    const tr_ints order[3], int64_t parts, tr_view *out)
+{
+    tr_view left;
+    tr_view right;
+    tr_view product;
+    TR_TRY(tr_check_matmul_ranks(p, a, 3, b, 3));
+    TR_TRY(permute(p, a, order[0], &left));
+    TR_TRY(permute(p, b, order[1], &right));
+    if (order[2].value[0] != 1 || order[2].value[1] != 0 || order[2].value[2] != 2)
+        return tr_refuse(p, "permY must be [1, 0, 2]");
+    TR_TRY(tr_product_shape(p, &left, &right, &product));
+    const int64_t batch = product.shape[0];
+    if (batch % parts != 0)
+        return tr_refuse(
+            p, "batchSplitFactor is %" PRId64 ", which does not divide the batch of %" PRId64,
+            parts, batch);
+    tr_view result = tr_swap_axes(&product, 0, 1);
+    if (parts > 1)
+        result = (tr_view){
+            .shape = {parts, product.shape[1], tr_capped_mul(batch / parts, product.shape[2])},
+            .rank = 3};
+    result.dtype = tr_promote(a->dtype, b->dtype);
+    TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
+    if (tr_count(out) == 0)
+        return TR_OK;
+    tr_view sums = parts > 1 ? tr_split_axis(out, 2, batch / parts) : tr_insert_axis(out, 0, 1);
+    sums = tr_swap_axes(&sums, 1, 2);
+    left = tr_split_axis(&left, 0, tr_min64(parts, left.shape[0]));
+    right = tr_split_axis(&right, 0, tr_min64(parts, right.shape[0]));
+    return tr_matmul(p, &sums, &left, &right, NULL);
+}
+
+tr_status tr_plan_cross(tr_plan *p, const tr_view *a, const tr_view *b, int64_t dim, tr_view *out)
+{
+    int axis;
+    tr_view result;
+    TR_TRY(tr_check_rank(p, a, 1, TR_MAX_RANK));
+    TR_TRY(tr_check_rank(p, b, a->rank, a->rank));
+    TR_TRY(tr_axis_of(p, a, dim, &axis));
+    if (a->shape[axis] != 3 || b->shape[axis] != 3)
+        return tr_refuse(p,
+                         "self and other have shapes %s and %s; both must have extent 3 on axis %d",
+                         tr_shape_text(a).text, tr_shape_text(b).text, axis);
+    TR_TRY(tr_broadcast(p, (const tr_view *[]){a, b}, 2, &result));
+    TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
+    tr_view negated = *b;
+    negated.dtype = result.dtype;
+    TR_TRY(tr_temporary(p, &negated));
+    TR_TRY(tr_map(p, TR_FN_neg, result.dtype, &negated, TR_INPUTS(b)));
+    for (int i = 0; i < 3; i++) {
+        const int next = (i + 1) % 3;
+        const int last = (i + 2) % 3;
+        const tr_view part[] = {tr_slice(out, axis, i, 1, 1), tr_slice(a, axis, next, 1, 1),
+                                tr_slice(b, axis, last, 1, 1), tr_slice(a, axis, last, 1, 1),
+                                tr_slice(&negated, axis, next, 1, 1)};
+        TR_TRY(tr_map(p, TR_FN_mul_add_mul, result.dtype, &part[0],
+                      TR_INPUTS(&part[1], &part[2], &part[3], &part[4])));
+    }
+    return TR_OK;
 }
 
 // The scales as [..., groups, N].

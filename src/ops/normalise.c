@@ -1,6 +1,8 @@
 #include "ops/normalise.h"
 
 #include "ops/axes.h"
+#include "ops/gradient.h"
+#include "plan/steps/map.h"
 
 #include <inttypes.h>
 
@@ -34,9 +36,8 @@ tr_status tr_plan_cross_entropy(tr_plan *p, const tr_view *features, const tr_vi
         (tr_row_params){TR_ROW_CROSS_ENTROPY, 1U << axis, 0});
 }
 
-// The last axes of `x`, which must have the shape that the argument `name` gives.
-static tr_status last_axes(tr_plan *p, const tr_view *x, const tr_view *shape, const char *name,
-                           unsigned *axes)
+tr_status tr_last_axes(tr_plan *p, const tr_view *x, const tr_view *shape, const char *name,
+                       unsigned *axes)
 {
     int first = x->rank - shape->rank;
     bool fits = shape->rank > 0 && first >= 0;
@@ -49,14 +50,19 @@ static tr_status last_axes(tr_plan *p, const tr_view *x, const tr_view *shape, c
                      tr_shape_text(shape).text, tr_shape_text(x).text);
 }
 
-// An inferred statistic has the dtype that it is computed in.
-static tr_status declare_statistic(tr_plan *p, tr_view *statistic, const tr_view *x, unsigned axes)
+tr_status tr_declare_statistic(tr_plan *p, tr_view *statistic, const tr_view *x, unsigned axes)
 {
     if (!statistic)
         return TR_OK;
     tr_view result = tr_line_heads(x, axes);
     result.dtype = tr_compute_dtype(x->dtype);
-    return tr_output(p, statistic, &result, TR_OUT_ANY_DTYPE | TR_OUT_ANY_ONES);
+    // Where there are no lines, torch-npu passes a vector.
+    if (statistic->rank == 1 && statistic->shape[0] == 0 && tr_count(&result) == 0)
+        *statistic = (tr_view){.dtype = statistic->dtype, .slot = statistic->slot};
+    else
+        TR_TRY(tr_output(p, statistic, &result, TR_OUT_ANY_DTYPE | TR_OUT_ANY_ONES));
+    *statistic = tr_expand(statistic, &result);
+    return TR_OK;
 }
 
 // `inputs` has the sum and what it is made of, or just the input, all with the shape of `x`.
@@ -64,9 +70,9 @@ static tr_status plan_rms(tr_plan *p, const tr_view *x, tr_row_operands inputs,
                           const tr_view *gamma, double epsilon, tr_view *y, tr_view *rstd)
 {
     unsigned axes;
-    TR_TRY(last_axes(p, x, gamma, "gamma", &axes));
+    TR_TRY(tr_last_axes(p, x, gamma, "gamma", &axes));
     TR_TRY(tr_output(p, y, x, TR_OUT_ANY_DTYPE));
-    TR_TRY(declare_statistic(p, rstd, x, axes));
+    TR_TRY(tr_declare_statistic(p, rstd, x, axes));
     tr_view weight = tr_expand(gamma, x);
     inputs.out = y;
     inputs.scale = rstd;
@@ -80,16 +86,37 @@ tr_status tr_plan_rms_norm(tr_plan *p, const tr_view *x, const tr_view *gamma, d
     return plan_rms(p, x, (tr_row_operands){.in = x}, gamma, epsilon, y, rstd);
 }
 
-tr_status tr_plan_add_rms_norm(tr_plan *p, const tr_view *x1, const tr_view *x2,
-                               const tr_view *gamma, double epsilon, tr_view *y, tr_view *rstd,
-                               tr_view *sum)
+tr_status tr_plan_gemma_rms_norm(tr_plan *p, const tr_view *x, const tr_view *gamma, double epsilon,
+                                 tr_view *y, tr_view *rstd)
+{
+    tr_view weight = *gamma;
+    tr_view one;
+    weight.dtype = tr_compute_dtype(tr_promote(x->dtype, gamma->dtype));
+    TR_TRY(tr_temporary(p, &weight));
+    TR_TRY(tr_scalar(p, weight.dtype, tr_real(1), &one));
+    TR_TRY(tr_map(p, TR_FN_add, weight.dtype, &weight, TR_INPUTS(gamma, &one)));
+    return tr_plan_rms_norm(p, x, &weight, epsilon, y, rstd);
+}
+
+// Declares the sum, and gives both terms its shape.
+static tr_status declare_sum(tr_plan *p, const tr_view *x1, const tr_view *x2, tr_view *sum,
+                             tr_view term[2])
 {
     tr_view result;
     TR_TRY(tr_broadcast(p, (const tr_view *[]){x1, x2}, 2, &result));
     TR_TRY(tr_output(p, sum, &result, TR_OUT_CASTS));
-    tr_view first = tr_expand(x1, sum);
-    tr_view second = tr_expand(x2, sum);
-    return plan_rms(p, sum, (tr_row_operands){.sum = sum, .in = &first, .other = &second}, gamma,
+    term[0] = tr_expand(x1, sum);
+    term[1] = tr_expand(x2, sum);
+    return TR_OK;
+}
+
+tr_status tr_plan_add_rms_norm(tr_plan *p, const tr_view *x1, const tr_view *x2,
+                               const tr_view *gamma, double epsilon, tr_view *y, tr_view *rstd,
+                               tr_view *sum)
+{
+    tr_view term[2];
+    TR_TRY(declare_sum(p, x1, x2, sum, term));
+    return plan_rms(p, sum, (tr_row_operands){.sum = sum, .in = &term[0], .other = &term[1]}, gamma,
                     epsilon, y, rstd);
 }
 
@@ -97,9 +124,8 @@ static tr_status check_factors(tr_plan *p, tr_affine affine, const tr_view *shap
 {
     const tr_view *factors[] = {affine.weight, affine.bias};
     for (size_t i = 0; i < TR_COUNT_OF(factors); i++)
-        if (factors[i] && !tr_same_shape(factors[i], shape))
-            return tr_refuse(p, "%s has shape %s; it must be %s", tr_name(p, factors[i]),
-                             tr_shape_text(factors[i]).text, tr_shape_text(shape).text);
+        if (factors[i])
+            TR_TRY(tr_check_shape(p, factors[i], shape));
     return TR_OK;
 }
 
@@ -119,23 +145,57 @@ static tr_status plan_centered(tr_plan *p, tr_row_operands of, tr_affine affine,
     return tr_row(p, &of, (tr_row_params){TR_ROW_LAYER_NORM, axes, affine.epsilon});
 }
 
-tr_status tr_plan_layer_norm(tr_plan *p, const tr_view *input, tr_ints shape, tr_affine affine,
-                             tr_view *out, tr_view *mean, tr_view *rstd)
+tr_status tr_normalized_axes(tr_plan *p, const tr_view *input, tr_ints shape, tr_view *line,
+                             unsigned *axes)
 {
+    *line = (tr_view){0};
+    *axes = 0;
     if (shape.count > input->rank)
         return tr_refuse(p, "normalizedShape has %" PRId64 " axes, but input has rank %d",
                          shape.count, input->rank);
-    tr_view line = {.rank = (int)shape.count};
-    for (int axis = 0; axis < line.rank; axis++)
-        line.shape[axis] = shape.value[axis];
+    line->rank = (int)shape.count;
+    for (int axis = 0; axis < line->rank; axis++)
+        line->shape[axis] = shape.value[axis];
+    return tr_last_axes(p, input, line, "normalizedShape", axes);
+}
+
+static tr_status declare_centered(tr_plan *p, const tr_view *x, unsigned axes, tr_view *out,
+                                  tr_view *mean, tr_view *rstd)
+{
+    TR_TRY(tr_output(p, out, x, TR_OUT_ANY_DTYPE));
+    TR_TRY(tr_declare_statistic(p, mean, x, axes));
+    return tr_declare_statistic(p, rstd, x, axes);
+}
+
+tr_status tr_plan_layer_norm(tr_plan *p, const tr_view *input, tr_ints shape, tr_affine affine,
+                             tr_view *out, tr_view *mean, tr_view *rstd)
+{
+    tr_view line;
     unsigned axes;
-    TR_TRY(last_axes(p, input, &line, "normalizedShape", &axes));
+    TR_TRY(tr_normalized_axes(p, input, shape, &line, &axes));
     TR_TRY(check_factors(p, affine, &line));
-    TR_TRY(tr_output(p, out, input, TR_OUT_ANY_DTYPE));
-    TR_TRY(declare_statistic(p, mean, input, axes));
-    TR_TRY(declare_statistic(p, rstd, input, axes));
+    TR_TRY(declare_centered(p, input, axes, out, mean, rstd));
     return plan_centered(
         p, (tr_row_operands){.out = out, .center = mean, .scale = rstd, .in = input}, affine, axes);
+}
+
+tr_status tr_plan_add_layer_norm(tr_plan *p, const tr_view *x1, const tr_view *x2, tr_affine affine,
+                                 tr_view *out, tr_view *mean, tr_view *rstd, tr_view *sum)
+{
+    tr_view term[2];
+    unsigned axes;
+    TR_TRY(declare_sum(p, x1, x2, sum, term));
+    TR_TRY(tr_last_axes(p, sum, affine.weight, "gamma", &axes));
+    TR_TRY(check_factors(p, affine, affine.weight));
+    TR_TRY(declare_centered(p, sum, axes, out, mean, rstd));
+    return plan_centered(p,
+                         (tr_row_operands){.out = out,
+                                           .center = mean,
+                                           .scale = rstd,
+                                           .sum = sum,
+                                           .in = &term[0],
+                                           .other = &term[1]},
+                         affine, axes);
 }
 
 tr_status tr_check_group_norm_sizes(tr_plan *p, const tr_view *self, int64_t batch,
@@ -145,31 +205,43 @@ tr_status tr_check_group_norm_sizes(tr_plan *p, const tr_view *self, int64_t bat
     if (self->shape[0] == batch && self->shape[1] == channels && tr_line_length(self, ~3U) == plane)
         return TR_OK;
     return tr_refuse(
-        p, "N, C and HxW are %" PRId64 ", %" PRId64 " and %" PRId64 ", but self has shape %s",
-        batch, channels, plane, tr_shape_text(self).text);
+        p, "N, C and HxW are %" PRId64 ", %" PRId64 " and %" PRId64 ", but %s has shape %s", batch,
+        channels, plane, tr_name(p, self), tr_shape_text(self).text);
 }
 
-// Appends axes of extent 1.
-static tr_view pad_to_rank(tr_view view, int rank)
+tr_view tr_pad_to_rank(tr_view view, int rank)
 {
     while (view.rank < rank)
         view = tr_insert_axis(&view, view.rank, 1);
     return view;
 }
 
+tr_status tr_split_groups(tr_plan *p, const tr_view *x, int64_t groups, tr_view *split)
+{
+    *split = *x;
+    if (x->rank == TR_MAX_RANK)
+        return tr_refuse(p, "%s has rank %d; the limit is %d, as the groups need an axis too",
+                         tr_name(p, x), x->rank, TR_MAX_RANK - 1);
+    if (x->shape[1] % groups != 0)
+        return tr_refuse(p, "group is %" PRId64 ", which does not divide the %" PRId64 " channels",
+                         groups, x->shape[1]);
+    *split = tr_split_axis(x, 1, groups);
+    int64_t count;
+    if (!tr_checked_count(split, &count))
+        return tr_refuse(p, "group is %" PRId64 ", which makes too many groups to count", groups);
+    return TR_OK;
+}
+
+tr_view tr_group_factor(const tr_view *factor, const tr_view *split)
+{
+    return tr_pad_to_rank(tr_split_axis(factor, 0, split->shape[1]), split->rank - 1);
+}
+
 tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr_affine affine,
                              tr_view *out, tr_view *mean, tr_view *rstd)
 {
-    if (self->rank == TR_MAX_RANK)
-        return tr_refuse(p, "self has rank %d; the limit is %d, as the groups need an axis too",
-                         self->rank, TR_MAX_RANK - 1);
-    if (self->shape[1] % groups != 0)
-        return tr_refuse(p, "group is %" PRId64 ", which does not divide the %" PRId64 " channels",
-                         groups, self->shape[1]);
-    tr_view in = tr_split_axis(self, 1, groups);
-    int64_t count;
-    if (!tr_checked_count(&in, &count))
-        return tr_refuse(p, "group is %" PRId64 ", which makes too many groups to count", groups);
+    tr_view in;
+    TR_TRY(tr_split_groups(p, self, groups, &in));
     TR_TRY(check_factors(p, affine, &(tr_view){.shape = {self->shape[1]}, .rank = 1}));
     TR_TRY(tr_output(p, out, self, TR_OUT_ANY_DTYPE));
     tr_view lines = {.shape = {self->shape[0], groups}, .rank = 2, .dtype = self->dtype};
@@ -180,16 +252,16 @@ tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr
     tr_view padded[2];
     tr_view split[2];
     for (int i = 0; i < 2; i++) {
-        TR_TRY(declare_statistic(p, statistic[i], &lines, 0));
+        TR_TRY(tr_declare_statistic(p, statistic[i], &lines, 0));
         if (statistic[i]) {
-            padded[i] = pad_to_rank(*statistic[i], in.rank);
+            padded[i] = tr_pad_to_rank(*statistic[i], in.rank);
             statistic[i] = &padded[i];
         }
         if (*factor[i]) {
-            split[i] = pad_to_rank(tr_split_axis(*factor[i], 0, groups), in.rank - 1);
+            split[i] = tr_group_factor(*factor[i], &in);
             *factor[i] = &split[i];
         }
     }
     tr_row_operands of = {.out = &to, .center = statistic[0], .scale = statistic[1], .in = &in};
-    return plan_centered(p, of, affine, (1U << in.rank) - (1U << 2));
+    return plan_centered(p, of, affine, tr_group_axes(&in));
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .attention import by_heads, covering, in_layout
+from .attention import by_heads, covering, hidden_in, in_layout
 from .harness.expected import Expected, size
 from .harness.numbers import F32, widen
 
@@ -11,17 +11,6 @@ def sequences(call, queries, keys):
     """The rows and columns of the scores that each sequence has."""
     ends = [call.get("actualSeqQLen") or [queries], call.get("actualSeqKvLen") or [keys]]
     return zip(*(map(slice, [0, *each], each) for each in ends), strict=True)
-
-
-def hidden_in(block, call):
-    mask, mode = call["attenMask"], call["sparseMode"]
-    if mask is None:
-        return False
-    if mode not in (2, 3, 4):
-        return covering(mask[:, None] if mask.ndim == 3 else mask, block) != 0
-    queries, keys = block.shape[2:]
-    ahead = np.arange(keys) - np.arange(queries)[:, None] - (0 if mode == 2 else keys - queries)
-    return (ahead > call["nextTokens"]) | (-ahead > call["preTokens"]) if mode == 4 else ahead > 0
 
 
 class Scores:

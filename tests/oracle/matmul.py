@@ -35,6 +35,23 @@ def quantised_matmul(x, weight, antiquantScale, bias, antiquantGroupSize):
     return Expected(product(x, w) + bias, F32, sum_ulps(depth), terms)
 
 
+def transposed_matmul(x1, x2, permX1, permX2, batchSplitFactor, out):
+    plain = matmul(x1.transpose(permX1), out, x2.transpose(permX2))
+
+    def arranged(x):
+        parts = x.reshape(batchSplitFactor, len(x) // batchSplitFactor, *x.shape[1:])
+        return parts.swapaxes(1, 2).reshape(out.shape)
+
+    return Expected(arranged(plain.value), plain.dtype, plain.ulps, arranged(plain.scale))
+
+
+def cross(self, other, dim):
+    dtype = promote(self.dtype, other.dtype)
+    a, b = operand(self, dtype), operand(other, dtype)
+    first, second = (np.roll(a, -step, dim) * np.roll(b, step, dim) for step in (1, -1))
+    return Expected(first - second, dtype, 4, size(first) + size(second))
+
+
 def with_addend(multiply, left, right):
     """The oracle of beta * self + alpha * multiply(left, right), given those two's names."""
 
@@ -60,6 +77,9 @@ def with_addend(multiply, left, right):
 
 ORACLES = dict.fromkeys(["Matmul", "Mm", "BatchMatMul", "Mv"], matmul) | {
     "WeightQuantBatchMatmulV2": quantised_matmul,
+    "Dot": lambda self, tensor, out: matmul(self, out, tensor),
+    "TransposeBatchMatMul": transposed_matmul,
+    "LinalgCross": cross,
     "Addmm": with_addend(product, "mat1", "mat2"),
     "Baddbmm": with_addend(product, "batch1", "batch2"),
     "Addbmm": with_addend(lambda a, b: product(a, b).sum(0), "batch1", "batch2"),

@@ -104,6 +104,30 @@ def layer_norm(input, normalizedShape, weight, bias, eps, out, mean, rstd):
     return centered(widen(input), len(normalizedShape), factors, eps, (out, mean, rstd), dtype)
 
 
+def add_layer_norm(x1, x2, gamma, beta, epsilon, y, mean, rstd, sum):
+    dtype = compute_type(x1, x2, gamma, beta, y, mean, rstd, sum)
+    total = convert(convert(widen(x1) + widen(x2), dtype), sum.dtype)
+    factors = widen(gamma), widen(beta)
+    return *centered(widen(total), gamma.ndim, factors, epsilon, (y, mean, rstd), dtype), total
+
+
+def gemma_rms_norm(x, gamma, epsilon, y, rstd):
+    weight = convert(widen(gamma) + 1, compute_type(x, gamma))
+    return rms_norm(x, weight, epsilon, y, rstd)
+
+
+def hidden_scores(x, mask, fixedTriuMask):
+    if fixedTriuMask:
+        return np.triu(np.ones(x.shape[-2:], bool), 1)
+    return widen(mask).reshape(mask.shape[-x.ndim :]) != 0
+
+
+def masked_softmax(x, mask, scale, fixedTriuMask, out):
+    scores = np.where(hidden_scores(x, mask, fixedTriuMask), -10000, widen(x) * scale)
+    logs, terms = log_softmax_of(scores, -1)
+    return probabilities(logs, terms + size(widen(x)), compute_type(x, out))
+
+
 def group_norm(self, gamma, beta, N, C, HxW, group, eps, out, mean, rstd):
     dtype = compute_type(self, gamma, beta, out, mean, rstd)
     channels = (group, C // group)
@@ -119,5 +143,9 @@ ORACLES = {
     "RmsNorm": rms_norm,
     "AddRmsNorm": add_rms_norm,
     "LayerNorm": layer_norm,
+    "FastLayerNorm": layer_norm,
+    "AddLayerNorm": add_layer_norm,
+    "GemmaRmsNorm": gemma_rms_norm,
+    "ScaledMaskedSoftmax": masked_softmax,
     "GroupNorm": group_norm,
 }

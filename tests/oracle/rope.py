@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .flash import sum_to_shape
 from .harness.expected import Expected, size
 from .harness.numbers import result_type, widen
 
@@ -30,4 +31,33 @@ def rope(x, cos, sin, mode, rotate=None):
     return Expected(x * cos + turned * sin, dtype, ulps, scale)
 
 
-ORACLES = {"RotaryPositionEmbedding": rope, "RotaryPositionEmbeddingV2": rope}
+def rope_in_place(queryRef, keyRef, cos, sin, rotaryMode="half"):
+    mode = ["half", "interleave", "quarter"].index(rotaryMode)
+    return rope(queryRef, cos, sin, mode), rope(keyRef, cos, sin, mode)
+
+
+def rope_grad(dy, cos, sin, x, mode):
+    g, cos, sin = widen(dy), widen(cos), widen(sin)
+    width = g.shape[-1]
+    order = np.r_[0:width:2, 1:width:2] if mode == INTERLEAVE_HALF else np.arange(width)
+    straight, turned = g * cos, rotated(g * sin, mode)
+    dx, terms = (
+        (each)[..., order.argsort()] for each in (straight - turned, size(straight) + size(turned))
+    )
+    seen = np.zeros_like(g) if x is None else widen(x)[..., order]
+    tables = [
+        Expected(
+            sum_to_shape(g * each, cos.shape), dy.dtype, 16, sum_to_shape(size(g * each), cos.shape)
+        )
+        for each in (seen, rotated(seen, mode))
+    ]
+    return Expected(dx, dy.dtype, 1, terms), *tables
+
+
+ORACLES = {
+    "RotaryPositionEmbedding": rope,
+    "RotaryPositionEmbeddingV2": rope,
+    "RotaryPositionEmbeddingGrad": rope_grad,
+    "ApplyRotaryPosEmb": rope_in_place,
+    "ApplyRotaryPosEmbV2": rope_in_place,
+}

@@ -10,7 +10,7 @@
 //   layer norm      center = mean(in); scale = 1 / sqrt(mean((in - center)^2) + epsilon);
 //                   out = (in - center) * scale * weight + bias
 //
-// An RMS norm that has `sum` first stores in + other there, and takes that as its input. A norm's
+// A norm that has `sum` first stores in + other there, and takes that as its input. A norm's
 // statistics, weight and bias may be absent.
 #pragma once
 

@@ -1,0 +1,13 @@
+// The row grad step. The passes themselves are in row_grad_loops.h.
+#include "backend/cpu/kernels/row_grad.h"
+
+TR_CPU_STEP(row_grad)(const tr_job *job)
+{
+    const tr_row_grad_params *params = job->step->params;
+    tr_row_grad_work row;
+    tr_work_init(&row.work, job);
+    tr_row_grad_lines(&row.lines, job->step, &row.work.tiling);
+    return tr_run_work(
+        &row.work, params->compute == TR_F64 ? TR_KERNEL(row_grad_f64) : TR_KERNEL(row_grad_f32),
+        &row);
+}

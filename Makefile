@@ -8,7 +8,8 @@ BUILD_PACKAGES = gcc g++ libc6-dev cmake ninja-build python3 libsleef-dev libcsv
 	libcmocka-dev
 FILES = git ls-files -z --cached --others --exclude-standard
 
-.PHONY: sdk demo test bench test-llama bench-llama docs lint install clean configure
+.PHONY: sdk demo test bench test-llama bench-llama test-torch bench-torch test-wheel docs lint \
+	install clean configure
 .NOTPARALLEL:
 
 sdk: configure
@@ -35,6 +36,19 @@ test-llama: sdk
 
 bench-llama: sdk
 	tools/llama/run.sh -m bench.llama $(ARGS)
+
+test-torch: sdk
+	for soc in Ascend950 Ascend910B; do \
+		TOPROPE_SOC=$$soc TOPROPE_DEVICES=2 tools/torch/run.sh -m pytest -q tests/torch $(ARGS) || exit; \
+	done
+
+bench-torch: sdk
+	tools/torch/run.sh -m bench.torch_models $(ARGS)
+
+test-wheel:
+	@tools/setup/packages.sh gcc libc6-dev git python3-venv
+	@tools/setup/venv.sh $(TOPROPE_VENV) tests/requirements.txt
+	$(PYTHON) -m pytest -q tests/wheel
 
 docs: configure
 	cmake -E copy $(BUILD)/generated/operators.md docs/operators.md

@@ -1,6 +1,6 @@
 # Cross-compiles the NEON build and runs its tests under qemu-user:
 #     cmake -B build-neon --toolchain cmake/aarch64.cmake
-# tools/setup/arm64.sh puts the arm64 libraries in the build folder's arm64/.
+# tools/setup/unpack.sh puts the arm64 libraries in the build folder's arm64/.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

@@ -16,6 +16,10 @@ file(COPY LICENSE ${GENERATED}/schema.json DESTINATION ${SDK}/share/toprope)
 
 # Makes `alias` another name for `path`, both within the SDK.
 function(add_sdk_alias alias path)
+  if(SKBUILD)
+    install_alias(${alias} ${path})
+    return()
+  endif()
   cmake_path(GET alias PARENT_PATH folder)
   file(RELATIVE_PATH relative ${SDK}/${folder} ${SDK}/${path})
   file(MAKE_DIRECTORY ${SDK}/${folder})

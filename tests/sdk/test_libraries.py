@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 
@@ -44,6 +45,11 @@ def test_sonames_are_unversioned_and_paths_relative(library):
 )
 def test_library_loads_its_dependency(library, dependency):
     assert f"lib{dependency}.so" in dynamic_entries(library, "NEEDED")
+
+
+@pytest.mark.parametrize("library", ["graph", "ge_runner", "hccl", "acl_tdt_channel"])
+def test_the_other_libraries_that_torch_npu_needs_can_be_loaded(library):
+    run(sys.executable, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", path_of(library))
 
 
 def test_opapi_exports_both_phases_of_each_operator_in_the_schema():

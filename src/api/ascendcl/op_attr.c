@@ -92,13 +92,18 @@ static tr_status set_other(aclopAttr *attr, const char *name, int count, const v
 aclError aclopSetAttrListBool(aclopAttr *attr, const char *attrName, int numValues,
                               const uint8_t *values)
 {
-    return set_other(attr, attrName, numValues, values, __func__);
+    NEED_RANGE(numValues, 0, INT32_MAX);
+    toprope_attr list = {attrName, TOPROPE_ATTR_BOOLS, .bools = values, .count = (size_t)numValues};
+    return set(attr, list, __func__);
 }
 
 aclError aclopSetAttrListFloat(aclopAttr *attr, const char *attrName, int numValues,
                                const float *values)
 {
-    return set_other(attr, attrName, numValues, values, __func__);
+    NEED_RANGE(numValues, 0, INT32_MAX);
+    toprope_attr list = {attrName, TOPROPE_ATTR_FLOATS, .floats = values,
+                         .count = (size_t)numValues};
+    return set(attr, list, __func__);
 }
 
 aclError aclopSetAttrListDataType(aclopAttr *attr, const char *attrName, int numValues,

@@ -149,12 +149,6 @@ TR_SAMPLER(trace, .ulps = 16, .terms = TR_TERMS_ABSOLUTE)
     tr_set_shape(s, "self", tr_draw_shape(s, 2, 2));
 }
 
-TR_SAMPLER(dot, .ulps = 16, .terms = TR_TERMS_ABSOLUTE)
-{
-    tr_set_shape(s, "self|other", tr_draw_shape(s, 1, 1));
-    tr_set_dtype(s, "other", tr_dtype_of(s, "self"));
-}
-
 TR_SAMPLER(variance, .ulps = 32)
 {
     tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);

@@ -61,23 +61,6 @@ tr_status tr_plan_trace(tr_plan *p, const tr_view *self, tr_view *out)
     return tr_plan_total(p, TR_REDUCE_SUM, &diagonal, TR_ALL_DIMS, false, dtype, out);
 }
 
-tr_status tr_plan_dot(tr_plan *p, const tr_view *self, const tr_view *other, tr_view *out)
-{
-    TR_TRY(tr_check_rank(p, self, 1, 1));
-    TR_TRY(tr_check_same_dtype(p, self, other));
-    if (!tr_same_shape(self, other))
-        return tr_refuse(p, "%s has shape %s; it must be %s, as self's is", tr_name(p, other),
-                         tr_shape_text(other).text, tr_shape_text(self).text);
-    tr_reduced r;
-    TR_TRY(tr_declare_reduced(p, self, TR_ALL_DIMS, false, self->dtype, out, &r));
-    TR_TRY(tr_check_same_dtype(p, self, out));
-    if (tr_dtype_in(self->dtype, TR_FLOATS))
-        return tr_reduce_dot(p, &r.out, NULL, (tr_dot_terms){.in = self, .other = other}, r.axes);
-    TR_TRY(tr_temporary(p, &r.in));
-    TR_TRY(tr_map(p, TR_FN_mul, self->dtype, &r.in, TR_INPUTS(self, other)));
-    return total_part(p, TR_REDUCE_SUM, &r, 0);
-}
-
 // Replaces a complex view with its magnitudes, in f64.
 static tr_status take_magnitudes(tr_plan *p, tr_view *view)
 {

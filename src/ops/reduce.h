@@ -10,5 +10,4 @@ tr_status tr_plan_total(tr_plan *p, tr_reduction reduction, const tr_view *self,
 tr_status tr_plan_vector_norm(tr_plan *p, const tr_view *self, double order, tr_ints dims,
                               bool keeps_dims, tr_view *out);
 tr_status tr_plan_trace(tr_plan *p, const tr_view *self, tr_view *out);
-tr_status tr_plan_dot(tr_plan *p, const tr_view *self, const tr_view *other, tr_view *out);
 tr_status tr_plan_list_sum(tr_plan *p, tr_views tensors, tr_view *out);

@@ -55,11 +55,6 @@ def trace(self, out):
     return reduce_sum(np.diagonal(self), None, False, out)
 
 
-def dot(self, other):
-    terms = widen(self) * widen(other)
-    return Expected(terms.sum(), self.dtype, SUM_ULPS, size(terms).sum())
-
-
 def list_sum(tensors):
     dtype = result_type(*tensors)
     terms = [operand(each, dtype) for each in tensors]
@@ -76,6 +71,5 @@ ORACLES = {
     "Prod": product,
     "ProdDim": product,
     "Trace": trace,
-    "Dot": dot,
     "Sum": list_sum,
 }

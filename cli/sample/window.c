@@ -1,5 +1,5 @@
 // Convolution, pooling and unfolding.
-#include "sample/sample.h"
+#include "sample/image.h"
 
 #include <float.h>
 
@@ -72,16 +72,6 @@ static void set_window(tr_sample *s, window w)
         tr_mark_extension(s);
 }
 
-// The first `outer` extents may be 0. Beside one that is, the others are kept small.
-static tr_shape draw_extents(tr_sample *s, int outer, int axes)
-{
-    tr_shape all = tr_draw_shape(s, outer + axes, outer + axes);
-    if (tr_shape_count(all) == 0)
-        for (int axis = 0; axis < all.rank; axis++)
-            all.extent[axis] = tr_max64(tr_min64(all.extent[axis], 4), axis >= outer);
-    return all;
-}
-
 // Halves the largest extents until the reference is quick.
 static void limit_work(tr_shape *outer, const window *w)
 {
@@ -96,40 +86,37 @@ static void limit_work(tr_shape *outer, const window *w)
     }
 }
 
-static tr_shape limit_places(tr_shape places)
-{
-    for (int axis = 0; tr_shape_count(places) > 6000; axis = (axis + 1) % places.rank)
-        places.extent[axis] = tr_ceil_div(places.extent[axis], 2);
-    return places;
-}
-
-static void set_tensor(tr_sample *s, const char *names, tr_shape shape, bool is_channels_last)
-{
-    tr_set_shape(s, names, shape);
-    if (tr_shape_count(shape) == 0 || !is_channels_last)
-        return;
-    int64_t channels_last[TR_SPEC_RANK] = {tr_shape_count(shape) / shape.extent[0], 1};
-    for (int axis = 2; axis < shape.rank; axis++)
-        channels_last[axis] =
-            shape.extent[1] * tr_shape_count(tr_shape_part(shape, axis + 1, shape.rank));
-    tr_pin_layout(s, names, channels_last);
-}
-
-static void draw_output_padding(tr_sample *s, const window *w, bool is_transposed)
+// Returns the places of the result.
+static tr_shape draw_output_padding(tr_sample *s, const window *w, bool is_transposed)
 {
     int64_t extra[MOST_AXES] = {0};
+    tr_shape result = w->places;
     for (int i = 0; i < w->axes && is_transposed; i++)
         extra[i] = tr_draw(s, 0, tr_max64(w->stride[i], w->dilation[i]) - 1);
+    for (int i = 0; i < w->axes && is_transposed; i++)
+        result.extent[i] = (w->places.extent[i] - 1) * w->stride[i] + span_of(w, i) -
+                           w->padding[i][0] - w->padding[i][1] +
+                           (tr_has(s, "outputPadding") ? extra[i] : 0);
     if (tr_has(s, "outputPadding") && tr_break_rule(s, "the output padding is too large"))
         extra[0] = tr_max64(w->stride[0], w->dilation[0]);
     set_values(s, "outputPadding", extra, w->axes);
+    return result;
 }
 
-TR_SAMPLER(convolution, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+static tr_shape kernel_of(const window *w)
+{
+    tr_shape kernel = w->places;
+    for (int i = 0; i < w->axes; i++)
+        kernel.extent[i] = w->kernel[i];
+    return kernel;
+}
+
+// Returns the shape of the result.
+static tr_shape sample_layer(tr_sample *s)
 {
     enum { IMAGES, GROUPS, INPUTS, OUTPUTS, OUTER };
     tr_scale_budget(s, 32);
-    tr_shape all = draw_extents(s, OUTER, (int)draw_small(s, 2, MOST_AXES));
+    tr_shape all = tr_draw_image(s, OUTER, (int)draw_small(s, 2, MOST_AXES));
     tr_shape outer = tr_shape_part(all, 0, OUTER);
     int64_t *n = outer.extent;
     n[GROUPS] = tr_max64(n[GROUPS], 1);
@@ -140,54 +127,114 @@ TR_SAMPLER(convolution, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
         n[GROUPS] *= tr_max64(n[INPUTS], 1) * tr_max64(n[OUTPUTS], 1);
         n[INPUTS] = n[OUTPUTS] = 1;
     }
-    const window w = draw_window(s, limit_places(tr_shape_part(all, OUTER, all.rank)), true, false);
+    const window w =
+        draw_window(s, tr_limit_places(tr_shape_part(all, OUTER, all.rank)), true, false);
     limit_work(&outer, &w);
     bool is_transposed = tr_int_of(s, "transposed");
-    tr_shape kernel = w.places;
-    for (int i = 0; i < w.axes; i++)
-        kernel.extent[i] = w.kernel[i];
     int64_t channels = n[GROUPS] * n[INPUTS] + tr_break_rule(s, "the channels differ");
     bool is_channels_last = tr_chance(s, 3);
-    set_tensor(s, "input",
-               tr_shape_join(TR_SHAPE(n[IMAGES], channels), is_transposed ? w.places : w.input),
-               is_channels_last);
+    tr_set_image(s, "input",
+                 tr_shape_join(TR_SHAPE(n[IMAGES], channels), is_transposed ? w.places : w.input),
+                 is_channels_last);
     if (is_channels_last && !is_transposed && tr_chance(s, 2)) {
         tr_set_dtype(s, "output", tr_dtype_of(s, "input"));
-        set_tensor(s, "output",
-                   tr_shape_join(TR_SHAPE(n[IMAGES], n[GROUPS] * n[OUTPUTS]), w.places), true);
+        tr_set_image(s, "output",
+                     tr_shape_join(TR_SHAPE(n[IMAGES], n[GROUPS] * n[OUTPUTS]), w.places), true);
     }
-    set_tensor(s, "weight",
-               tr_shape_join(is_transposed ? TR_SHAPE(n[GROUPS] * n[INPUTS], n[OUTPUTS])
-                                           : TR_SHAPE(n[GROUPS] * n[OUTPUTS], n[INPUTS]),
-                             kernel),
-               tr_chance(s, 4));
+    tr_set_image(s, "weight",
+                 tr_shape_join(is_transposed ? TR_SHAPE(n[GROUPS] * n[INPUTS], n[OUTPUTS])
+                                             : TR_SHAPE(n[GROUPS] * n[OUTPUTS], n[INPUTS]),
+                               kernel_of(&w)),
+                 tr_chance(s, 4));
     tr_set_shape(s, "bias", TR_SHAPE(n[GROUPS] * n[OUTPUTS]));
     tr_set_int(s, "groups", n[GROUPS]);
     set_window(s, w);
-    draw_output_padding(s, &w, is_transposed);
     if (tr_dtype_of(s, "input") == TR_F64 || tr_dtype_of(s, "input") != tr_dtype_of(s, "weight"))
         tr_mark_extension(s);
+    return tr_shape_join(TR_SHAPE(n[IMAGES], n[GROUPS] * n[OUTPUTS]),
+                         draw_output_padding(s, &w, is_transposed));
 }
 
-static void sample_planes(tr_sample *s, bool dilates, bool pools)
+TR_SAMPLER(convolution, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    sample_layer(s);
+}
+
+TR_SAMPLER(convolution_backward, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    tr_set_image(s, "gradOutput", sample_layer(s), tr_chance(s, 4));
+    tr_follow_output_mask(s);
+}
+
+TR_SAMPLER(depthwise, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    const tr_shape all = tr_draw_image(s, 2, 2);
+    const window w = draw_window(s, tr_limit_places(tr_shape_part(all, 2, 4)), true, false);
+    tr_shape outer = tr_shape_part(all, 0, 2);
+    outer.extent[1] = tr_max64(outer.extent[1], 1);
+    limit_work(&outer, &w);
+    const int64_t channels = outer.extent[1] * tr_draw(s, 1, 2);
+    tr_set_shape(s, "self", tr_shape_join(outer, w.input));
+    tr_set_shape(s, "weight", tr_shape_join(TR_SHAPE(channels, 1), kernel_of(&w)));
+    tr_set_shape(s, "bias", TR_SHAPE(channels));
+    set_window(s, w);
+}
+
+TR_SAMPLER(time_first, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    enum { BATCH, INPUTS, OUTPUTS, TIME };
+    const tr_shape all = tr_draw_image(s, 3, 1);
+    const int64_t *n = all.extent;
+    const int64_t padding = tr_draw(s, 0, 3);
+    const int64_t taps = tr_draw(s, 1, tr_min64(n[TIME] + 2 * padding, 5));
+    tr_set_int(s, "pad", padding);
+    tr_set_shape(s, "self|input", TR_SHAPE(n[TIME], n[BATCH], n[INPUTS]));
+    tr_set_shape(s, "weight", TR_SHAPE(taps, n[INPUTS], n[OUTPUTS]));
+    tr_set_shape(s, "bias", TR_SHAPE(n[OUTPUTS] + tr_break_rule(s, "the bias is too long")));
+    if (tr_has(s, "input"))
+        tr_set_shape(s, "self", TR_SHAPE(n[TIME] + 2 * padding - taps + 1, n[BATCH], n[OUTPUTS]));
+}
+
+// The places of a pooling that rounds up.
+static void round_up_places(window *w)
+{
+    for (int i = 0; i < w->axes; i++) {
+        const int64_t next = w->places.extent[i] * w->stride[i] - w->padding[i][0];
+        const int64_t last_end = next - w->stride[i] + span_of(w, i);
+        w->places.extent[i] +=
+            last_end < w->input.extent[i] + w->padding[i][1] && next < w->input.extent[i];
+        w->places.extent[i] -= next - w->stride[i] >= w->input.extent[i];
+    }
+}
+
+typedef struct {
+    tr_shape outer;
+    window w;
+} planes;
+
+static planes sample_planes(tr_sample *s, bool dilates, bool pools)
 {
     int outer_axes = tr_chance(s, 4) ? 1 : 2;
-    tr_shape all = draw_extents(s, outer_axes, 2);
+    tr_shape all = tr_draw_image(s, outer_axes, tr_image_axes(s));
     tr_shape outer = tr_shape_part(all, 0, outer_axes);
     if (tr_chance(s, 3))
         outer.extent[outer_axes - 1] *= tr_draw(s, 2, 40);
     window w =
-        draw_window(s, limit_places(tr_shape_part(all, outer_axes, all.rank)), dilates, pools);
+        draw_window(s, tr_limit_places(tr_shape_part(all, outer_axes, all.rank)), dilates, pools);
     limit_work(&outer, &w);
     if (pools && tr_break_rule(s, "the padding is over half the kernel"))
         w.padding[1][0] = w.kernel[1] / 2 + 1;
     bool is_channels_last = tr_chance(s, 3);
-    set_tensor(s, "self", tr_shape_join(outer, w.input), is_channels_last);
+    tr_set_image(s, "self", tr_shape_join(outer, w.input), is_channels_last);
     if (is_channels_last && pools && !tr_int_of(s, "ceilMode")) {
         tr_set_dtype(s, "out", tr_dtype_of(s, "self"));
-        set_tensor(s, "out", tr_shape_join(outer, w.places), true);
+        tr_set_image(s, "out", tr_shape_join(outer, w.places), true);
     }
     set_window(s, w);
+    if (tr_int_of(s, "ceilMode"))
+        round_up_places(&w);
+    tr_set_shape(s, "gradOutput", tr_shape_join(outer, w.places));
+    return (planes){outer, w};
 }
 
 TR_SAMPLER(average_pool, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
@@ -205,4 +252,25 @@ TR_SAMPLER(max_pool, .rtol = DBL_MIN)
 TR_SAMPLER(im2col, .ulps = 0)
 {
     sample_planes(s, true, false);
+}
+
+TR_SAMPLER(max_pool_backward, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    const planes x = sample_planes(s, true, true);
+    if (tr_dtype_of(s, "indices") != TR_I8) {
+        tr_set_plane_indices(s, tr_shape_join(x.outer, x.w.places), x.w.input);
+        return;
+    }
+    const int64_t bytes = 32 * (tr_ceil_div(tr_shape_count(x.w.places), 16) + 1);
+    tr_set_shape(s, "indices",
+                 tr_shape_join(x.outer, TR_SHAPE(tr_shape_count(kernel_of(&x.w)), bytes)));
+    tr_set_tolerance(s, 32, TR_TERMS_LARGEST); // the maxima of absolute values lie elsewhere
+}
+
+TR_SAMPLER(fold, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
+{
+    planes x = sample_planes(s, true, false);
+    x.outer.extent[x.outer.rank - 1] *= tr_shape_count(kernel_of(&x.w));
+    tr_set_shape(s, "gradOutput", tr_shape_join(x.outer, TR_SHAPE(tr_shape_count(x.w.places))));
+    tr_set_ints(s, "inputSize", x.w.input.extent, 2);
 }

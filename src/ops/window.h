@@ -1,25 +1,38 @@
-// Convolution, pooling and unfolding.
+// Pooling and unfolding, and their gradients. An index counts the elements of a plane of x, or of a
+// volume, in row-major order.
 #pragma once
 
-#include "ops/rules.h"
+#include "ops/sliding.h"
 
 typedef struct {
-    tr_ints stride, padding, dilation, output_padding;
-    int64_t groups;
-    bool is_transposed;
-} tr_convolution;
+    int axes;
+    tr_pooling window;
+    bool counts_padding;
+    int64_t divisor; // 0 for the number of taps
+} tr_averaging;
 
-// `bias` may be NULL.
-tr_status tr_plan_convolution(tr_plan *p, const tr_view *x, const tr_view *weight,
-                              const tr_view *bias, const tr_convolution *how, tr_view *out);
+tr_status tr_plan_average_pool(tr_plan *p, const tr_view *x, const tr_averaging *how, tr_view *out);
+tr_status tr_plan_average_pool_backward(tr_plan *p, const tr_view *gradient, const tr_view *x,
+                                        const tr_averaging *how, tr_view *out);
 
-typedef struct {
-    tr_ints kernel, stride, padding, dilation;
-    bool rounds_up; // keeps a last window that runs past the padding
-} tr_pooling;
-
-// A divisor of 0 is the number of taps.
-tr_status tr_plan_average_pool(tr_plan *p, const tr_view *x, const tr_pooling *how,
-                               bool counts_padding, int64_t divisor, tr_view *out);
 tr_status tr_plan_max_pool(tr_plan *p, const tr_view *x, const tr_pooling *how, tr_view *out);
+tr_status tr_plan_max_pool_indices(tr_plan *p, const tr_view *x, int axes, const tr_pooling *how,
+                                   tr_view *out, tr_view *indices);
+tr_status tr_plan_max_pool_backward(tr_plan *p, const tr_view *gradient, const tr_view *x,
+                                    const tr_view *indices, int axes, const tr_pooling *how,
+                                    tr_view *out);
+tr_status tr_plan_adaptive_max_backward(tr_plan *p, const tr_view *gradient, const tr_view *x,
+                                        const tr_view *indices, int axes, tr_view *out);
+tr_status tr_plan_max_unpool(tr_plan *p, const tr_view *x, const tr_view *indices, int axes,
+                             tr_ints size, tr_view *out);
+
+// The mask is opaque to clients. It is filled with zeros: the backward pass has x, and finds the
+// maxima again.
+tr_status tr_plan_max_pool_mask(tr_plan *p, const tr_view *x, const tr_pooling *how, tr_view *out,
+                                tr_view *mask);
+tr_status tr_plan_max_pool_mask_backward(tr_plan *p, const tr_view *gradient, const tr_view *x,
+                                         const tr_view *mask, const tr_pooling *how, tr_view *out);
+
 tr_status tr_plan_unfold(tr_plan *p, const tr_view *x, const tr_pooling *how, tr_view *out);
+tr_status tr_plan_fold(tr_plan *p, const tr_view *x, tr_ints size, const tr_pooling *how,
+                       tr_view *out);

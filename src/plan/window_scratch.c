@@ -83,14 +83,6 @@ static int64_t lay_out_weights(const tr_window_problem *q)
     return depth * layout->tile[CHANNEL] * tr_round_up(layout->tile[GROUP], LINE / q->size);
 }
 
-// Each part has room after it for a vector that overruns it.
-static int64_t take(tr_window_layout *layout, int64_t bytes)
-{
-    int64_t offset = layout->bytes;
-    layout->bytes += tr_round_up(bytes, LINE) + LINE;
-    return offset;
-}
-
 void tr_window_lay_out_scratch(const tr_window_problem *q, const tr_step *step)
 {
     tr_window_layout *layout = q->layout;
@@ -106,17 +98,21 @@ void tr_window_lay_out_scratch(const tr_window_problem *q, const tr_step *step)
     if (q->window->kind == TR_WINDOW_UNFOLD)
         biases = 0;
     layout->bytes = 0;
-    layout->raw = layout->stage = take(layout, layout->stage_elements * q->size);
+    layout->raw = layout->stage = tr_take_lines(&layout->bytes, layout->stage_elements * q->size);
     if (step->operand[TR_WINDOW_X].dtype != q->window->compute)
-        layout->raw = take(layout, layout->stage_elements * q->size);
-    layout->sums = take(layout, sums * q->size);
-    layout->weights = take(layout, weights * q->size);
-    layout->bias = take(layout, biases * q->size);
-    layout->taps = take(layout, depth * (int64_t)sizeof(int32_t));
-    layout->columns = take(layout, columns * (int64_t)sizeof(int32_t));
-    layout->panels = take(layout, (scatters ? layout->chunk[CHANNEL] : depth) * columns * q->size);
-    layout->products = take(layout, scatters ? TR_MATMUL_TILE_ROWS * columns * q->size : 0);
+        layout->raw = tr_take_lines(&layout->bytes, layout->stage_elements * q->size);
+    layout->sums = tr_take_lines(&layout->bytes, sums * q->size);
+    layout->weights = tr_take_lines(&layout->bytes, weights * q->size);
+    layout->bias = tr_take_lines(&layout->bytes, biases * q->size);
+    layout->taps = tr_take_lines(&layout->bytes, depth * (int64_t)sizeof(int32_t));
+    layout->columns = tr_take_lines(&layout->bytes, columns * (int64_t)sizeof(int32_t));
+    layout->panels = tr_take_lines(&layout->bytes,
+                                   (scatters ? layout->chunk[CHANNEL] : depth) * columns * q->size);
+    layout->products =
+        tr_take_lines(&layout->bytes, scatters ? TR_MATMUL_TILE_ROWS * columns * q->size : 0);
     int64_t sides = layout->tile[HEIGHT] + layout->tile[WIDTH];
-    layout->divisors = take(layout, q->window->kind == TR_WINDOW_AVERAGE ? sides * q->size : 0);
-    layout->spare = take(layout, tr_max64(tr_max64(sums, weights), biases) * q->size);
+    layout->divisors =
+        tr_take_lines(&layout->bytes, q->window->kind == TR_WINDOW_AVERAGE ? sides * q->size : 0);
+    layout->spare =
+        tr_take_lines(&layout->bytes, tr_max64(tr_max64(sums, weights), biases) * q->size);
 }

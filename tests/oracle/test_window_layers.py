@@ -22,6 +22,13 @@ TRANSPOSED = [
     ((1, 1, 51, 53), (1, 7, 3, 2), (1, 7, 101, 104), 2, 1, 1, 1),
     ((1, 2, 7), (2, 2, 401), (1, 2, 419), 3, 0, 1, 1),
 ]
+# With channels enough for Winograd's method: input, output channels, padding, groups
+SQUARE_KERNELS = [
+    ((1, 31, 31, 33), 29, 1, 1),
+    ((2, 141, 6, 7), 31, 0, 1),
+    ((5, 60, 4, 5), 62, 3, 2),
+    ((1, 16, 12, 12), 143, 1, 1),
+]
 # input, output, kernel, stride, padding
 POOLINGS = [
     ((1, 2, 183, 205), (1, 2, 92, 103), 3, 2, 1),
@@ -58,6 +65,42 @@ def test_convolutions(dtype, channels_last, transposed):
         return call("aclnnConvolution", dtype, channels_last, **arguments)
 
     assert_right([layer(*each) for each in (TRANSPOSED if transposed else CONVOLUTIONS)])
+
+
+@LAYOUTS
+@pytest.mark.parametrize(("x", "channels", "padding", "groups"), SQUARE_KERNELS)
+def test_square_kernels_and_their_gradients(dtype, channels_last, x, channels, padding, groups):
+    weight = (channels, x[1] // groups, 3, 3)
+    out = (x[0], channels, *(extent + 2 * padding - 2 for extent in x[2:]))
+    layer = {"stride": [1], "padding": [padding], "dilation": [1], "transposed": False}
+    layer |= {"outputPadding": None, "groups": groups}
+    forward = {"input": x, "weight": weight, "bias": (channels,)} | layer
+    forward |= {"output": out, "cubeMathType": 3}
+    backward = {"gradOutput": out, "input": x, "weight": weight, "biasSizes": None} | layer
+    backward |= {"outputMask": [True] * 3, "cubeMathType": 3}
+    backward |= {"gradInput": x, "gradWeight": weight, "gradBias": (channels,)}
+    calls = [call("aclnnConvolution", dtype, channels_last, **forward) for _ in range(2)]
+    calls[1].storages["input"][7] = np.inf
+    assert_right([*calls, call("aclnnConvolutionBackward", dtype, channels_last, **backward)])
+
+
+@LAYOUTS
+def test_long_runs_of_samples(dtype, channels_last):
+    """More taps than are staged at a time, shrinking and then growing."""
+    calls = []
+    for x, out in [((1, 2, 3, 2500), (1, 2, 2, 2)), ((1, 1, 2, 300), (1, 1, 700, 5))]:
+        size, scales = list(out[2:]), {"alignCorners": False, "scalesH": 0.0, "scalesW": 0.0}
+        forward = {"self": x, "outputSize": size}
+        backward = {"gradOutput": out, "outputSize": size, "inputSize": list(x)} | scales
+        calls += [
+            call(operator, dtype, channels_last, **arguments)
+            for operator, arguments in [
+                ("aclnnAdaptiveAvgPool2d", forward | {"out": out}),
+                ("aclnnUpsampleBicubic2dAA", forward | scales | {"out": out}),
+                ("aclnnUpsampleBicubic2dAAGrad", backward | {"gradInput": x}),
+            ]
+        ]
+    assert_right(calls)
 
 
 @LAYOUTS

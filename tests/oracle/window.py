@@ -1,6 +1,7 @@
-"""Convolution, pooling and unfolding, one tap of the kernel at a time."""
+"""Pooling and unfolding, one tap of the kernel at a time."""
 
 import math
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from tools.binding.arrays import is_exact
 
 from .harness.expected import Expected, size
-from .harness.numbers import promote, widen
+from .harness.numbers import widen
 
 
 def spread(values, axes):
@@ -45,51 +46,92 @@ def taps(x, kernel, stride, padding, dilation, value=0, ceil=False, beyond=None)
     return np.stack([x[tap_slices(tap, places, stride, dilation)] for tap in np.ndindex(*kernel)])
 
 
-def convolve(x, w, stride, padding, dilation):
-    """x is [image, group, channel, ...], and w [group, output, channel, ...]."""
-    seen = taps(x, w.shape[3:], stride, padding, dilation)
-    return np.einsum("tngc...,gmct->ngm...", seen, w.reshape(*w.shape[:3], len(seen)))
+def elements(extents):
+    return np.arange(math.prod(extents)).reshape(extents)
 
 
-def convolve_transposed(x, w, stride, padding, dilation, extra):
-    """w is [group, channel, output, ...]."""
-    axes = x.ndim - 3
-    attributes = (spread(each, axes) for each in (stride, dilation, extra or [0]))
-    lengths = zip(x.shape[3:], w.shape[3:], *attributes, strict=True)
-    reach = [(count - 1) * s + (k - 1) * d + 1 + e for count, k, s, d, e in lengths]
-    sums = np.zeros((*x.shape[:2], w.shape[2], *reach))
-    for tap in np.ndindex(*w.shape[3:]):
-        products = np.einsum("ngc...,gcm->ngm...", x, w[(..., *tap)])
-        sums[tap_slices(tap, x.shape[3:], stride, dilation)] += products
-    kept = (slice(a, n - b) for n, (a, b) in zip(reach, sides(padding, axes), strict=True))
-    return sums[(..., *kept)]
+def planes(x, axes):
+    return x.reshape(math.prod(x.shape[: x.ndim - axes]), math.prod(x.shape[x.ndim - axes :]))
 
 
-def convolution(input, weight, bias, stride, padding, dilation, groups, **others):
-    def result(of):
-        x = of(widen(input)).reshape(len(input), groups, input.shape[1] // groups, *input.shape[2:])
-        w = of(widen(weight)).reshape(groups, len(weight) // groups, *weight.shape[1:])
-        if others["transposed"]:
-            y = convolve_transposed(x, w, stride, padding, dilation, others["outputPadding"])
-        else:
-            y = convolve(x, w, stride, padding, dilation)
-        y = y.reshape(len(y), groups * y.shape[2], *y.shape[3:])
-        return y if bias is None else y + of(widen(bias)).reshape(-1, *[1] * (y.ndim - 2))
+def added_at(shape, axes, index, terms):
+    """Adds each row of terms into a plane of zeros, but for those whose index is -1."""
 
-    dtype = promote(promote(input.dtype, weight.dtype), others["output"].dtype)
-    depth = input.shape[1] // groups * math.prod(weight.shape[2:])
-    return Expected(result(np.asarray), dtype, 4 + np.sqrt(depth), result(size))
+    def total(x):
+        sums = planes(np.zeros(shape), axes)
+        sums = np.pad(sums, [(0, 0), (0, 1)])
+        np.add.at(sums, (np.arange(len(sums))[:, None], index), x)
+        return sums[:, :-1].reshape(shape)
+
+    count = total(np.ones(terms.shape))
+    return total(terms), 4 + 2 * np.sqrt(count), total(size(terms))
 
 
-def average_pool(self, kernelSize, strides, paddings, ceilMode, countIncludePad, divisorOverride):
-    kernel = spread(kernelSize, 2)
+def averaging(axes, self, kernelSize, ceilMode, countIncludePad, divisorOverride, **others):
+    """A function that gives the taps of a tensor, and the divisor of each place."""
+    kernel = spread(kernelSize, axes)
+    stride, padding = (others.get(name, others.get(name + "s")) for name in ("stride", "padding"))
 
-    def total(x, value=0):
-        return taps(x, kernel, strides or kernel, paddings, [1], value, ceilMode, beyond=0).sum(0)
+    def seen(x, value=0, beyond=0):
+        return taps(x, kernel, stride or kernel, padding, [1], value, ceilMode, beyond)
 
-    divisor = divisorOverride or total(np.ones(self.shape), countIncludePad)
-    x, ulps = widen(self), 4 + np.sqrt(math.prod(kernel))
-    return Expected(total(x) / divisor, self.dtype, ulps, total(size(x)) / abs(divisor))
+    return seen, divisorOverride or seen(np.ones(self.shape[-axes:]), countIncludePad).sum(0)
+
+
+def average_pool(axes, /, **arguments):
+    seen, divisor = averaging(axes, **arguments)
+    x = seen(widen(arguments["self"]))
+    dtype, ulps = arguments["self"].dtype, 4 + np.sqrt(len(x))
+    return Expected(x.sum(0) / divisor, dtype, ulps, size(x).sum(0) / abs(divisor))
+
+
+def average_pool_backward(axes, /, gradOutput, **arguments):
+    seen, divisor = averaging(axes, **arguments)
+    shape = arguments["self"].shape
+    index = seen(elements(shape[-axes:]), -1, -1)
+    shares = np.tile(planes(widen(gradOutput) / divisor, axes), len(index))
+    value, *error = added_at(shape, axes, index.ravel(), shares)
+    return Expected(value, gradOutput.dtype, *error)
+
+
+def winners(values, index):
+    """Along the first axis, the last NaN or else the first largest. An index of -1 is padding."""
+    best, where = np.full(values.shape[1:], -np.inf), np.full(values.shape[1:], -1)
+    for value, at in zip(values, index, strict=True):
+        wins = (at >= 0) & ((where < 0) | (value > best) | np.isnan(value))
+        best, where = np.where(wins, value, best), np.where(wins, at, where)
+    return best, where
+
+
+def max_pool_indices(axes, /, self, kernelSize, stride, padding, dilation, ceilMode, **_):
+    kernel = spread(kernelSize, axes)
+    window = (kernel, stride or kernel, padding, dilation, -1, ceilMode)
+    best, where = winners(taps(widen(self), *window), taps(elements(self.shape[-axes:]), *window))
+    return Expected(best, self.dtype), np.maximum(where, 0)
+
+
+def routed(axes, /, gradOutput, self, indices, **_):
+    value, *error = added_at(
+        self.shape, axes, planes(indices, axes), planes(widen(gradOutput), axes)
+    )
+    return Expected(value, gradOutput.dtype, *error)
+
+
+def max_pool_mask(self, kernelSize, stride, padding, dilation, ceilMode, indices):
+    return max_pool(self, kernelSize, stride, padding, dilation, ceilMode), np.zeros_like(indices)
+
+
+def max_pool_mask_backward(gradOutput, **arguments):
+    return routed(2, gradOutput, arguments["self"], max_pool_indices(2, **arguments)[1])
+
+
+def max_unpool(self, indices, outputSize):
+    axes = len(outputSize)
+    out = np.zeros((*self.shape[:-axes], *outputSize), self.dtype)
+    rows = planes(out, axes)
+    for place, value in zip(planes(indices, axes).T, planes(self, axes).T, strict=True):
+        rows[np.arange(len(rows)), place] = value
+    return out
 
 
 def max_pool(self, kernelShape, strides, pads, dilations, ceilMode):
@@ -106,9 +148,27 @@ def im2col(self, kernelSize, dilation, padding, stride):
     return Expected(seen.reshape(shape), self.dtype)
 
 
+def fold(gradOutput, inputSize, kernelSize, dilation, padding, stride):
+    index = taps(elements(inputSize), spread(kernelSize, 2), stride, padding, dilation, -1)
+    shape = (*gradOutput.shape[:-2], gradOutput.shape[-2] // len(index), *inputSize)
+    value, *error = added_at(shape, 2, index.ravel(), widen(gradOutput).reshape(-1, index.size))
+    return Expected(value, gradOutput.dtype, *error)
+
+
 ORACLES = {
-    "Convolution": convolution,
-    "AvgPool2d": average_pool,
+    "AvgPool2d": partial(average_pool, 2),
+    "AvgPool3d": partial(average_pool, 3),
+    "AvgPool2dBackward": partial(average_pool_backward, 2),
+    "AvgPool3dBackward": partial(average_pool_backward, 3),
     "MaxPool": max_pool,
+    "MaxPool2dWithIndices": partial(max_pool_indices, 2),
+    "MaxPool3dWithArgmax": partial(max_pool_indices, 3),
+    "MaxPool2dWithIndicesBackward": partial(routed, 2),
+    "MaxPool3dWithArgmaxBackward": partial(routed, 3),
+    "MaxPool2dWithMask": max_pool_mask,
+    "MaxPool2dWithMaskBackward": max_pool_mask_backward,
+    "MaxUnpool2d": max_unpool,
+    "MaxUnpool3d": max_unpool,
     "Im2col": im2col,
+    "Im2colBackward": fold,
 }

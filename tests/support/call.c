@@ -36,6 +36,9 @@ void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values k
             c->value[i].scalar = c->scalar;
         } else if (param->kind == TR_PARAM_INTS) {
             c->value[i].ints = aclCreateIntArray(integer++, 1);
+        } else if (param->kind == TR_PARAM_BOOLS) {
+            c->value[i].bools =
+                aclCreateBoolArray((bool[]){true, true, true}, (uint64_t)param->least);
         } else if (param->kind == TR_PARAM_REAL) {
             c->value[i].real = 0.5;
         } else if (param->kind == TR_PARAM_DTYPE) {
@@ -63,6 +66,8 @@ void call_close(const call *c)
     for (int i = 0; i < c->op->params; i++)
         if (c->op->param[i].kind == TR_PARAM_INTS)
             assert_ok(aclDestroyIntArray(c->value[i].ints));
+        else if (c->op->param[i].kind == TR_PARAM_BOOLS)
+            assert_ok(aclDestroyBoolArray(c->value[i].bools));
 }
 
 void call_print(const call *c)

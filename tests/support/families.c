@@ -183,6 +183,27 @@ static void window_calls(int64_t n, tr_dtype type, bool channels_last, visitor *
           {3, 1, 1, 2});
 }
 
+// Enough channels for Winograd's method, which cubeMathType 1 allows.
+static void vision_calls(int64_t n, tr_dtype type, bool channels_last, visitor *visit)
+{
+    const int64_t channels = 29, side = (int64_t)sqrt((double)rows_of(n / 4, channels)) | 1;
+    tr_view x = images(type, channels, side, channels_last);
+    tr_view half = images(type, channels, side / 2 + 1, channels_last), places = half;
+    tr_view bias = DENSE(type, channels), weight = DENSE(type, channels, channels, 3, 3);
+    tr_view line = DENSE(type, 1, channels, side * side),
+            longer = DENSE(type, 1, channels, side * (side + 9));
+    places.dtype = TR_I32;
+    VISIT("aclnnConvolution", {x, weight, bias, x}, {1, 1, 1, false, 0, 1, 1});
+    VISIT("aclnnConvolutionBackward", {x, x, weight, x, weight, bias},
+          {0, 1, 1, 1, false, 0, 1, 1});
+    VISIT("aclnnMaxPool2dWithIndices", {x, half, places}, {3, 2, 1, 1});
+    VISIT("aclnnAvgPool2dBackward", {half, x, x}, {3, 2, 1, false, true, 8});
+    VISIT("aclnnUpsampleNearest1d", {line, longer}, {longer.shape[2]});
+    VISIT("aclnnGridSampler2D", {half, DENSE(type, 1, side, side, 2), x}, {0, 2});
+    VISIT("aclnnGridSampler2DBackward",
+          {x, half, DENSE(type, 1, side, side, 2), half, DENSE(type, 1, side, side, 2)}, {0, 2});
+}
+
 void for_each_family_call(int64_t bytes, visitor *visit)
 {
     // Each element size, and each way of computing.
@@ -201,5 +222,6 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         rope_calls(n, types[i], visit);
         window_calls(n, types[i], false, visit);
         window_calls(n, types[i], true, visit);
+        vision_calls(n, types[i], types[i] == TR_BF16, visit);
     }
 }

@@ -3,6 +3,7 @@
 #include "plan/kinds.h"
 #include "plan/steps/matmul.h"
 #include "plan/window_scratch.h"
+#include "plan/winograd.h"
 
 enum {
     FEW_CHANNELS = 3, // of out; for so few, packing costs more than a register tile saves
@@ -40,6 +41,8 @@ const int tr_window_order[][AXES] = {
     [TR_WINDOW_PIXELS] = {CHANNEL, IMAGE, DEPTH, HEIGHT, WIDTH, GROUP},
     [TR_WINDOW_PANELS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
     [TR_WINDOW_SCATTERS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
+    [TR_WINDOW_SQUARES] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
+    [TR_WINDOW_SQUARE_SUMS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
 };
 
 tr_status tr_window(tr_plan *p, const tr_window_params *window, const tr_view *out,
@@ -51,23 +54,6 @@ tr_status tr_window(tr_plan *p, const tr_window_params *window, const tr_view *o
                                           .operand = {out, x, weights, bias},
                                           .params = window,
                                           .params_size = sizeof *window});
-}
-
-// The extent of the fewest equal parts of at most `most`.
-static int64_t even_part(int64_t extent, int64_t most)
-{
-    return extent <= most ? extent : tr_ceil_div(extent, tr_ceil_div(extent, tr_max64(most, 1)));
-}
-
-// Gives the axes from `first` on a box of at most `points` that is one run in row-major order.
-// Returns how many such boxes make up `points`, if it is the whole of those axes, or else 0.
-static int64_t grow_box(int64_t *box, const int64_t *extent, int first, int64_t points)
-{
-    for (int axis = WIDTH; axis >= first; axis--) {
-        box[axis] = even_part(extent[axis], points);
-        points /= extent[axis];
-    }
-    return points;
 }
 
 static int64_t count_taps(const tr_window_params *window)
@@ -99,6 +85,9 @@ static tr_window_variant choose_variant(const tr_step *step)
     const tr_window_params *window = step->params;
     const tr_view *out = &step->operand[TR_WINDOW_OUT];
     const tr_view *x = &step->operand[TR_WINDOW_X];
+    tr_window_variant regrouped;
+    if (tr_choose_winograd(step, &regrouped))
+        return regrouped;
     if (window->kind == TR_WINDOW_TRANSPOSED)
         return TR_WINDOW_SCATTERS;
     if (window->kind == TR_WINDOW_CONVOLVE && out->shape[CHANNEL] > FEW_CHANNELS)
@@ -119,12 +108,12 @@ static void choose_chunk(const tr_window_problem *q)
     int64_t taps[AXES];
     for (int axis = 0; axis < AXES; axis++)
         taps[axis] = q->window->axis[axis].taps;
-    int64_t channels = grow_box(chunk, taps, IMAGE, MOST_TAPS);
+    int64_t channels = tr_grow_box(chunk, taps, IMAGE, MOST_TAPS);
     if (q->variant == TR_WINDOW_SCATTERS)
         channels = SCATTERED_DEPTH;
     else if (q->variant != TR_WINDOW_PANELS)
         channels = channels * FOLDED_TAPS / MOST_TAPS;
-    chunk[CHANNEL] = even_part(taps[CHANNEL], channels);
+    chunk[CHANNEL] = tr_even_extent(taps[CHANNEL], channels);
     chunk[GROUP] = 1;
 }
 
@@ -141,11 +130,11 @@ static void tile_planes(const tr_window_problem *q, int64_t share)
 {
     int64_t *tile = q->layout->tile;
     int64_t points = tr_max64(PLANES_BYTES / (q->size * staged_per_output(q)), LEAST_PLANE_POINTS);
-    int64_t planes = grow_box(tile, q->out, DEPTH, tr_min64(points, share));
+    int64_t planes = tr_grow_box(tile, q->out, DEPTH, tr_min64(points, share));
     if (q->variant == TR_WINDOW_MAXIMA)
-        tile[WIDTH] = even_part(tile[WIDTH], TR_WINDOW_BAND_OUTPUTS);
-    tile[GROUP] = even_part(q->out[GROUP], planes);
-    tile[IMAGE] = even_part(q->out[IMAGE], planes / q->out[GROUP]);
+        tile[WIDTH] = tr_even_extent(tile[WIDTH], TR_WINDOW_BAND_OUTPUTS);
+    tile[GROUP] = tr_even_extent(q->out[GROUP], planes);
+    tile[IMAGE] = tr_even_extent(q->out[IMAGE], planes / q->out[GROUP]);
 }
 
 static void tile_groups(const tr_window_problem *q, int64_t share)
@@ -159,10 +148,10 @@ static void tile_groups(const tr_window_problem *q, int64_t share)
     for (int axis = 0; axis < AXES; axis++)
         extent[axis] = q->out[axis];
     if (extent[HEIGHT] > 1)
-        extent[WIDTH] = even_part(extent[WIDTH], tr_max64(points / 8, 8));
-    grow_box(tile, extent, IMAGE, points);
+        extent[WIDTH] = tr_even_extent(extent[WIDTH], tr_max64(points / 8, 8));
+    tr_grow_box(tile, extent, IMAGE, points);
     int64_t groups =
-        even_part(q->out[GROUP], tr_max64(elements / tr_product_from(tile, IMAGE), run));
+        tr_even_extent(q->out[GROUP], tr_max64(elements / tr_product_from(tile, IMAGE), run));
     tile[GROUP] = tr_min64(tr_round_up(groups, LINE / q->size), q->out[GROUP]);
 }
 
@@ -174,13 +163,13 @@ static void tile_pixels(const tr_window_problem *q, int64_t share)
     if (q->window->kind == TR_WINDOW_CONVOLVE)
         most = tr_max64(PIXEL_WEIGHTS_BYTES / count_taps(q->window), GROUP_RUN_BYTES) / q->size;
     int64_t unit = 2 * (int64_t)LINE / q->size;
-    tile[GROUP] = tr_round_up(even_part(groups, most), unit);
+    tile[GROUP] = tr_round_up(tr_even_extent(groups, most), unit);
     // Nothing can be read around the last block's groups, so they must fill a vector.
     while (tile[GROUP] < groups &&
            (groups - 1) % tile[GROUP] + 1 < TR_WINDOW_VECTOR_BYTES / q->size)
         tile[GROUP]++;
     tile[GROUP] = tr_min64(tile[GROUP], groups);
-    grow_box(tile, q->out, IMAGE, tr_min64(PIXELS_BYTES / q->size, share) / tile[GROUP]);
+    tr_grow_box(tile, q->out, IMAGE, tr_min64(PIXELS_BYTES / q->size, share) / tile[GROUP]);
 }
 
 static int64_t padded_columns(int64_t columns)
@@ -192,7 +181,7 @@ static int64_t padded_columns(int64_t columns)
 // box costs `idle` threads the difference.
 static void choose_columns(int64_t *box, const int64_t *extent, int64_t most, int idle)
 {
-    if (grow_box(box, extent, IMAGE, most))
+    if (tr_grow_box(box, extent, IMAGE, most))
         return;
     int axis = WIDTH;
     while (box[axis] == extent[axis] && axis > IMAGE)
@@ -214,7 +203,7 @@ static void choose_columns(int64_t *box, const int64_t *extent, int64_t most, in
 
 static int64_t whole_strips(int64_t rows, int64_t most)
 {
-    return tr_min64(tr_round_up(even_part(rows, most), TR_MATMUL_TILE_ROWS), rows);
+    return tr_min64(tr_round_up(tr_even_extent(rows, most), TR_MATMUL_TILE_ROWS), rows);
 }
 
 static void tile_panels(const tr_window_problem *q, int threads)
@@ -246,7 +235,8 @@ static void tile_scatters(const tr_window_problem *q)
     int64_t channels = tr_min64(SCATTERED_ROWS / tr_product_from(layout->chunk, IMAGE), LEAST_ROWS);
     layout->tile[GROUP] = 1;
     layout->tile[CHANNEL] = whole_strips(q->out[CHANNEL], tr_max64(channels, TR_MATMUL_TILE_ROWS));
-    grow_box(layout->tile, q->out, IMAGE, SCATTERED_SUMS_BYTES / (q->size * layout->tile[CHANNEL]));
+    tr_grow_box(layout->tile, q->out, IMAGE,
+                SCATTERED_SUMS_BYTES / (q->size * layout->tile[CHANNEL]));
 }
 
 // The inputs that reach a tile. Taps that are further apart than it is long have none in common.
@@ -299,20 +289,25 @@ static int64_t work_in_bytes(const tr_step *step)
     return tr_capped_mul(tr_count(out), taps / PRODUCTS_PER_BYTE + tr_dtype_size(out->dtype));
 }
 
-void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
+static void set_tile(tr_tiling *tiling, const int64_t *tile)
 {
-    static const char *const names[] = {"staged planes",   "bands of maxima", "staged groups",
-                                        "pixels in place", "packed patches",  "scattered products"};
-    tr_window_variant variant = choose_variant(step);
-    tiling->nest = (tr_nest){.operands = 1};
     for (int loop = 0; loop < AXES; loop++)
-        tr_nest_insert(&tiling->nest, loop, step->operand, tr_window_order[variant][loop]);
-    tr_tiling_begin(tiling, cores, work_in_bytes(step));
-    tiling->variant = variant;
-    tiling->kernel = names[variant];
-    tiling->packed =
-        variant == TR_WINDOW_PIXELS || variant == TR_WINDOW_MAXIMA ? 0 : 1U << TR_WINDOW_X;
+        tiling->tile[loop] = tile[tr_window_order[tiling->variant][loop]];
+}
 
+static void tile_regrouped(const tr_step *step, tr_tiling *tiling)
+{
+    int64_t tile[AXES];
+    tr_winograd_layout layout;
+    tr_tile_winograd(step, tiling, tile);
+    set_tile(tiling, tile);
+    tr_winograd_lay_out(step, tiling, &layout);
+    tiling->scratch = layout.bytes;
+}
+
+static void tile_plain(const tr_step *step, tr_tiling *tiling)
+{
+    const tr_window_variant variant = tiling->variant;
     tr_window_layout layout;
     const tr_window_problem q = problem_of(step, tiling, &layout);
     int64_t share = tr_ceil_div(tr_block_points(tiling, INT64_MAX), q.out[CHANNEL]);
@@ -327,9 +322,30 @@ void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
         tile_panels(&q, tiling->threads);
     else
         tile_scatters(&q);
-    for (int loop = 0; loop < AXES; loop++)
-        tiling->tile[loop] = layout.tile[tr_window_order[variant][loop]];
+    set_tile(tiling, layout.tile);
     tr_window_lay_out(step, tiling, &layout);
     tiling->scratch = layout.bytes;
+}
+
+void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    static const char *const names[] = {"staged planes",       "bands of maxima",
+                                        "staged groups",       "pixels in place",
+                                        "packed patches",      "scattered products",
+                                        "transformed squares", "sums of transformed squares"};
+    tr_window_variant variant = choose_variant(step);
+    tiling->nest = (tr_nest){.operands = 1};
+    for (int loop = 0; loop < AXES; loop++)
+        tr_nest_insert(&tiling->nest, loop, step->operand, tr_window_order[variant][loop]);
+    tr_tiling_begin(tiling, cores, work_in_bytes(step));
+    tiling->variant = variant;
+    tiling->kernel = names[variant];
+    tiling->packed =
+        variant == TR_WINDOW_PIXELS || variant == TR_WINDOW_MAXIMA ? 0 : 1U << TR_WINDOW_X;
+
+    if (tr_regroups(variant))
+        tile_regrouped(step, tiling);
+    else
+        tile_plain(step, tiling);
     tr_tiling_end(tiling);
 }

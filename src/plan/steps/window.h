@@ -40,6 +40,9 @@ typedef struct {
     double padding;
     int64_t divisor; // or 0 for the product of tr_counted_taps
     bool counts_padding;
+    // A convolution may multiply sums of taps by sums of weights. Its error is then relative to
+    // the products of any tap in the window with any weight of the same pair of channels.
+    bool may_regroup;
 } tr_window_params;
 
 // x is not empty unless out is. `weights` and `bias` may be NULL.
@@ -59,13 +62,21 @@ TR_INLINE int64_t tr_counted_taps(const tr_window_params *window, int axis, int6
 
 // The nest is out's axes, in the order tr_window_order[variant].
 typedef enum {
-    TR_WINDOW_PLANES,   // taps are folded in vectors that run along the rows of one plane
-    TR_WINDOW_MAXIMA,   // rows of x are merged into a band, along which a maximum moves in twos
-    TR_WINDOW_GROUPS,   // taps are folded in vectors that run across the groups
-    TR_WINDOW_PIXELS,   // the same without a stage, where the groups are dense in x and out
-    TR_WINDOW_PANELS,   // taps are packed for a matrix product
-    TR_WINDOW_SCATTERS, // the results of a matrix product are added to their taps
+    TR_WINDOW_PLANES,      // taps are folded in vectors that run along the rows of one plane
+    TR_WINDOW_MAXIMA,      // rows of x are merged into a band, along which a maximum moves in twos
+    TR_WINDOW_GROUPS,      // taps are folded in vectors that run across the groups
+    TR_WINDOW_PIXELS,      // the same without a stage, where the groups are dense in x and out
+    TR_WINDOW_PANELS,      // taps are packed for a matrix product
+    TR_WINDOW_SCATTERS,    // the results of a matrix product are added to their taps
+    TR_WINDOW_SQUARES,     // for a kernel of 3 by 3, as in plan/winograd.h
+    TR_WINDOW_SQUARE_SUMS, // the same for a result of 3 by 3
 } tr_window_variant;
+
+static inline bool tr_regroups(int variant)
+{
+    return variant == TR_WINDOW_SQUARES || variant == TR_WINDOW_SQUARE_SUMS;
+}
+
 extern const int tr_window_order[][TR_WINDOW_AXES];
 
 enum {

@@ -68,21 +68,42 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
-        for (int loop = 0; loop < AXES; loop++) {
-            int axis = tr_window_order[c.variant][loop];
-            c.block.origin[axis] = block.origin[loop];
-            c.block.extent[axis] = block.extent[loop];
-        }
+        c.block = tr_region_of(&work->tiling, &block);
         kernel(&c);
     }
 }
 
-TR_CPU_STEP(window)(const tr_job *job)
+static tr_cpu_step run_window;
+
+// Differences of infinities are NaN, so if a result is not finite the step runs again as written.
+static tr_status run_regrouped(const tr_job *job, const tr_tiling *tiling)
+{
+    bool is_finite;
+    TR_TRY(tr_run_winograd(job, tiling, &is_finite));
+    if (is_finite)
+        return TR_OK;
+    tr_window_params window = *(const tr_window_params *)job->step->params;
+    tr_step step = *job->step;
+    tr_job plain = *job;
+    window.may_regroup = false;
+    step.params = &window;
+    plain.step = &step;
+    return run_window(&plain);
+}
+
+static tr_status run_window(const tr_job *job)
 {
     window_work work;
     work.job = job;
     tr_tile(job->step, tr_pool_threads(), &work.tiling);
+    if (tr_regroups(work.tiling.variant))
+        return run_regrouped(job, &work.tiling);
     tr_window_lay_out(job->step, &work.tiling, &work.layout);
     return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch,
                        run_blocks, &work);
+}
+
+TR_CPU_STEP(window)(const tr_job *job)
+{
+    return run_window(job);
 }

@@ -3,17 +3,7 @@
 #pragma once
 
 #include "backend/cpu/kernels/move.h"
-#include "plan/steps/window.h"
-
-enum {
-    GROUP = TR_AXIS_GROUP,
-    CHANNEL = TR_AXIS_CHANNEL,
-    IMAGE = TR_AXIS_IMAGE,
-    DEPTH = TR_AXIS_DEPTH,
-    HEIGHT = TR_AXIS_HEIGHT,
-    WIDTH = TR_AXIS_WIDTH,
-    AXES = TR_WINDOW_AXES,
-};
+#include "plan/window_axes.h"
 
 // A box of outputs, inputs or taps.
 typedef struct {
@@ -45,6 +35,17 @@ static inline int64_t tr_region_count(const tr_region *region, int first_axis)
     for (int axis = first_axis; axis < AXES; axis++)
         count *= region->extent[axis];
     return count;
+}
+
+static inline tr_region tr_region_of(const tr_tiling *tiling, const tr_block *block)
+{
+    tr_region region;
+    for (int loop = 0; loop < AXES; loop++) {
+        int axis = tr_window_order[tiling->variant][loop];
+        region.origin[axis] = block->origin[loop];
+        region.extent[axis] = block->extent[loop];
+    }
+    return region;
 }
 
 // The parts of `whole` are boxes of at most `most`, in row-major order.
@@ -80,23 +81,6 @@ static inline int64_t tr_offset_of(const int64_t *index, const int64_t *stride)
     return offset;
 }
 
-// The i in [0, count) for which 0 <= start + i * step < limit.
-typedef struct {
-    int64_t first, end;
-} tr_run;
-
-static inline tr_run tr_run_inside(int64_t start, int64_t step, int64_t count, int64_t limit)
-{
-    tr_run run = {0, count};
-    if (start < 0)
-        run.first = tr_min64(step == 1 ? -start : tr_ceil_div(-start, step), count);
-    if (start >= limit)
-        run.end = 0;
-    else if (start + (count - 1) * step >= limit)
-        run.end = step == 1 ? limit - start : tr_ceil_div(limit - start, step);
-    return run;
-}
-
 // Lists the offsets in the stage, in bytes and in row-major order, of a box of taps or of places.
 #define tr_list_offsets TR_KERNEL(list_offsets)
 void tr_list_offsets(const tr_window_cursor *c, const int64_t *extent, bool of_taps,
@@ -125,6 +109,10 @@ void tr_repeat_element(char *to, const char *value, int64_t count, int64_t size)
 // Writes the block's sums to out.
 #define tr_store_sums TR_KERNEL(store_sums)
 void tr_store_sums(const tr_window_cursor *c);
+
+// Runs a whole step whose variant regroups. It may stop at a result that is not finite.
+#define tr_run_winograd TR_KERNEL(run_winograd)
+tr_status tr_run_winograd(const tr_job *job, const tr_tiling *tiling, bool *is_finite);
 
 // Ways to compute a block.
 typedef void tr_window_block(tr_window_cursor *c);

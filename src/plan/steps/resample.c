@@ -1,0 +1,227 @@
+#include "plan/steps/resample.h"
+
+#include "plan/cubic.h"
+#include "plan/kinds.h"
+#include "plan/window_scratch.h"
+
+#include <math.h>
+
+__extension__ typedef __int128 wide;
+
+enum {
+    ROWS_BYTES = 24 << 10, // of out, and of x
+    MOST_PLACES = 512,
+    DENSE_LINES = 256,
+    CROSSED_LINES = 16,
+    COST_PER_TERM = 4,
+};
+
+tr_status tr_resample(tr_plan *p, tr_resample_params resample,
+                      const tr_view *const operand[TR_RESAMPLE_VIEWS])
+{
+    const bool spreads = resample.kind == TR_RESAMPLE_SPREAD;
+    resample.samples = operand[spreads ? TR_RESAMPLE_OUT : TR_RESAMPLE_X]->shape[resample.axis];
+    resample.results = operand[spreads ? TR_RESAMPLE_X : TR_RESAMPLE_OUT]->shape[resample.axis];
+    return tr_add_step(p,
+                       &(tr_step_spec){.kind = TR_STEP_RESAMPLE,
+                                       .outputs = 2,
+                                       .operands = TR_RESAMPLE_VIEWS,
+                                       .operand = {operand[0], operand[1], operand[2], operand[3]},
+                                       .params = &resample,
+                                       .params_size = sizeof resample});
+}
+
+static double rounded(const tr_resample_params *r, double value)
+{
+    return r->compute == TR_F32 ? (float)value : value;
+}
+
+static double scaled(const tr_resample_params *r, double place)
+{
+    return rounded(r, rounded(r, r->how.scale) * rounded(r, place));
+}
+
+// floor(position), but no further than `last`.
+static int64_t floor_up_to(double position, int64_t last)
+{
+    return position < (double)last ? (int64_t)floor(position) : last;
+}
+
+// How far a smoothing filter is stretched.
+static double stretch_of(const tr_resample_params *r)
+{
+    return fmax(rounded(r, r->how.scale), 1);
+}
+
+static double support_of(const tr_resample_params *r)
+{
+    return (r->how.rule == TR_TAPS_SMOOTH_CUBIC ? 2 : 1) * stretch_of(r);
+}
+
+static int64_t most_taps(const tr_resample_params *r)
+{
+    switch (r->how.rule) {
+    case TR_TAPS_WINDOW:
+        return tr_min64(r->how.window.taps, r->samples);
+    case TR_TAPS_ADAPTIVE:
+        return tr_min64(tr_ceil_div(r->samples, r->results), r->samples - 1) + 1;
+    case TR_TAPS_NEAREST:
+    case TR_TAPS_NEAREST_EXACT:
+        return 1;
+    case TR_TAPS_LINEAR:
+        return 2;
+    case TR_TAPS_CUBIC:
+        return 4;
+    default:
+        return floor_up_to(2 * ceil(support_of(r)) + 1, r->samples);
+    }
+}
+
+double tr_tap_weight(const tr_resample_params *resample, const tr_taps *taps, int64_t tap)
+{
+    const double distance = fabs((double)tap - taps->position);
+    switch (resample->how.rule) {
+    case TR_TAPS_LINEAR:
+        return tap ? taps->position : 1 - taps->position;
+    case TR_TAPS_CUBIC:
+        return tr_cubic(distance, TR_SHARP_CUBIC);
+    case TR_TAPS_SMOOTH_LINEAR:
+        return fmax(1 - distance / stretch_of(resample), 0) / taps->total;
+    case TR_TAPS_SMOOTH_CUBIC:
+        return tr_cubic(distance / stretch_of(resample), TR_SMOOTH_CUBIC) / taps->total;
+    default:
+        return 1 / taps->total;
+    }
+}
+
+static tr_taps window_taps(const tr_resample_params *r, int64_t result)
+{
+    const tr_window_axis *a = &r->how.window;
+    const int64_t start = result * a->stride - a->before;
+    const tr_run inside = tr_run_inside(start, a->dilation, a->taps, r->samples);
+    const int64_t count = tr_max64(inside.end - inside.first, 0);
+    const int64_t counted =
+        r->how.counts_padding ? tr_min64(a->taps, r->samples + a->after - start) : count;
+    return (tr_taps){start + inside.first * a->dilation, count, a->dilation, 0,
+                     (double)(r->how.divisor ? r->how.divisor : counted)};
+}
+
+static tr_taps adaptive_taps(const tr_resample_params *r, int64_t result)
+{
+    const int64_t first = (int64_t)((wide)result * r->samples / r->results);
+    const int64_t last = (int64_t)((((wide)result + 1) * r->samples - 1) / r->results);
+    return (tr_taps){first, last - first + 1, 1, 0, (double)(last - first + 1)};
+}
+
+static tr_taps interpolating_taps(const tr_resample_params *r, int64_t result)
+{
+    double position = r->how.aligns_corners ? scaled(r, (double)result)
+                                            : rounded(r, scaled(r, (double)result + 0.5) - 0.5);
+    const bool is_cubic = r->how.rule == TR_TAPS_CUBIC;
+    position = is_cubic ? position : fmax(position, 0);
+    const int64_t before = floor_up_to(position, r->samples - 1);
+    return (tr_taps){before - is_cubic, most_taps(r), 1,
+                     fmin(position - (double)before, 1) + is_cubic, 1};
+}
+
+static tr_taps smoothing_taps(const tr_resample_params *r, int64_t result)
+{
+    const double center = scaled(r, (double)result + 0.5);
+    const int64_t first = tr_max64(floor_up_to(center - support_of(r) + 0.5, r->samples), 0);
+    const int64_t end = floor_up_to(center + support_of(r) + 0.5, r->samples);
+    tr_taps taps = {first, tr_min64(end - first, most_taps(r)), 1, center - 0.5 - (double)first, 1};
+    double total = 0;
+    for (int64_t tap = 0; tap < taps.count; tap++)
+        total += tr_tap_weight(r, &taps, tap);
+    taps.total = total != 0 ? total : 1;
+    return taps;
+}
+
+tr_taps tr_taps_of(const tr_resample_params *resample, int64_t result)
+{
+    const tr_taps_rule rule = resample->how.rule;
+    if (rule == TR_TAPS_WINDOW)
+        return window_taps(resample, result);
+    if (rule == TR_TAPS_ADAPTIVE)
+        return adaptive_taps(resample, result);
+    if (rule == TR_TAPS_LINEAR || rule == TR_TAPS_CUBIC)
+        return interpolating_taps(resample, result);
+    if (rule == TR_TAPS_SMOOTH_LINEAR || rule == TR_TAPS_SMOOTH_CUBIC)
+        return smoothing_taps(resample, result);
+    const double position = scaled(resample, (double)result + (rule == TR_TAPS_NEAREST ? 0 : 0.5));
+    return (tr_taps){floor_up_to(position, resample->samples - 1), 1, 1, 0, 1};
+}
+
+int64_t tr_first_result_reaching(const tr_resample_params *resample, int64_t sample)
+{
+    int64_t low = 0;
+    for (int64_t high = resample->results; low < high;) {
+        const int64_t middle = low + (high - low) / 2;
+        const tr_taps taps = tr_taps_of(resample, middle);
+        if (tr_tap_place(resample, &taps, taps.count - 1) >= sample)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static int64_t count_lines(const tr_tiling *tiling)
+{
+    int64_t lines = 1;
+    for (int loop = 1; loop < tiling->nest.rank; loop++)
+        lines *= tiling->tile[loop];
+    return lines;
+}
+
+void tr_resample_lay_out(const tr_step *step, const tr_tiling *tiling, tr_resample_layout *layout)
+{
+    const tr_resample_params *r = step->params;
+    const int64_t size = tr_dtype_size(r->compute);
+    const int64_t places = tiling->tile[0];
+    *layout = (tr_resample_layout){
+        .pitch = tr_round_up(count_lines(tiling), TR_WINDOW_VECTOR_BYTES / size)};
+    layout->span = tr_min64(tr_min64(2 * ROWS_BYTES / (layout->pitch * size), 2 * MOST_PLACES),
+                            step->operand[TR_RESAMPLE_X].shape[r->axis]);
+    for (int i = 0; i < TR_RESAMPLE_VIEWS; i++)
+        if (step->operand[i].slot != TR_NO_SLOT)
+            layout->rows[i] = tr_take_lines(
+                &layout->bytes, (i < TR_RESAMPLE_X ? places : layout->span) * layout->pitch * size);
+    layout->spare = tr_take_lines(&layout->bytes, tr_max64(places, layout->span) * layout->pitch *
+                                                      (int64_t)sizeof(int64_t));
+    // Up to three more taps than there are samples repeat an end.
+    const bool spreads = r->kind == TR_RESAMPLE_SPREAD;
+    const int64_t taps = tr_min64(most_taps(r), (spreads ? places : layout->span) + 3);
+    layout->terms = tr_take_lines(&layout->bytes, (spreads ? layout->span : places) * taps *
+                                                      (int64_t)sizeof(tr_resample_term));
+}
+
+void tr_tile_resample(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    const tr_resample_params *r = step->params;
+    const tr_view *out = &step->operand[TR_RESAMPLE_OUT];
+    tr_nest *nest = &tiling->nest;
+    tr_nest_of(nest, step->operand, TR_RESAMPLE_VIEWS, 1U << r->axis);
+    const int64_t terms =
+        tr_capped_mul(tr_capped_mul(tr_nest_count(nest), r->results), most_taps(r));
+    tr_nest_insert(nest, 0, step->operand, r->axis);
+    tr_tiling_begin(tiling, cores, tr_capped_mul(terms, COST_PER_TERM));
+    const int last = nest->rank - 1;
+    const bool is_dense = nest->stride[TR_RESAMPLE_OUT][last] == tr_dtype_size(out->dtype);
+    tiling->kernel = is_dense ? "rows of lines" : "transposed lines";
+    tiling->packed = ~0U >> (32 - TR_RESAMPLE_VIEWS);
+
+    // The places of a block should see about one span of x.
+    const int64_t elements = ROWS_BYTES / tr_dtype_size(r->compute);
+    const int64_t shrink = tr_ceil_div(step->operand[TR_RESAMPLE_X].shape[r->axis], nest->shape[0]);
+    const int64_t least = is_dense ? tr_min64(nest->shape[last], DENSE_LINES) : CROSSED_LINES;
+    const int64_t places = tr_min64(elements / least, MOST_PLACES) / shrink;
+    tiling->tile[0] = tr_ceil_div(nest->shape[0], tr_ceil_div(nest->shape[0], tr_max64(places, 1)));
+    const int64_t lines =
+        tr_min64(elements / tiling->tile[0] / shrink & -CROSSED_LINES, DENSE_LINES);
+    tr_grow_tile(tiling, last, last > 1 ? last - 1 : 1, tr_max64(lines, least));
+    tr_resample_layout layout;
+    tr_resample_lay_out(step, tiling, &layout);
+    tiling->scratch = layout.bytes;
+    tr_tiling_end(tiling);
+}

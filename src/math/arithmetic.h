@@ -98,7 +98,7 @@ TR_INLINE lane tr_norm_gradient(const lane *x)
     return (lane_fma(x[2] - x[1], x[3], x[0]) - x[4]) * x[5];
 }
 
-// Parameter: the weight. Starting from the nearer end makes both ends exact.
+// x[2] is the weight. Starting from the nearer end makes both ends exact.
 TR_INLINE lane tr_lerp(const lane *x)
 {
     lane weight = lane_select(lane_abs(x[2]) < 0.5F, x[2], x[2] - 1);

@@ -33,7 +33,7 @@
     X(addcmul, 3, 1, ANY, LIGHT)              \
     X(addcdiv, 3, 1, FLOAT, COMPACT)          \
     X(norm_gradient, 6, 0, FLOAT, COMPACT)    \
-    X(lerp, 2, 1, FLOAT, COMPACT)
+    X(lerp, 3, 0, FLOAT, COMPACT)
 
 // In predicates.h.
 #define TR_PREDICATE_FUNCTIONS(X)     \
@@ -156,6 +156,7 @@
 
 // In losses.h.
 #define TR_LOSS_FUNCTIONS(X)                               \
+    X(mse_backward, 3, 0, FLOAT, COMPACT)                  \
     X(l1, 2, 0, ORDERED, RARE)                             \
     X(l1_backward, 3, 0, FLOAT, RARE)                      \
     X(smooth_l1, 2, 1, FLOAT, RARE)                        \
@@ -166,6 +167,8 @@
     X(bce_with_logits_backward, 3, 2, FLOAT, RARE_HEAVY)   \
     X(kl_div, 2, 0, FLOAT, RARE_HEAVY)                     \
     X(kl_div_log, 2, 0, FLOAT, RARE_HEAVY)                 \
+    X(kl_div_backward, 3, 0, FLOAT, RARE)                  \
+    X(kl_div_log_backward, 3, 0, FLOAT, RARE_HEAVY)        \
     X(kl_div_target_backward, 3, 0, FLOAT, RARE_HEAVY)     \
     X(kl_div_log_target_backward, 3, 0, FLOAT, RARE_HEAVY) \
     X(soft_margin, 2, 0, FLOAT, RARE_HEAVY)                \

@@ -14,6 +14,11 @@ TR_INLINE lane tr_l1(const lane *x)
 #endif
 
 #ifdef TR_LANE_FLOAT
+TR_INLINE lane tr_mse_backward(const lane *x)
+{
+    return (x[1] - x[2]) * 2 * x[0];
+}
+
 TR_INLINE lane tr_l1_backward(const lane *x)
 {
     lane difference = x[1] - x[2];
@@ -74,6 +79,16 @@ TR_INLINE lane tr_kl_div(const lane *x)
 TR_INLINE lane tr_kl_div_log(const lane *x)
 {
     return lane_exp(x[1]) * (x[1] - x[0]);
+}
+
+TR_INLINE lane tr_kl_div_backward(const lane *x)
+{
+    return -x[0] * x[2];
+}
+
+TR_INLINE lane tr_kl_div_log_backward(const lane *x)
+{
+    return -x[0] * lane_exp(x[2]);
 }
 
 TR_INLINE lane tr_kl_div_target_backward(const lane *x)

@@ -142,10 +142,13 @@ TR_INLINE lane tr_atan(const lane *x)
     return lane_atan(x[0]);
 }
 
+// Whole turns are taken out before the product with pi, whose rounding would hide the zeros.
 TR_INLINE lane tr_sinc(const lane *x)
 {
-    lane turned = x[0] * lane_constant(M_PI);
-    return lane_select(x[0] == 0, lane_of(1), lane_sin(turned) / turned);
+    lane whole = lane_rint(x[0]);
+    lane sine = lane_sin((x[0] - whole) * lane_constant(M_PI));
+    lane signed_sine = lane_select(lane_rint(whole / 2) * 2 == whole, sine, -sine);
+    return lane_select(x[0] == 0, lane_of(1), signed_sine / (x[0] * lane_constant(M_PI)));
 }
 
 TR_INLINE lane tr_atan2(const lane *x)

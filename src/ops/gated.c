@@ -1,6 +1,6 @@
 #include "ops/gated.h"
 
-#include "plan/steps/map.h"
+#include "ops/activation.h"
 
 static tr_status cut_in_two(tr_plan *p, const tr_view *self, int64_t dim, tr_view half[2])
 {
@@ -15,12 +15,29 @@ static tr_status cut_in_two(tr_plan *p, const tr_view *self, int64_t dim, tr_vie
     return TR_OK;
 }
 
-tr_status tr_plan_swiglu(tr_plan *p, const tr_view *self, int64_t dim, tr_view *out)
+static tr_status plan_of_halves(tr_plan *p, tr_fn fn, const tr_view *self, int64_t dim,
+                                tr_view *out)
 {
     tr_view half[2];
     TR_TRY(cut_in_two(p, self, dim, half));
-    TR_TRY(tr_output(p, out, &half[0], TR_OUT_CASTS));
-    return tr_map(p, TR_FN_swiglu, self->dtype, out, TR_INPUTS(&half[0], &half[1]));
+    return tr_plan_map(p, fn, out, TR_INPUTS(&half[0], &half[1]));
+}
+
+tr_status tr_plan_glu(tr_plan *p, const tr_view *self, int64_t dim, tr_view *out)
+{
+    return plan_of_halves(p, TR_FN_glu, self, dim, out);
+}
+
+tr_status tr_plan_swiglu(tr_plan *p, const tr_view *self, int64_t dim, tr_view *out)
+{
+    return plan_of_halves(p, TR_FN_swiglu, self, dim, out);
+}
+
+tr_status tr_plan_gelu_mul(tr_plan *p, const tr_view *self, const char *approximate, tr_view *out)
+{
+    bool by_tanh;
+    TR_TRY(tr_gelu_is_by_tanh(p, approximate, &by_tanh));
+    return plan_of_halves(p, by_tanh ? TR_FN_geglu_tanh : TR_FN_geglu, self, -1, out);
 }
 
 tr_status tr_plan_geglu(tr_plan *p, const tr_view *self, int64_t dim, bool by_tanh,
@@ -39,4 +56,69 @@ tr_status tr_plan_geglu(tr_plan *p, const tr_view *self, int64_t dim, bool by_ta
         return tr_map(p, TR_FN_mul, compute, out, TR_INPUTS(activated, other));
     return tr_map(p, by_tanh ? TR_FN_geglu_tanh : TR_FN_geglu, compute, out,
                   TR_INPUTS(gate, other));
+}
+
+tr_status tr_plan_clipped_swiglu(tr_plan *p, const tr_view *self, int64_t dim, double alpha,
+                                 double limit, double bias, bool is_interleaved, tr_view *out)
+{
+    TR_TRY(tr_check_not_negative(p, "limit", limit));
+    tr_view half[2];
+    int axis;
+    TR_TRY(cut_in_two(p, self, dim, half));
+    TR_TRY(tr_axis_of(p, self, dim, &axis));
+    for (int k = 0; is_interleaved && k < 2; k++)
+        half[k] = tr_slice(self, axis, k, half[k].shape[axis], 2);
+    return tr_plan_map_with(p, TR_FN_clipped_swiglu, out, TR_INPUTS(&half[0], &half[1]),
+                            TR_CONSTANTS(alpha, limit, bias));
+}
+
+// The two halves of the input, and where their gradients go.
+typedef struct {
+    tr_view gate, other;
+    tr_view of_gate, of_other;
+} halves;
+
+// Declares the output, writes the gate's gradient with `fn`, and leaves the other to the caller.
+static tr_status plan_gate_gradient(tr_plan *p, tr_fn fn, const tr_view *gradient,
+                                    const tr_view *self, int64_t dim, bool gates_first,
+                                    tr_view *out, halves *h)
+{
+    tr_view in[2];
+    tr_view to[2];
+    TR_TRY(cut_in_two(p, self, dim, in));
+    if (!tr_same_shape(gradient, &in[0]))
+        return tr_refuse(p, "%s has shape %s; it must be %s, as half of self is",
+                         tr_name(p, gradient), tr_shape_text(gradient).text,
+                         tr_shape_text(&in[0]).text);
+    TR_TRY(tr_output(p, out, self, TR_OUT_CASTS));
+    TR_TRY(cut_in_two(p, out, dim, to));
+    *h = (halves){in[!gates_first], in[gates_first], to[!gates_first], to[gates_first]};
+    return tr_plan_map(p, fn, &h->of_gate, TR_INPUTS(gradient, &h->gate, &h->other));
+}
+
+tr_status tr_plan_glu_backward(tr_plan *p, const tr_view *gradient, const tr_view *self,
+                               int64_t dim, tr_view *out)
+{
+    halves h;
+    TR_TRY(plan_gate_gradient(p, TR_FN_glu_backward, gradient, self, dim, false, out, &h));
+    return tr_plan_map(p, TR_FN_glu, &h.of_other, TR_INPUTS(gradient, &h.gate));
+}
+
+tr_status tr_plan_swiglu_backward(tr_plan *p, const tr_view *gradient, const tr_view *self,
+                                  int64_t dim, tr_view *out)
+{
+    halves h;
+    TR_TRY(plan_gate_gradient(p, TR_FN_swiglu_backward, gradient, self, dim, true, out, &h));
+    return tr_plan_map(p, TR_FN_swiglu, &h.of_other, TR_INPUTS(&h.gate, gradient));
+}
+
+tr_status tr_plan_geglu_backward(tr_plan *p, const tr_view *gradient, const tr_view *self,
+                                 const tr_view *activated, int64_t dim, bool by_tanh,
+                                 bool activates_first, tr_view *out)
+{
+    TR_TRY(tr_check_same_shape(p, gradient, activated));
+    halves h;
+    TR_TRY(plan_gate_gradient(p, by_tanh ? TR_FN_geglu_tanh_backward : TR_FN_geglu_backward,
+                              gradient, self, dim, activates_first, out, &h));
+    return tr_plan_map(p, TR_FN_mul, &h.of_other, TR_INPUTS(gradient, activated));
 }

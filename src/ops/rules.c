@@ -93,6 +93,14 @@ tr_status tr_check_same_dtype(tr_plan *p, const tr_view *a, const tr_view *b)
                      tr_dtype_name(b->dtype), tr_dtype_name(a->dtype), tr_name(p, a));
 }
 
+tr_status tr_check_same_shape(tr_plan *p, const tr_view *a, const tr_view *b)
+{
+    if (tr_same_shape(a, b))
+        return TR_OK;
+    return tr_refuse(p, "%s has shape %s; it must be %s, as %s is", tr_name(p, b),
+                     tr_shape_text(b).text, tr_shape_text(a).text, tr_name(p, a));
+}
+
 tr_status tr_check_dtype_attribute(tr_plan *p, tr_dtype dtype, tr_view *out)
 {
     if (out->dtype == TR_NO_DTYPE)
@@ -155,4 +163,16 @@ tr_status tr_broadcast(tr_plan *p, const tr_view *const views[], int count, tr_v
                              tr_name(p, views[0]), tr_shape_text(views[0]).text);
     result->dtype = result_dtype(views, count);
     return TR_OK;
+}
+
+tr_view tr_complex_part(const tr_view *view, int part)
+{
+    tr_view parts = *view;
+    if (!tr_dtype_in(view->dtype, TR_COMPLEX))
+        return parts;
+    parts.dtype = view->dtype == TR_C64 ? TR_F32 : TR_F64;
+    parts.offset = 2 * view->offset + part;
+    for (int axis = 0; axis < view->rank; axis++)
+        parts.stride[axis] *= 2;
+    return parts;
 }

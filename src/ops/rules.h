@@ -21,6 +21,7 @@ tr_status tr_output(tr_plan *p, tr_view *out, const tr_view *result, unsigned ru
 // Refuses a view that overlaps itself.
 tr_status tr_check_writable(tr_plan *p, const tr_view *view);
 tr_status tr_check_same_dtype(tr_plan *p, const tr_view *a, const tr_view *b);
+tr_status tr_check_same_shape(tr_plan *p, const tr_view *a, const tr_view *b);
 // Refuses an output whose dtype is not the one that an attribute names. An inferred one gets it.
 tr_status tr_check_dtype_attribute(tr_plan *p, tr_dtype dtype, tr_view *out);
 
@@ -33,3 +34,6 @@ tr_view tr_at_least_1d(const tr_view *view);
 // The broadcast shape of the views and their promoted dtype, as torch.result_type: a rank-0 tensor
 // or a number counts only if it is of a higher class than the other operands.
 tr_status tr_broadcast(tr_plan *p, const tr_view *const views[], int count, tr_view *result);
+
+// The real (0) or imaginary (1) parts. A real view is its own real part.
+tr_view tr_complex_part(const tr_view *view, int part);

@@ -5,12 +5,9 @@ import math
 
 import numpy as np
 
+from .formulas import FLUSHED, cancelling, erfc, logistic, rounded
 from .harness.expected import Expected, elementwise, size
-from .harness.numbers import widen
-
-# As a scale, it lets an f32 exponential that would be subnormal be 0.
-FLUSHED = 2.0**-103
-erfc = np.vectorize(math.erfc, otypes="d")
+from .harness.numbers import convert, widen
 
 
 def decaying(formula, exponent=lambda x: 0):
@@ -24,10 +21,6 @@ def decaying(formula, exponent=lambda x: 0):
         return dataclasses.replace(expected, ulps=ulps, scale=scale)
 
     return oracle
-
-
-def logistic(x):
-    return 1 / (1 + np.exp(-x))
 
 
 def tanh_argument(x):
@@ -57,6 +50,68 @@ def geglu(self, dim, approximate, activateLeft):
     return gated(activated, other), activated
 
 
+def glu(self, dim):
+    first, second = np.split(self, 2, dim)
+    return gated(decaying(lambda self: logistic(self))(second), first)
+
+
+def gelu_mul(self, approximate):
+    return geglu(self, -1, approximate == "tanh", True)[0]
+
+
+def clipped_swiglu(self, dim, alpha, limit, bias, interleaved):
+    if interleaved:
+        a, b = (np.take(self, range(first, self.shape[dim], 2), dim) for first in (0, 1))
+    else:
+        a, b = np.split(self, 2, dim)
+    gate, other = np.minimum(widen(a), limit), np.clip(widen(b), -limit, limit) + bias
+    value = gate * logistic(alpha * gate) * other
+    return Expected(value, self.dtype, 8 + size(alpha * gate), size(value) + FLUSHED)
+
+
+def along_channels(weight, self):
+    shape = [weight.size if axis == 1 else 1 for axis in range(self.ndim)]
+    return weight.reshape(shape)
+
+
+leaky_relu = elementwise(
+    lambda self, negativeSlope: np.where(self > 0, self, self * negativeSlope),
+    attributes=("negativeSlope",),
+)
+
+
+def celu(self, alpha):
+    return np.where(self > 0, self, alpha * np.expm1(self / alpha))
+
+
+def softshrink(self, lambd):
+    return np.where(np.abs(self) <= lambd, 0, self - np.sign(self) * lambd)
+
+
+def add_relu(self, other, alpha):
+    plain = elementwise(
+        lambda self, other, alpha: self + alpha * other,
+        1,
+        lambda self, other, alpha: self + alpha * other,
+        attributes=("alpha",),
+    )(self=self, other=other, alpha=alpha)
+    total = (
+        plain.value if plain.value.dtype.kind == "f" else widen(convert(plain.value, plain.dtype))
+    )
+    return dataclasses.replace(plain, value=np.where(total < 0, 0, total))
+
+
+def logit(self, eps):
+    plain = elementwise(lambda self: self, floating=True)(self=self)
+    bounds = [-np.inf, np.inf] if eps < 0 else rounded(np.array([eps, 1 - eps]), plain.dtype)
+    z = np.clip(plain.value, *bounds)
+    value = np.log(z / (1 - z))
+    return Expected(value, plain.dtype, 2, size(value) + 1)
+
+
+log_sigmoid = cancelling(lambda self: -np.logaddexp(0, -self), 5, lambda: 0)
+
+
 def softplus(self, beta, threshold):
     return np.where(beta * self > threshold, self, np.logaddexp(0, beta * self) / beta)
 
@@ -72,10 +127,22 @@ def elu(self, alpha, scale, inputScale):
 
 ORACLES = {
     "Relu": elementwise(lambda self: np.where(self < 0, 0, self)),
-    "LeakyRelu": elementwise(
-        lambda self, negativeSlope: np.where(self > 0, self, self * negativeSlope),
-        attributes=("negativeSlope",),
+    "AddRelu": add_relu,
+    "LeakyRelu": leaky_relu,
+    "Prelu": lambda self, weight: leaky_relu(self=self, negativeSlope=along_channels(weight, self)),
+    "Celu": elementwise(celu, 5, attributes=("alpha",)),
+    "Hardshrink": elementwise(
+        lambda self, lambd: np.where(np.abs(self) <= lambd, 0, self), attributes=("lambd",)
     ),
+    "Softshrink": elementwise(softshrink, attributes=("lambd",)),
+    "Mish": decaying(lambda self: self * np.tanh(np.logaddexp(0, self)), lambda x: 1),
+    "FastGelu": decaying(lambda self: self * logistic(1.702 * self), lambda x: 1.702 * x),
+    "LogSigmoid": log_sigmoid,
+    "LogSigmoidForward": log_sigmoid,
+    "Logit": logit,
+    "Glu": glu,
+    "GeluMul": gelu_mul,
+    "ClippedSwiglu": clipped_swiglu,
     "Hardsigmoid": elementwise(lambda self: np.clip(self + 3, 0, 6) / 6, 2),
     "Hardswish": elementwise(lambda self: self * np.clip(self + 3, 0, 6) / 6, 2),
     "Elu": elementwise(elu, 4, attributes=("alpha", "scale", "inputScale")),

@@ -238,9 +238,19 @@ static bool map_small_row(const tr_job *job)
     return true;
 }
 
+// An operator that copies self to out before it updates out may be given one tensor as both.
+static bool copies_onto_itself(const tr_job *job)
+{
+    const tr_map_params *map = job->step->params;
+    const tr_view *view = job->step->operand;
+    return map->fn == TR_FN_copy && job->data[0] == job->data[1] &&
+           view[0].dtype == view[1].dtype &&
+           memcmp(view[0].stride, view[1].stride, (size_t)view[0].rank * sizeof(int64_t)) == 0;
+}
+
 TR_CPU_STEP(map)(const tr_job *job)
 {
-    if (map_small_row(job))
+    if (map_small_row(job) || copies_onto_itself(job))
         return TR_OK;
     return tr_run_blocks(job, map_blocks);
 }

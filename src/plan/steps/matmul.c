@@ -15,12 +15,14 @@ enum {
     PANEL_BYTES = 256 << 10, // half of a small second-level cache
     PANEL_BLOCK_ROWS = 1020,
     LEAST_PANEL_ROWS = 48,
+    TALL_ROWS = 96, // over which a thread's own packing of b is spread
     LEAST_PANEL_COLUMNS = 48,
     BLOCK_COST_IN_COLUMNS = 4, // of fetching its rows of a
     MOST_BLOCK_COLUMNS = 2048,
     SHALLOW_BYTES =
         256, // rows this short go many to a strip, or its set-up would be most of the work
     SHALLOW_STRIP = 8 * TR_MATMUL_TILE_ROWS,
+    TURNED_STRIP = 8 * TR_MATMUL_TILE_ROWS, // of a transposed a: whole cache lines of each column
     STRIP_BYTES = 128 << 10,
     ROWS_CHUNK = 512,
     COLUMN_BLOCK_BYTES = 512 << 10,
@@ -240,6 +242,9 @@ static void choose_tile(const tr_step *step, extents e, int64_t matrices, tr_til
     int64_t cols;
     if (tiling->variant == TR_MATMUL_PANELS) {
         int64_t most = tr_min64(PANEL_BYTES / (chunk * e.size), MOST_BLOCK_COLUMNS);
+        // Of a tall product each thread takes rows, as it does in the steps before and after.
+        if (e.rows >= e.cols && e.rows / parts >= TALL_ROWS)
+            row_parts = tr_round_up(row_parts, parts);
         cols = panel_columns(e, most, matrices * row_parts, tiling->threads);
     } else if (tiling->variant == TR_MATMUL_COLUMNS) {
         int64_t column_bytes = chunk * tr_dtype_size(step->operand[TR_MATMUL_B].dtype);
@@ -263,6 +268,12 @@ static bool takes_rows_singly(const tr_step *step, int variant, extents e)
            e.depth % TR_MATMUL_SPAN == 0;
 }
 
+static bool is_a_turned(const tr_step *step)
+{
+    const tr_view *a = &step->operand[TR_MATMUL_A];
+    return a->stride[a->rank - 2] == 1 && a->stride[a->rank - 1] != 1;
+}
+
 void tr_matmul_lay_out(const tr_step *step, const tr_tiling *tiling, tr_matmul_layout *layout)
 {
     extents e = extents_of(step);
@@ -271,6 +282,8 @@ void tr_matmul_lay_out(const tr_step *step, const tr_tiling *tiling, tr_matmul_l
     layout->chunk = chunk_of(tiling->variant, e);
     bool is_shallow = layout->chunk * e.size <= SHALLOW_BYTES && cols * e.size <= SHALLOW_BYTES;
     layout->strip = rows <= FEW_DEEP_ROWS ? rows : is_shallow ? SHALLOW_STRIP : TR_MATMUL_TILE_ROWS;
+    if (tiling->variant == TR_MATMUL_PANELS && is_a_turned(step))
+        layout->strip = tr_min64(rows, TURNED_STRIP);
     if (takes_rows_singly(step, tiling->variant, e))
         layout->strip = 1;
     int64_t depth = layout->chunk + TR_MATMUL_SPAN;

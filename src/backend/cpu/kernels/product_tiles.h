@@ -105,16 +105,17 @@ TR_INLINE void multiply_tiles(tr_dtype stored, bool is_packed, int rows, const s
     }
 }
 
-// Five rows are rare enough to run as four and one. Only f32 is worth the code of each smaller
-// tile.
+// Only f32 is worth the code of each smaller tile.
 TR_INLINE void multiply_strips(tr_dtype stored, bool is_packed, strip *s)
 {
     const bool has_all_tiles = LANE_IS_F32 && VEC_IS_CURRENT;
     tr_product *p = &s->product;
     for (int64_t left = p->rows;;) {
-        int64_t rows = left >= TILE_ROWS ? TILE_ROWS : tr_min64(left, has_all_tiles ? 4 : 2);
+        int64_t rows = left >= TILE_ROWS ? TILE_ROWS : tr_min64(left, has_all_tiles ? 5 : 2);
         if (rows == TILE_ROWS)
             multiply_tiles(stored, is_packed, TILE_ROWS, s);
+        else if (has_all_tiles && rows == 5)
+            multiply_tiles(stored, is_packed, 5, s);
         else if (has_all_tiles && rows == 4)
             multiply_tiles(stored, is_packed, 4, s);
         else if (has_all_tiles && rows == 3)

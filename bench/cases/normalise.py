@@ -97,3 +97,5 @@ def cases(n: Sizer) -> Iterator[Case]:
     yield layer_norm("layer", tensor("f32", n(512), n(768)))
     yield layer_norm("layer-bf16", tensor("bf16", n(1024), n(1024)))
     yield group_norm("group", tensor("f32", 2, 320, n(32), n(32)), 32)
+    image = tensor("f32", 2, n(32), n(32), 320).permute(0, 3, 1, 2)
+    yield group_norm("group-channels-last", image, 32)

@@ -63,12 +63,14 @@ TR_SAMPLER(layer_norm, .ulps = 64, .terms = TR_TERMS_LARGEST)
 // Returns the shape of the statistics.
 static tr_shape draw_groups(tr_sample *s)
 {
-    tr_shape grouped = tr_draw_shape(s, 3, TR_MAX_RANK);
+    tr_shape grouped = tr_chance(s, 2) ? tr_draw_shape(s, 4, 4) : tr_draw_shape(s, 3, TR_MAX_RANK);
     int64_t groups = tr_nonempty(grouped).extent[1];
     int64_t channels = groups * grouped.extent[2];
     tr_shape plane = tr_shape_part(grouped, 3, grouped.rank);
     tr_set_shape(s, "self|input|gradOut",
                  tr_shape_join(TR_SHAPE(grouped.extent[0], channels), plane));
+    if (plane.rank == 1 && tr_shape_count(grouped) > 0 && tr_chance(s, 2))
+        tr_pin_layout(s, "self|input", (int64_t[]){channels * plane.extent[0], 1, channels});
     tr_set_shape(s, "gamma|beta", TR_SHAPE(channels));
     tr_set_int(s, "N", grouped.extent[0]);
     tr_set_int(s, "C", channels);

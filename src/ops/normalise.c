@@ -120,7 +120,7 @@ tr_status tr_plan_add_rms_norm(tr_plan *p, const tr_view *x1, const tr_view *x2,
                     epsilon, y, rstd);
 }
 
-static tr_status check_factors(tr_plan *p, tr_affine affine, const tr_view *shape)
+tr_status tr_check_affine(tr_plan *p, tr_affine affine, const tr_view *shape)
 {
     const tr_view *factors[] = {affine.weight, affine.bias};
     for (size_t i = 0; i < TR_COUNT_OF(factors); i++)
@@ -129,8 +129,7 @@ static tr_status check_factors(tr_plan *p, tr_affine affine, const tr_view *shap
     return TR_OK;
 }
 
-// The factors broadcast to `in`.
-static tr_status plan_centered(tr_plan *p, tr_row_operands of, tr_affine affine, unsigned axes)
+tr_status tr_add_centered_row(tr_plan *p, tr_row_operands of, tr_affine affine, unsigned axes)
 {
     tr_view weight;
     tr_view bias;
@@ -173,9 +172,9 @@ tr_status tr_plan_layer_norm(tr_plan *p, const tr_view *input, tr_ints shape, tr
     tr_view line;
     unsigned axes;
     TR_TRY(tr_normalized_axes(p, input, shape, &line, &axes));
-    TR_TRY(check_factors(p, affine, &line));
+    TR_TRY(tr_check_affine(p, affine, &line));
     TR_TRY(declare_centered(p, input, axes, out, mean, rstd));
-    return plan_centered(
+    return tr_add_centered_row(
         p, (tr_row_operands){.out = out, .center = mean, .scale = rstd, .in = input}, affine, axes);
 }
 
@@ -186,82 +185,14 @@ tr_status tr_plan_add_layer_norm(tr_plan *p, const tr_view *x1, const tr_view *x
     unsigned axes;
     TR_TRY(declare_sum(p, x1, x2, sum, term));
     TR_TRY(tr_last_axes(p, sum, affine.weight, "gamma", &axes));
-    TR_TRY(check_factors(p, affine, affine.weight));
+    TR_TRY(tr_check_affine(p, affine, affine.weight));
     TR_TRY(declare_centered(p, sum, axes, out, mean, rstd));
-    return plan_centered(p,
-                         (tr_row_operands){.out = out,
-                                           .center = mean,
-                                           .scale = rstd,
-                                           .sum = sum,
-                                           .in = &term[0],
-                                           .other = &term[1]},
-                         affine, axes);
-}
-
-tr_status tr_check_group_norm_sizes(tr_plan *p, const tr_view *self, int64_t batch,
-                                    int64_t channels, int64_t plane)
-{
-    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
-    if (self->shape[0] == batch && self->shape[1] == channels && tr_line_length(self, ~3U) == plane)
-        return TR_OK;
-    return tr_refuse(
-        p, "N, C and HxW are %" PRId64 ", %" PRId64 " and %" PRId64 ", but %s has shape %s", batch,
-        channels, plane, tr_name(p, self), tr_shape_text(self).text);
-}
-
-tr_view tr_pad_to_rank(tr_view view, int rank)
-{
-    while (view.rank < rank)
-        view = tr_insert_axis(&view, view.rank, 1);
-    return view;
-}
-
-tr_status tr_split_groups(tr_plan *p, const tr_view *x, int64_t groups, tr_view *split)
-{
-    *split = *x;
-    if (x->rank == TR_MAX_RANK)
-        return tr_refuse(p, "%s has rank %d; the limit is %d, as the groups need an axis too",
-                         tr_name(p, x), x->rank, TR_MAX_RANK - 1);
-    if (x->shape[1] % groups != 0)
-        return tr_refuse(p, "group is %" PRId64 ", which does not divide the %" PRId64 " channels",
-                         groups, x->shape[1]);
-    *split = tr_split_axis(x, 1, groups);
-    int64_t count;
-    if (!tr_checked_count(split, &count))
-        return tr_refuse(p, "group is %" PRId64 ", which makes too many groups to count", groups);
-    return TR_OK;
-}
-
-tr_view tr_group_factor(const tr_view *factor, const tr_view *split)
-{
-    return tr_pad_to_rank(tr_split_axis(factor, 0, split->shape[1]), split->rank - 1);
-}
-
-tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr_affine affine,
-                             tr_view *out, tr_view *mean, tr_view *rstd)
-{
-    tr_view in;
-    TR_TRY(tr_split_groups(p, self, groups, &in));
-    TR_TRY(check_factors(p, affine, &(tr_view){.shape = {self->shape[1]}, .rank = 1}));
-    TR_TRY(tr_output(p, out, self, TR_OUT_ANY_DTYPE));
-    tr_view lines = {.shape = {self->shape[0], groups}, .rank = 2, .dtype = self->dtype};
-    tr_view to = tr_split_axis(out, 1, groups);
-
-    tr_view *statistic[] = {mean, rstd};
-    const tr_view **factor[] = {&affine.weight, &affine.bias};
-    tr_view padded[2];
-    tr_view split[2];
-    for (int i = 0; i < 2; i++) {
-        TR_TRY(tr_declare_statistic(p, statistic[i], &lines, 0));
-        if (statistic[i]) {
-            padded[i] = tr_pad_to_rank(*statistic[i], in.rank);
-            statistic[i] = &padded[i];
-        }
-        if (*factor[i]) {
-            split[i] = tr_group_factor(*factor[i], &in);
-            *factor[i] = &split[i];
-        }
-    }
-    tr_row_operands of = {.out = &to, .center = statistic[0], .scale = statistic[1], .in = &in};
-    return plan_centered(p, of, affine, tr_group_axes(&in));
+    return tr_add_centered_row(p,
+                               (tr_row_operands){.out = out,
+                                                 .center = mean,
+                                                 .scale = rstd,
+                                                 .sum = sum,
+                                                 .in = &term[0],
+                                                 .other = &term[1]},
+                               affine, axes);
 }

@@ -26,14 +26,8 @@ tr_status tr_plan_layer_norm(tr_plan *p, const tr_view *input, tr_ints shape, tr
                              tr_view *out, tr_view *mean, tr_view *rstd);
 tr_status tr_plan_add_layer_norm(tr_plan *p, const tr_view *x1, const tr_view *x2, tr_affine affine,
                                  tr_view *out, tr_view *mean, tr_view *rstd, tr_view *sum);
-// The sizes that a caller repeats must be self's own.
-tr_status tr_check_group_norm_sizes(tr_plan *p, const tr_view *self, int64_t batch,
-                                    int64_t channels, int64_t plane);
-// For a self that passed tr_check_group_norm_sizes.
-tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr_affine affine,
-                             tr_view *out, tr_view *mean, tr_view *rstd);
 
-// The shape rules that the gradients share.
+// What group norm and the gradients share.
 
 // The last axes of `x`, which must have the shape that the argument `name` gives.
 tr_status tr_last_axes(tr_plan *p, const tr_view *x, const tr_view *shape, const char *name,
@@ -45,14 +39,7 @@ tr_status tr_normalized_axes(tr_plan *p, const tr_view *input, tr_ints shape, tr
 // that it is computed in.
 tr_status tr_declare_statistic(tr_plan *p, tr_view *statistic, const tr_view *x, unsigned axes);
 
-// [N, C, ...] as [N, groups, C / groups, ...].
-tr_status tr_split_groups(tr_plan *p, const tr_view *x, int64_t groups, tr_view *split);
-// [C] as a view that broadcasts to such a split.
-tr_view tr_group_factor(const tr_view *factor, const tr_view *split);
-// Appends axes of extent 1.
-tr_view tr_pad_to_rank(tr_view view, int rank);
-
-static inline unsigned tr_group_axes(const tr_view *split)
-{
-    return (1U << split->rank) - (1U << 2);
-}
+// Refuses a weight or a bias that lacks the shape.
+tr_status tr_check_affine(tr_plan *p, tr_affine affine, const tr_view *shape);
+// Adds a layer norm, whose factors broadcast to `in`.
+tr_status tr_add_centered_row(tr_plan *p, tr_row_operands of, tr_affine affine, unsigned axes);

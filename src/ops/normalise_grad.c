@@ -2,7 +2,7 @@
 
 #include "ops/axes.h"
 #include "ops/gradient.h"
-#include "ops/normalise.h"
+#include "ops/group_norm.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"
 

@@ -30,3 +30,23 @@ TR_SAMPLER(triangular_solve, .ulps = 64, .terms = TR_TERMS_LARGEST)
         tr_dtype_of(s, "self") != tr_dtype_of(s, "A"))
         tr_mark_extension(s);
 }
+
+// One large element in each row and column keeps the matrix far from singular, and off the diagonal
+// it makes rows change places.
+TR_SAMPLER(invertible, .ulps = 256, .terms = TR_TERMS_LARGEST)
+{
+    enum { MOST_ROWS = 70 };
+    double values[MOST_ROWS * MOST_ROWS];
+    tr_shape batch = tr_draw_shape(s, 0, 2);
+    int64_t n = tr_draw(s, 0, tr_chance(s, 4) ? MOST_ROWS : 6);
+    for (int axis = 0; axis < batch.rank; axis++)
+        batch.extent[axis] = tr_min64(batch.extent[axis], n > 6 ? 2 : 20);
+    int64_t shift = tr_draw(s, 0, n);
+    int64_t step = tr_draw(s, 1, 96);
+    for (int64_t i = 0; i < n * n; i++)
+        values[i] = (double)(i * i * step % 97 - 48) / 64 / (double)n +
+                    (i % n == (i / n + shift) % n ? (i % 3 ? 2 : -2) : 0);
+    tr_set_shape(s, "self",
+                 tr_shape_join(batch, TR_SHAPE(n, n + tr_break_rule(s, "self is not square"))));
+    tr_set_values(s, "self", values, n * n);
+}

@@ -1,13 +1,20 @@
 #include "ops/solve.h"
 
+#include "plan/steps/lu.h"
 #include "plan/steps/map.h"
 #include "plan/steps/solve.h"
 
-static tr_status shape_solution(tr_plan *p, const tr_view *b, const tr_view *a, tr_view *result)
+static tr_status check_square(tr_plan *p, const tr_view *a)
 {
     if (a->rank < 2 || a->shape[a->rank - 1] != a->shape[a->rank - 2])
         return tr_refuse(p, "%s has shape %s; its last two axes must be a square", tr_name(p, a),
                          tr_shape_text(a).text);
+    return TR_OK;
+}
+
+static tr_status shape_solution(tr_plan *p, const tr_view *b, const tr_view *a, tr_view *result)
+{
+    TR_TRY(check_square(p, a));
     tr_view column = *a;
     column.shape[a->rank - 1] = 1;
     *result = *b;
@@ -45,4 +52,49 @@ tr_status tr_plan_triangular_solve(tr_plan *p, const tr_view *b, const tr_view *
         squares = tr_swap_axes(&squares, last - 1, last);
     TR_TRY(tr_solve(p, &solve, x, &squares, &sides));
     return a_copy ? tr_assign(p, a_copy, a) : TR_OK;
+}
+
+static tr_status check_factorable(tr_plan *p, const tr_view *a)
+{
+    TR_TRY(check_square(p, a));
+    if (a->shape[a->rank - 1] > TR_LU_MAX_ORDER)
+        return tr_refuse(p, "%s has shape %s; the limit is %d rows", tr_name(p, a),
+                         tr_shape_text(a).text, TR_LU_MAX_ORDER);
+    return TR_OK;
+}
+
+// The inverse x has L U x = P.
+tr_status tr_plan_inverse(tr_plan *p, const tr_view *a, tr_view *out)
+{
+    TR_TRY(check_factorable(p, a));
+    TR_TRY(tr_output(p, out, a, TR_OUT_CASTS));
+    const tr_dtype compute = tr_compute_dtype(tr_promote(a->dtype, out->dtype));
+    tr_view factors = *a;
+    factors.dtype = compute;
+    tr_view sides = factors;
+    TR_TRY(tr_temporary(p, &factors));
+    TR_TRY(tr_temporary(p, &sides));
+    TR_TRY(tr_lu(p, (const tr_view *[]){&factors, &sides, NULL, NULL, a}));
+    TR_TRY(tr_solve(p, &(tr_solve_params){.compute = compute, .has_unit_diagonal = true}, &sides,
+                    &factors, &sides));
+    return tr_solve(p, &(tr_solve_params){.compute = compute, .is_upper = true}, out, &factors,
+                    &sides);
+}
+
+tr_status tr_plan_log_determinant(tr_plan *p, const tr_view *a, tr_view *sign, tr_view *logarithm)
+{
+    TR_TRY(check_factorable(p, a));
+    tr_view leading = *a;
+    leading.rank -= 2;
+    tr_view *const out[] = {sign, logarithm};
+    tr_view wide[2];
+    for (int i = 0; i < 2; i++) {
+        TR_TRY(tr_output(p, out[i], &leading, TR_OUT_CASTS));
+        wide[i] = tr_insert_axis(out[i], leading.rank, 1);
+        wide[i] = tr_insert_axis(&wide[i], leading.rank, 1);
+    }
+    if (tr_count(a) > 0)
+        return tr_lu(p, (const tr_view *[]){NULL, NULL, &wide[0], &wide[1], a});
+    TR_TRY(tr_fill(p, sign, tr_integer(1)));
+    return tr_fill(p, logarithm, tr_integer(0));
 }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .harness.expected import Expected, size
-from .harness.numbers import promote, widen
+from .harness.numbers import F64, promote, widen
 
 
 def triangular_solve(self, A, upper, transpose, unitriangular, xOut):
@@ -20,4 +20,15 @@ def triangular_solve(self, A, upper, transpose, unitriangular, xOut):
     return Expected(x, dtype, 8 + 2 * n, scale), np.broadcast_to(A, (*x.shape[:-1], n))
 
 
-ORACLES = {"TriangularSolve": triangular_solve}
+def inverse(self, out):
+    value = np.linalg.inv(widen(self))
+    largest = np.broadcast_to(size(value).max(initial=0), value.shape)
+    return Expected(value, promote(self.dtype, out.dtype), 8 + 2 * self.shape[-1], largest)
+
+
+def slogdet(self):
+    sign, logarithm = map(np.asarray, np.linalg.slogdet(widen(self)))
+    return sign, Expected(logarithm, F64, 8 + 2 * self.shape[-1], size(logarithm) + 1)
+
+
+ORACLES = {"TriangularSolve": triangular_solve, "Inverse": inverse, "Slogdet": slogdet}

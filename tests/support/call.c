@@ -15,6 +15,12 @@ static void fill_input(const call *c, const tensor *t, const tr_param *param, rn
         tensor_set(t, i, tr_integer(one_in(r, 8) ? limit - 1 : random_in(r, 0, limit - 1)));
 }
 
+static bool is_absent(const call_spec *spec, const tr_param *param)
+{
+    const char *found = spec->absent ? strstr(spec->absent, param->name) : NULL;
+    return param->is_unsupported || (found && found[strlen(param->name)] == ' ');
+}
+
 void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values kind)
 {
     *c = (call){.spec = spec, .op = tr_find_op(spec->op)};
@@ -24,6 +30,8 @@ void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values k
     const int64_t *integer = spec->integer;
     for (int i = 0; i < c->op->params; i++) {
         const tr_param *param = &c->op->param[i];
+        if (is_absent(spec, param))
+            continue;
         if (tr_is_tensor(param->kind)) {
             tensor *t = &c->tensor[c->tensors];
             *t = make(spec->tensor[c->tensors++]);
@@ -39,6 +47,8 @@ void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values k
         } else if (param->kind == TR_PARAM_BOOLS) {
             c->value[i].bools =
                 aclCreateBoolArray((bool[]){true, true, true}, (uint64_t)param->least);
+        } else if (param->kind == TR_PARAM_STRING) {
+            c->value[i].string = spec->string;
         } else if (param->kind == TR_PARAM_REAL) {
             c->value[i].real = 0.5;
         } else if (param->kind == TR_PARAM_DTYPE) {

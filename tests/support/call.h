@@ -4,7 +4,7 @@
 #include "ops/schema.h"
 #include "support/tensor.h"
 
-enum { MAX_CALL_TENSORS = 6 };
+enum { MAX_CALL_TENSORS = 12 };
 
 // Arguments are taken in the order of the signature. A dtype is the output's, a scalar is 2, a real
 // is 0.5, and a tensor named "index" gets indices into axis integer[0] of the first tensor.
@@ -13,6 +13,8 @@ typedef struct {
     tr_view tensor[MAX_CALL_TENSORS];
     int64_t integer[8]; // ints, bools, and the one member of an int array
     bool rounds;        // even on VALUES_EXACT, so that back ends may differ in the last digits
+    const char *string;
+    const char *absent; // the names of null arguments, each followed by a space
 } call_spec;
 
 typedef struct {

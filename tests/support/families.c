@@ -93,6 +93,9 @@ static void matmul_calls(int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnMatmul", {DENSE(type, side), square, DENSE(type, side + 2)});
     tr_view tiny = DENSE(type, rows_of(side * side, 9), 3, 3);
     VISIT("aclnnBatchMatMul", {tiny, transposed(tiny, 1, 2), tiny});
+    tr_view deep = DENSE(type, 3, 1028), wide = DENSE(type, 3, 523); // summed in parts
+    if (tr_compute_dtype(type) == TR_F32)
+        VISIT("aclnnMm", {deep, DENSE(type, 1028, 523), wide});
     VISIT("aclnnMv", {square, DENSE(type, side + 2), DENSE(type, side)});
 }
 
@@ -204,6 +207,32 @@ static void vision_calls(int64_t n, tr_dtype type, bool channels_last, visitor *
           {x, half, DENSE(type, 1, side, side, 2), half, DENSE(type, 1, side, side, 2)}, {0, 2});
 }
 
+static void gradient_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view square = DENSE(type, side, side + 2), narrow = DENSE(type, rows_of(n, 5), 5);
+    tr_view factor = DENSE(type, side + 2), lines = DENSE(type, 3, rows_of(n, 3));
+    VISIT("aclnnSoftmaxBackward", {square, square, square}, {0}, .rounds = true);
+    VISIT("aclnnSoftmaxBackward", {narrow, narrow, narrow}, {1}, .rounds = true);
+    VISIT("aclnnLogSoftmaxBackward", {lines, lines, lines}, {1}, .rounds = true);
+    VISIT("aclnnRmsNormGrad", {square, square, DENSE(type, side), factor, square, factor},
+          .rounds = true);
+    tr_view matrices = DENSE(type, 9, 67, 67);
+    VISIT("aclnnInverse", {matrices, matrices}, .rounds = true);
+}
+
+// Causal, with dropout and two heads of queries to each of keys.
+static void training_attention_calls(tr_dtype type, visitor *visit)
+{
+    const int64_t heads = 6, queries = 131, keys = 141;
+    tr_view q = DENSE(type, 1, queries, heads, 21), k = DENSE(type, 1, keys, heads / 2, 21);
+    tr_view kept = DENSE(TR_U8, tr_ceil_div(heads * queries * keys, 8));
+    tr_view mask = DENSE(TR_BOOL, 1), rows = DENSE(TR_F32, 1, heads, queries, 8);
+    VISIT("aclnnFlashAttentionScore", {q, k, k, kept, mask, rows, rows, q}, {0, 0, heads, 0, 3},
+          true, "BSND", "pse prefix softmaxOut ");
+    VISIT("aclnnFlashAttentionScoreGrad", {q, k, k, q, kept, mask, rows, rows, q, q, k, k},
+          {0, 0, heads, 0, 3}, true, "BSND", "pse prefix softmaxIn dpse ");
+}
+
 void for_each_family_call(int64_t bytes, visitor *visit)
 {
     // Each element size, and each way of computing.
@@ -220,6 +249,8 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         if (!tr_dtype_in(types[i], TR_FLOATS))
             continue;
         rope_calls(n, types[i], visit);
+        gradient_calls(n, side, types[i], visit);
+        training_attention_calls(types[i], visit);
         window_calls(n, types[i], false, visit);
         window_calls(n, types[i], true, visit);
         vision_calls(n, types[i], types[i] == TR_BF16, visit);

@@ -32,6 +32,10 @@ enum {
     TINY_PRODUCTS = 128, // in a matrix; they take as long as setting up the vector loops
     TINY_BLOCK_MATRICES = 32,
     TINY_COST = 4,
+
+    SHORT_ROW_BYTES = 16 << 10,
+    LEAST_SPLIT_BYTES = 1 << 20,
+    MOST_DEPTH_PARTS = 8,
 };
 
 // The step's views while it is being shaped. An absent one has all strides 0.
@@ -117,38 +121,121 @@ static tr_dtype compute_dtype(const product *x, bool is_quantised)
     return tr_dtype_size(dtype) == 8 ? TR_U64 : TR_U32;
 }
 
+static product product_of(const tr_view *out, const tr_view *a, const tr_view *b,
+                          const tr_view *scale, const tr_view *bias)
+{
+    const tr_view absent = {.rank = out->rank, .slot = TR_NO_SLOT};
+    return (product){{*out, with_batch(a, out), with_batch(b, out),
+                      scale ? with_batch(scale, out) : absent,
+                      bias ? tr_expand(bias, out) : absent},
+                     out->rank - 2,
+                     out->rank - 1};
+}
+
+static const tr_view *if_present(const product *x, int operand)
+{
+    return x->view[operand].slot == TR_NO_SLOT ? NULL : &x->view[operand];
+}
+
+// A `group` of 0 is the whole depth.
+static tr_status add_product(tr_plan *p, const product *x, int64_t group)
+{
+    const int64_t depth = x->view[TR_MATMUL_A].shape[x->n];
+    tr_matmul_params matmul = {compute_dtype(x, if_present(x, TR_MATMUL_SCALE)),
+                               group ? tr_min64(group, depth) : depth};
+    tr_step_spec spec = {.kind = TR_STEP_MATMUL,
+                         .outputs = 1,
+                         .operands = TR_MATMUL_VIEWS,
+                         .in_place = 1U << TR_MATMUL_BIAS,
+                         .params = &matmul,
+                         .params_size = sizeof matmul};
+    for (int i = 0; i < TR_MATMUL_VIEWS; i++)
+        spec.operand[i] = if_present(x, i);
+    return tr_add_step(p, &spec);
+}
+
+// A few rows against one large matrix of short dense rows take as long as memory takes to bring it.
+// Threads that each read a part of every row get two thirds of what they get from whole rows, so
+// they share the depth instead. Returns the number of parts, which depends on the shapes alone.
+static int64_t parts_of_depth(const product *x)
+{
+    const tr_view *b = &x->view[TR_MATMUL_B];
+    const tr_view *out = &x->view[TR_MATMUL_OUT];
+    const int64_t depth = b->shape[x->m];
+    const int64_t row_bytes = tr_capped_mul(b->shape[x->n], tr_dtype_size(b->dtype));
+    if (b->stride[x->n] != 1 || out->shape[x->m] > TR_MATMUL_TILE_ROWS ||
+        row_bytes > SHORT_ROW_BYTES || tr_capped_mul(row_bytes, depth) < LEAST_SPLIT_BYTES ||
+        tr_count(out) != out->shape[x->m] * out->shape[x->n] || compute_dtype(x, false) != TR_F32)
+        return 1;
+    int64_t parts = MOST_DEPTH_PARTS;
+    while (depth % parts != 0)
+        parts /= 2;
+    return parts;
+}
+
+static tr_view last_two_axes(tr_view view)
+{
+    while (view.rank > 2)
+        view = tr_drop_axis(&view, 0);
+    return view;
+}
+
+// The parts of `axis` of a matrix, as a batch of matrices.
+static tr_view batch_of_parts(const tr_view *view, int axis, int64_t parts)
+{
+    tr_view matrix = last_two_axes(*view);
+    matrix.shape[axis] /= parts;
+    tr_view batch = tr_insert_axis(&matrix, 0, parts);
+    batch.stride[0] = matrix.shape[axis] * matrix.stride[axis];
+    return batch;
+}
+
+// The rows of a matrix, as a batch of matrices of one row.
+static tr_view batch_of_rows(const tr_view *view)
+{
+    const tr_view matrix = last_two_axes(*view);
+    return tr_insert_axis(&matrix, 1, 1);
+}
+
+// The parts' products are added up by a second one, with a row of ones.
+static tr_status add_split_product(tr_plan *p, const product *x, int64_t parts)
+{
+    const tr_view a = batch_of_parts(&x->view[TR_MATMUL_A], 1, parts);
+    const tr_view b = batch_of_parts(&x->view[TR_MATMUL_B], 0, parts);
+    tr_view partial = {.shape = {parts, a.shape[1], b.shape[2]}, .rank = 3, .dtype = TR_F32};
+    tr_view ones = {.shape = {1, MOST_DEPTH_PARTS}, .rank = 2, .dtype = TR_F32};
+    TR_TRY(tr_temporary(p, &partial));
+    TR_TRY(tr_constant(p, &ones, (const float[MOST_DEPTH_PARTS]){1, 1, 1, 1, 1, 1, 1, 1}));
+    const product first = product_of(&partial, &a, &b, NULL, NULL);
+    TR_TRY(add_product(p, &first, 0));
+
+    const tr_view out = batch_of_rows(&x->view[TR_MATMUL_OUT]);
+    const tr_view bias = batch_of_rows(&x->view[TR_MATMUL_BIAS]);
+    ones.shape[1] = parts;
+    partial = tr_swap_axes(&partial, 0, 1);
+    const product second =
+        product_of(&out, &ones, &partial, NULL, if_present(x, TR_MATMUL_BIAS) ? &bias : NULL);
+    return add_product(p, &second, 0);
+}
+
 tr_status tr_matmul(tr_plan *p, const tr_view *out, const tr_view *a, const tr_view *b,
                     const tr_matmul_extras *extras)
 {
     const tr_view *scale = extras ? extras->scale : NULL;
     const tr_view *bias = extras ? extras->bias : NULL;
-    int64_t depth = a->shape[a->rank - 1];
-    if (depth == 0 || tr_count(out) == 0)
+    if (a->shape[a->rank - 1] == 0 || tr_count(out) == 0)
         return bias ? tr_assign(p, out, bias) : tr_fill(p, out, tr_integer(0));
 
-    const tr_view absent = {.rank = out->rank};
-    product x = {{*out, with_batch(a, out), with_batch(b, out),
-                  scale ? with_batch(scale, out) : absent, bias ? tr_expand(bias, out) : absent},
-                 out->rank - 2,
-                 out->rank - 1};
+    product x = product_of(out, a, b, scale, bias);
     fold_batches(&x);
-    if (!scale && prefers_transpose(&x)) {
+    if (scale)
+        return add_product(p, &x, extras->group);
+    if (prefers_transpose(&x)) {
         transpose(&x);
         fold_batches(&x);
     }
-    tr_matmul_params matmul = {compute_dtype(&x, scale),
-                               scale && extras->group ? tr_min64(extras->group, depth) : depth};
-    const tr_view *view = x.view;
-    return tr_add_step(
-        p, &(tr_step_spec){.kind = TR_STEP_MATMUL,
-                           .outputs = 1,
-                           .operands = TR_MATMUL_VIEWS,
-                           .in_place = 1U << TR_MATMUL_BIAS,
-                           .operand = {&view[TR_MATMUL_OUT], &view[TR_MATMUL_A], &view[TR_MATMUL_B],
-                                       scale ? &view[TR_MATMUL_SCALE] : NULL,
-                                       bias ? &view[TR_MATMUL_BIAS] : NULL},
-                           .params = &matmul,
-                           .params_size = sizeof matmul});
+    const int64_t parts = parts_of_depth(&x);
+    return parts > 1 ? add_split_product(p, &x, parts) : add_product(p, &x, 0);
 }
 
 typedef struct {
@@ -251,7 +338,8 @@ static void choose_tile(const tr_step *step, extents e, int64_t matrices, tr_til
         int64_t most = tr_min64(COLUMN_BLOCK_BYTES / column_bytes, MOST_BLOCK_COLUMNS);
         cols = shared_columns(e, tr_max64(most, LEAST_STREAMED_COLUMNS), parts);
     } else {
-        cols = shared_columns(e, MOST_BLOCK_COLUMNS, tr_ceil_div(parts, row_parts));
+        int64_t most = e.rows == 1 ? 2 * MOST_BLOCK_COLUMNS : MOST_BLOCK_COLUMNS;
+        cols = shared_columns(e, most, tr_ceil_div(parts, row_parts));
     }
     int64_t wanted = tr_ceil_div(parts, tr_ceil_div(e.cols, cols));
     row_parts = tr_max64(row_parts, tr_min64(wanted, e.rows / LEAST_PANEL_ROWS));

@@ -37,6 +37,7 @@ typedef struct {
     const tr_number *value;
     int64_t count;
     const char *path;
+    bool is_portable; // the path is relative to the file that the case will be printed to
 } tr_data;
 
 // A tensor, or a scalar as a tensor of rank 0 with one value.

@@ -57,10 +57,10 @@ static void print_values(tr_buffer *to, tr_dtype dtype, const tr_number *value, 
 }
 
 // In full, because the text may be read from a file in another folder.
-static void print_path(tr_buffer *to, const char *path)
+static void print_path(tr_buffer *to, const tr_data *data)
 {
-    char *full = realpath(path, NULL);
-    path = full ? full : path;
+    char *full = data->is_portable ? NULL : realpath(data->path, NULL);
+    const char *path = full ? full : data->path;
     tr_append(to, strchr(path, '\'') ? ":\"%s\"" : ":'%s'", path);
     free(full);
 }
@@ -85,7 +85,7 @@ static void print_data(tr_buffer *to, tr_dtype dtype, const tr_data *data)
         print_values(to, dtype, data->value, data->count);
         break;
     case TR_DATA_FILE:
-        print_path(to, data->path);
+        print_path(to, data);
         break;
     }
 }

@@ -1,16 +1,14 @@
 #include "case/sheet.h"
 
+#include "case/text.h"
+
 #include <csv.h>
-#include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_FILE_BYTES = 1 << 28, MAX_COLUMNS = 1 << 14, HEADER_SEARCH_BYTES = 1 << 16 };
-
-static const char utf8_mark[] = "\xef\xbb\xbf";
+enum { MAX_COLUMNS = 1 << 14, HEADER_SEARCH_BYTES = 1 << 16 };
 
 const char *const tr_column_names[TR_COLUMN_COUNT] = {
     "version", "name",    "op",   "route", "args", "expect", "status",
@@ -159,8 +157,8 @@ static tr_status check_header(const tr_sheet *sheet)
 
 static tr_status parse(tr_sheet *sheet, const char *text, size_t length)
 {
-    for (; strncmp(text, utf8_mark, strlen(utf8_mark)) == 0; length -= strlen(utf8_mark))
-        text += strlen(utf8_mark);
+    for (; strncmp(text, TR_UTF8_MARK, strlen(TR_UTF8_MARK)) == 0; length -= strlen(TR_UTF8_MARK))
+        text += strlen(TR_UTF8_MARK);
     // The separator is the one with which a header appears.
     for (const char *separator = ",;\t"; *separator && !sheet->header.cells; separator++) {
         sheet->separator = *separator;
@@ -177,57 +175,6 @@ static tr_status parse(tr_sheet *sheet, const char *text, size_t length)
     return check_header(sheet);
 }
 
-static tr_status read_bytes(const char *path, tr_buffer *bytes)
-{
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return tr_fail(TR_INVALID, path, "%s", strerror(errno));
-    char piece[1 << 16];
-    for (size_t count = 1; count && bytes->length <= MAX_FILE_BYTES;) {
-        count = fread(piece, 1, sizeof piece, file);
-        tr_append_bytes(bytes, piece, count);
-    }
-    int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (bytes->length > MAX_FILE_BYTES)
-        return tr_fail(TR_INVALID, path, "a case file holds at most %d MiB", MAX_FILE_BYTES >> 20);
-    return error ? tr_fail(TR_INVALID, path, "%s", strerror(error)) : TR_OK;
-}
-
-static bool begins_with(tr_buffer bytes, const char *mark)
-{
-    return bytes.text && strncmp(bytes.text, mark, strlen(mark)) == 0;
-}
-
-// A byte order mark settles it.
-static const char *encoding_of(tr_buffer bytes, const char *named)
-{
-    if (begins_with(bytes, "\xff\xfe") || begins_with(bytes, "\xfe\xff"))
-        return "UTF-16";
-    return begins_with(bytes, utf8_mark) ? "UTF-8" : named;
-}
-
-// `text` has room for four times the bytes.
-static tr_status decode(const char *path, const char *encoding, tr_buffer bytes, char *text)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return tr_fail(TR_INVALID, encoding, "no such encoding; iconv --list names them");
-    char *end = text;
-    size_t room = 4 * bytes.length;
-    iconv(converter, &bytes.text, &bytes.length, &end, &room);
-    iconv_close(converter);
-    if (!bytes.length && text + strlen(text) == end)
-        return TR_OK;
-    int64_t line = 1;
-    for (const char *at = text; *at; at++)
-        line += *at == '\n';
-    return tr_fail(TR_INVALID, path,
-                   "line %" PRId64 " is not %s text; save the file as CSV UTF-8, or name its "
-                   "encoding with --encoding, such as GB18030 for Excel on Chinese Windows",
-                   line, encoding);
-}
-
 tr_status tr_sheet_read(tr_sheet *sheet, const char *path, const char *encoding)
 {
     *sheet = (tr_sheet){0};
@@ -235,12 +182,11 @@ tr_status tr_sheet_read(tr_sheet *sheet, const char *path, const char *encoding)
     sheet->path = tr_take_text(&sheet->arena, path, strlen(path));
     const char *slash = strrchr(path, '/');
     sheet->folder = slash ? tr_take_text(&sheet->arena, path, (size_t)(slash - path)) : NULL;
-    tr_buffer bytes = {0};
-    tr_status status = read_bytes(path, &bytes);
-    char *text = tr_zeroed(status == TR_OK ? bytes.length + 1 : 1, 4);
-    if (status == TR_OK)
-        status = decode(path, encoding_of(bytes, encoding), bytes, text);
-    tr_buffer_release(&bytes);
+    char *text;
+    tr_status status = tr_read_text(path, encoding,
+                                    "save the file as CSV UTF-8, or name its encoding with "
+                                    "--encoding, such as GB18030 for Excel on Chinese Windows",
+                                    &text);
     if (status == TR_OK)
         status = parse(sheet, text, strlen(text));
     free(text);

@@ -6,6 +6,7 @@
 // A thread that holds a lock may take only those listed before it.
 enum {
     TR_LOCK_LOG = 101,
+    TR_LOCK_WATCH,
     TR_LOCK_RECYCLER,
     TR_LOCK_BACKEND,
     TR_LOCK_REGIONS,

@@ -5,6 +5,7 @@
 
 #include "core/diag.h"
 #include "core/fork.h"
+#include "core/keeper.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,9 @@ static atomic_long made[TR_HANDLE_KINDS];
 _Thread_local tr_free_list *tr_own_free_lists;
 static pthread_key_t exit_key;
 
+// With a keeper no thread gets free lists, so every handle comes and goes through it.
+const tr_handle_keeper *tr_keeper;
+
 static const char *const kind_names[TR_HANDLE_KINDS] = {
     [TR_HANDLE_TENSOR] = "aclTensor",           [TR_HANDLE_SCALAR] = "aclScalar",
     [TR_HANDLE_INT_ARRAY] = "aclIntArray",      [TR_HANDLE_FLOAT_ARRAY] = "aclFloatArray",
@@ -31,6 +35,11 @@ static const char *const kind_names[TR_HANDLE_KINDS] = {
     [TR_HANDLE_DATA_BUFFER] = "aclDataBuffer",  [TR_HANDLE_OP_ATTR] = "aclopAttr",
     [TR_HANDLE_GRAPH] = "toprope_graph",
 };
+
+const char *tr_handle_type_name(tr_handle_kind kind)
+{
+    return kind_names[kind];
+}
 
 // One of the lists is the shared one.
 static void move(tr_free_list *from, tr_free_list *to, long most)
@@ -80,6 +89,8 @@ static tr_free_list *open_lists(void)
 
 tr_cell *tr_find_cell(tr_handle_kind kind, size_t bytes, const char *who)
 {
+    if (tr_keeper)
+        return tr_keeper->take(kind, bytes, who);
     tr_free_list *own = open_lists();
     if (own) {
         move(&shared.list[kind], &own[kind], TR_HANDLE_BATCH);
@@ -98,6 +109,10 @@ tr_cell *tr_find_cell(tr_handle_kind kind, size_t bytes, const char *who)
 
 void tr_return_cell(tr_handle_kind kind, tr_cell *cell)
 {
+    if (tr_keeper) {
+        tr_keeper->give_back(cell);
+        return;
+    }
     tr_free_list alone = {0};
     tr_free_list *own = open_lists();
     tr_free_list *list = own ? &own[kind] : &alone;
@@ -118,6 +133,8 @@ int64_t tr_live_handles(tr_handle_kind kind)
 void tr_report_handle(tr_handle_kind kind, const void *handle, const char *who, const char *name)
 {
     tr_status status = tr_handle_status(kind, handle);
+    if (handle && tr_keeper)
+        tr_keeper->refused(kind, handle, who, name);
     if (!handle)
         tr_fail(status, who, "%s is null", name);
     else

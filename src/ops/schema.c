@@ -279,11 +279,15 @@ static tr_status build(tr_plan *p, const tr_op *op, const tr_value *value)
     return report_inferred(p, op, value, arg);
 }
 
+void (*tr_on_planned)(const tr_op *op, const tr_value *value, tr_plan *p);
+
 tr_status tr_plan_op(tr_plan *p, const tr_op *op, const tr_value *value)
 {
     tr_plan_init(p, op->name);
     tr_status status = build(p, op, value);
     if (status != TR_OK)
         tr_plan_release(p);
+    else if (tr_on_planned)
+        tr_on_planned(op, value, p);
     return status;
 }

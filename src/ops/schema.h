@@ -155,3 +155,6 @@ static inline tr_param_kind tr_member_kind(tr_param_kind kind)
 // Checks one value for each parameter and builds the plan. Outputs that are is_inferred get their
 // dense view. On failure the cause is reported and there is no plan to release.
 tr_status tr_plan_op(tr_plan *p, const tr_op *op, const tr_value *value);
+
+// If it is set, tr_plan_op tells it of each call that it accepts.
+extern void (*tr_on_planned)(const tr_op *op, const tr_value *value, tr_plan *p);

@@ -3,6 +3,7 @@
 #include "core/diag.h"
 #include "core/recycler.h"
 #include "core/settings.h"
+#include "runtime/watch.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -45,6 +46,8 @@ static tr_status open_devices(const char *name, const char *who)
     const tr_backend *backend;
     int devices;
     TR_TRY(tr_open_backend(name, who, &backend, &devices));
+    if (tr_watching)
+        TR_TRY(tr_watching->wrap(&backend));
     const tr_backend *before = chosen_backend;
     if (before && before->allocate != backend->allocate)
         return tr_fail(ACL_ERROR_INVALID_PARAM, who, "%s cannot take over the memory of %s", name,

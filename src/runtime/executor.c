@@ -2,6 +2,7 @@
 
 #include "core/recycler.h"
 #include "runtime/launch.h"
+#include "runtime/watch.h"
 
 // A null descriptor passes: whether one is allowed is for planning to say.
 static tr_status check_descriptor(tr_handle_kind kind, const void *descriptor, const tr_op *op,
@@ -54,17 +55,20 @@ tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace
     }
     made->op = op;
     made->is_repeatable = false;
-    *workspace_size = 0;
+    *workspace_size = tr_watching ? tr_watching->workspace_bytes : 0;
     *executor = made;
     return TR_OK;
 }
 
-tr_status tr_execute(const tr_op *op, aclOpExecutor *executor, aclrtStream stream)
+tr_status tr_execute(void *workspace, uint64_t workspace_size, aclOpExecutor *executor,
+                     aclrtStream stream, const tr_op *op)
 {
     TR_TRY(tr_check_handle(TR_HANDLE_EXECUTOR, executor, op->name, "executor"));
     if (executor->op != op)
         return tr_fail(TR_INVALID, op->name, "executor was made by %sGetWorkspaceSize",
                        executor->op->name);
+    if (tr_watching)
+        tr_watching->offered(&executor->plan, workspace, workspace_size);
     tr_status status = tr_launch(&executor->plan, NULL, stream);
     if (!executor->is_repeatable)
         tr_destroy_executor(executor);

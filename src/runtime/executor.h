@@ -5,7 +5,8 @@
 
 tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace_size,
                      aclOpExecutor **executor);
-tr_status tr_execute(const tr_op *op, aclOpExecutor *executor, aclrtStream stream);
+tr_status tr_execute(void *workspace, uint64_t workspace_size, aclOpExecutor *executor,
+                     aclrtStream stream, const tr_op *op);
 
 struct aclOpExecutor {
     const tr_op *op;

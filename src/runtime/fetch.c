@@ -25,5 +25,6 @@ tr_status tr_fetch(void *to, const void *from, size_t bytes, const aclrtStream *
     if (stream)
         TR_TRY(wait_for(*stream, who, name));
     tr_transfer transfer = {.to = to, .from = from, .width = bytes, .rows = 1};
-    return tr_submit_transfer(&transfer, (tr_on_device){.from = true}, NULL, who);
+    return tr_submit_transfer(&transfer, (tr_on_device){.from = true, .is_unstated = true}, NULL,
+                              who);
 }

@@ -3,6 +3,7 @@
 #include "core/settings.h"
 #include "runtime/capture.h"
 #include "runtime/regions.h"
+#include "runtime/watch.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 __attribute__((cold)) static tr_status refuse_bounds(const tr_plan *p, const tr_slot *slot,
                                                      const void *data)
 {
+    if (tr_watching)
+        tr_watching->out_of_bounds(data, slot->span, p->name, slot->name);
     if (!data)
         return tr_refuse(p, "%s has elements, but its data address is null", slot->name);
     return tr_refuse(p, "%s %s %s", slot->name, tr_shape_text(&slot->view).text,
@@ -25,18 +28,30 @@ static bool logs_launches(void)
     return answer;
 }
 
-// As "aclnnMul self f32[2,3] other f32[3] out f32[2,3]". A long list of tensors is cut short.
+void tr_describe_arguments(const tr_plan *p, char *text, size_t room)
+{
+    size_t used = 0;
+    *text = '\0';
+    for (int i = 0; i < p->slots && used < room; i++) {
+        const tr_slot *slot = p->slot[i];
+        if (slot->kind == TR_SLOT_ARGUMENT && tr_is_used(slot))
+            used += snprintf(text + used, room - used, "%s%s %s%s", used ? " " : "", slot->name,
+                             tr_dtype_name(slot->view.dtype), tr_shape_text(&slot->view).text);
+    }
+}
+
 __attribute__((cold)) static void log_launch(const tr_plan *p)
 {
-    char text[1024] = "";
-    for (int i = 0; i < p->slots; i++) {
-        const tr_slot *slot = p->slot[i];
-        size_t used = strlen(text);
-        if (slot->kind == TR_SLOT_ARGUMENT && tr_is_used(slot))
-            snprintf(text + used, sizeof text - used, " %s %s%s", slot->name,
-                     tr_dtype_name(slot->view.dtype), tr_shape_text(&slot->view).text);
-    }
-    tr_log_message(TR_LOG_DEBUG, "%s%s", p->name, text);
+    char text[1024];
+    tr_describe_arguments(p, text, sizeof text);
+    tr_log_message(TR_LOG_DEBUG, "%s %s", p->name, text);
+}
+
+tr_status tr_issue_plan(const tr_backend *backend, tr_queue *queue, const tr_plan *p,
+                        void *const slot_data[])
+{
+    return tr_watching ? tr_watching->queue_plan(queue, p, slot_data)
+                       : tr_queue_plan(backend, queue, p, slot_data);
 }
 
 tr_status tr_launch(const tr_plan *p, void *const slot_data[], aclrtStream stream)
@@ -55,7 +70,7 @@ tr_status tr_launch(const tr_plan *p, void *const slot_data[], aclrtStream strea
     }
     if (target->capture)
         return tr_capture_plan(target, p, slot_data);
-    return tr_queue_plan(target->backend, target->queue, p, slot_data);
+    return tr_issue_plan(target->backend, target->queue, p, slot_data);
 }
 
 tr_status tr_run_plan(const tr_backend *backend, const tr_plan *p, void *const slot_data[])

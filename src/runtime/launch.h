@@ -22,6 +22,13 @@ tr_status tr_run_plan(const tr_backend *backend, const tr_plan *p, void *const s
 tr_status tr_queue_plan(const tr_backend *backend, tr_queue *queue, const tr_plan *p,
                         void *const slot_data[]);
 
+// The same for a client's stream, where a watcher may be looking.
+tr_status tr_issue_plan(const tr_backend *backend, tr_queue *queue, const tr_plan *p,
+                        void *const slot_data[]);
+
+// As "self f32[2,3] other f32[3] out f32[2,3]", cut short if need be.
+void tr_describe_arguments(const tr_plan *p, char *text, size_t room);
+
 // Whether a launch touches any of a slot's bytes.
 static inline bool tr_is_used(const tr_slot *slot)
 {

@@ -102,7 +102,8 @@ static tr_status copy_slot(record *r, const tr_slot *from, void *data)
     if (!slot)
         return TR_NO_MEMORY;
     *slot = *from;
-    slot->name = "a captured argument";
+    if (from->name && !(slot->name = duplicate(r, from->name, strlen(from->name) + 1)))
+        return TR_NO_MEMORY;
     slot->data = data;
     if (!tr_is_used(slot) || slot->kind == TR_SLOT_TEMPORARY)
         return TR_OK;
@@ -185,8 +186,8 @@ static tr_status queue_records(tr_queue *queue, const void *context)
 {
     const replay *of = context;
     for (const record *r = of->model->first; r; r = r->next)
-        TR_TRY(r->transfer.rows ? of->backend->transfer(queue, &r->transfer)
-                                : tr_queue_plan(of->backend, queue, &r->plan, NULL));
+        TR_TRY(r->transfer.rows ? tr_issue_transfer(of->backend, queue, &r->transfer, r->plan.name)
+                                : tr_issue_plan(of->backend, queue, &r->plan, NULL));
     return TR_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "core/diag.h"
 #include "core/fork.h"
 #include "runtime/device.h"
+#include "runtime/watch.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -61,6 +62,13 @@ static tr_region *region_at(uintptr_t address)
     return found ? *found : NULL;
 }
 
+static void count(const tr_region *region, int sign)
+{
+    if (tr_watching)
+        tr_watching->counted(sign * (int64_t)(region->end - region->begin),
+                             region->device == TR_PINNED);
+}
+
 static tr_status add_region(const tr_region *fields, const char *who)
 {
     tr_region *region = malloc(sizeof *region);
@@ -71,8 +79,10 @@ static tr_status add_region(const tr_region *fields, const char *who)
         tr_region **node = tsearch(region, &tree, compare);
         bool is_added = node && *node == region;
         unlock();
-        if (is_added)
+        if (is_added) {
+            count(fields, 1);
             return TR_OK;
+        }
         free(region);
         if (node)
             return tr_fail(ACL_ERROR_INVALID_PARAM, who, "the addresses from %p are already in use",
@@ -94,6 +104,8 @@ static tr_region *remove_region(const void *address, bool is_mapping, bool is_pi
         region = NULL;
     }
     unlock();
+    if (region)
+        count(region, -1);
     return region;
 }
 
@@ -119,6 +131,8 @@ tr_status tr_allocate(int device, size_t bytes, void **block, const char *who)
 
 tr_status tr_free(void *block, bool is_pinned, const char *who)
 {
+    if (tr_watching)
+        tr_watching->freeing(block, is_pinned, who);
     tr_region *region = remove_region(block, false, is_pinned);
     if (!region)
         return tr_fail(ACL_ERROR_INVALID_PARAM, who, "%p is not a live block from %s", block,

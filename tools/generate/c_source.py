@@ -62,9 +62,7 @@ def entry_point(index: int, op: Operator) -> str:
 
 {second}
 {{
-    (void)workspace;
-    (void)workspaceSize;
-    return tr_execute(&tr_ops[{index}], executor, stream);
+    return tr_execute(workspace, workspaceSize, executor, stream, &tr_ops[{index}]);
 }}
 """
 

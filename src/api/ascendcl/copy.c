@@ -35,7 +35,8 @@ static tr_status copy_rows(void *dst, size_t dpitch, const void *src, size_t spi
                        "this thread is capturing, so the copy would not see the captured work");
     bool is_within_device = kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
     tr_on_device on_device = {.to = is_within_device || kind == ACL_MEMCPY_HOST_TO_DEVICE,
-                              .from = is_within_device || kind == ACL_MEMCPY_DEVICE_TO_HOST};
+                              .from = is_within_device || kind == ACL_MEMCPY_DEVICE_TO_HOST,
+                              .is_unstated = kind == ACL_MEMCPY_DEFAULT};
     tr_transfer transfer = {dst, src, width, height, dpitch, spitch, 0};
     return submit(&transfer, on_device, stream, who);
 }
@@ -45,7 +46,7 @@ static tr_status fill(void *dst, size_t maxCount, int32_t value, size_t count,
 {
     TR_TRY(check_room(count, maxCount, "maxCount", who));
     tr_transfer transfer = {.to = dst, .width = count, .rows = 1, .value = (unsigned char)value};
-    return submit(&transfer, (tr_on_device){.to = true}, stream, who);
+    return submit(&transfer, (tr_on_device){.to = true, .is_unstated = true}, stream, who);
 }
 
 aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count, aclrtMemcpyKind kind)

@@ -1,0 +1,1 @@
+from tests.cli.conftest import toprope  # noqa: F401

@@ -1,0 +1,86 @@
+"""toprope run --trace and --record."""
+
+import csv
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from tests.sdk.tools import BUILD
+
+TWO_STREAMS = [BUILD / "tests/watch/two_streams", "fixed"]
+CHECKED = pytest.mark.parametrize("check", [[], ["--check"]], ids=["alone", "checked"])
+
+
+@CHECKED
+def test_a_trace_has_calls_copies_streams_and_memory(toprope, tmp_path, check):
+    done = toprope("run", *check, "--trace", "t.json", *TWO_STREAMS)
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    tracks = {e["tid"]: e["args"]["name"] for e in events if e["ph"] == "M"}
+    work = [e for e in events if e.get("cat") == "work"]
+    first, second = (e for e in work if e["name"] == "aclnnMul")
+    assert (tracks[first["tid"]], tracks[second["tid"]]) == ("stream 2", "stream 4")
+    assert first["ts"] + first["dur"] <= second["ts"]
+    assert first["args"] == {"arguments": "self f32[4] other f32[4] out f32[4]", "bytes": 48}
+    assert [e["args"]["bytes"] for e in work if e["name"] == "aclrtMemcpy"] == [16, 16]
+    calls = {e["name"] for e in events if e.get("cat") == "call"}
+    assert calls >= {"aclnnMul", "synchronise stream", "record event", "wait for event"}
+    held = [e["args"]["bytes"] for e in events if e["ph"] == "C"]
+    assert (max(held), held[-1]) == (4096 + 3 * 16, 0)
+    assert re.search(r"^aclnnMul +2 ", done.stderr, re.M)
+    assert "peak memory" in done.stderr
+
+
+def record(toprope, *command, options=()):
+    toprope("run", "--record", "calls.csv", *options, *command)
+    with (toprope.folder / "calls.csv").open() as file:
+        return [(row["op"], row["args"]) for row in csv.DictReader(file)]
+
+
+@CHECKED
+def test_equal_calls_are_recorded_once_with_the_range_of_their_data(toprope, check):
+    ((op, arguments),) = record(toprope, *TWO_STREAMS, options=check)
+    assert op == "aclnnMul"
+    assert arguments == "self=f32[4]:range=[1,4] other=f32[4]:range=[1,4] out=f32[4]"
+
+
+def test_data_is_recorded_on_request_and_aliasing_always(toprope):
+    rows = record(toprope, BUILD / "tests/watch/overflow", "fixed", options=["--record-data"])
+    assert "self=f32[4]:[1,2,1000000000,4]" in rows[0][1]
+    assert rows[0][1].endswith("out=f32[4]:shares=self")
+    assert rows[1][1].endswith("out=f32[4]")
+
+
+def test_indices_are_kept_and_a_recording_can_be_moved(toprope, tmp_path):
+    index = np.arange(40) % 3
+    np.save(tmp_path / "index.npy", index)
+    call = ["aclnnIndexSelect", "f32[3,5]:strides=[1,-3]:offset=12", "0", "index.npy"]
+    ((_, arguments),) = record(toprope, toprope.program, "call", *call)
+    assert ":strides=[1,-3]:offset=12 dim=0" in arguments
+    (saved,) = (tmp_path / "calls_data").iterdir()
+    assert np.array_equal(np.load(saved), index)
+    (tmp_path / "moved").mkdir()
+    for name in ("calls.csv", "calls_data"):
+        shutil.move(tmp_path / name, tmp_path / "moved")
+    toprope("test", "moved/calls.csv")
+
+
+@pytest.mark.parametrize("data", [[], ["--record-data"]], ids=["ranges", "data"])
+def test_drawn_calls_of_every_operator_replay(toprope, data):
+    fuzz = [toprope.program, "fuzz", "--cases", "3000", "--seed", "1"]
+    assert len(record(toprope, *fuzz, options=data)) > 1000
+    toprope("test", "calls.csv")
+
+
+@pytest.mark.parametrize("option", ["--trace", "--record"])
+def test_a_forgotten_file_name_does_not_cost_the_script(toprope, tmp_path, option):
+    (tmp_path / "train.py").write_text("precious")
+    assert "train.py exists" in toprope("run", option, "train.py", "true", code=2).stderr
+    assert (tmp_path / "train.py").read_text() == "precious"
+
+
+@pytest.mark.parametrize("option", ["--trace", "--record"])
+def test_a_file_that_cannot_be_written_is_an_error(toprope, option):
+    assert "cannot write" in toprope("run", option, "/dev/full", *TWO_STREAMS, code=2).stderr

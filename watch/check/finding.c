@@ -1,0 +1,57 @@
+#include "check/finding.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_keys(const void *a, const void *b)
+{
+    return (a > b) - (a < b);
+}
+
+static bool is_new(uint64_t key)
+{
+    static void *sent;
+    return !tfind((void *)key, &sent, compare_keys) && tsearch((void *)key, &sent, compare_keys);
+}
+
+static void print_related(tr_buffer *to, const char *relation, const tr_site *site)
+{
+    tr_append(to, "  %s%s%s:\n", relation, *site->who ? " " : "", site->who);
+    tr_print_stack(to, site);
+}
+
+static void print_places(tr_buffer *to, const tr_finding *f)
+{
+    tr_print_stack(to, f->site);
+    if (f->other)
+        print_related(to, f->relation, f->other);
+    if (!f->block)
+        return;
+    if (f->block->is_freed)
+        print_related(to, "the memory was freed by", &f->block->freed);
+    char *allocation = tr_format("the memory, %zu bytes at %p, came from", f->block->bytes,
+                                 (void *)f->block->begin);
+    print_related(to, allocation, &f->block->made);
+    free(allocation);
+}
+
+void tr_report(tr_finding finding, const char *format, ...)
+{
+    const char *argument = finding.argument ? finding.argument : "";
+    uint64_t key = tr_hash(tr_site_key(finding.site) + finding.kind, argument, strlen(argument));
+    tr_buffer text = {0};
+    if (is_new(key)) {
+        char what[512];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(what, sizeof what, format, arguments);
+        va_end(arguments);
+        tr_append(&text, "%s: %s%s%s\n", finding.site->who, argument, *argument ? " " : "", what);
+        print_places(&text, &finding);
+    }
+    tr_send((tr_message){.kind = TR_MESSAGE_FINDING, .finding = finding.kind, .key = key},
+            text.text, tr_min64((int64_t)text.length, TR_MOST_PAYLOAD));
+    tr_buffer_release(&text);
+}

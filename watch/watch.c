@@ -1,0 +1,180 @@
+// The hooks, each passed on to whichever of the checker, the tracer and the recorder is on.
+#include "watch.h"
+
+#include "case/data.h"
+#include "check/check.h"
+#include "check/device.h"
+#include "check/queue.h"
+#include "core/keeper.h"
+#include "core/settings.h"
+#include "record.h"
+#include "runtime/launch.h"
+#include "trace.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { WORKSPACE_BYTES = 512 };
+
+tr_watch_options tr_watched;
+static struct sockaddr_un command = {.sun_family = AF_UNIX};
+static const tr_backend *real_backend;
+static const tr_backend *watched_backend;
+
+// A socket for each message, because programs close descriptors that they do not know.
+void tr_send(tr_message message, const void *payload, size_t bytes)
+{
+    int callers_errno = errno;
+    message.process = getpid();
+    struct iovec parts[] = {{&message, sizeof message}, {(void *)payload, bytes}};
+    struct msghdr whole = {
+        .msg_name = &command, .msg_namelen = sizeof command, .msg_iov = parts, .msg_iovlen = 2};
+    int channel = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (TEMP_FAILURE_RETRY(sendmsg(channel, &whole, 0)) < 0 && message.kind == TR_MESSAGE_FINDING)
+        fprintf(stderr, "toprope: cannot reach toprope run (%s) to say: %.*s\n", strerror(errno),
+                (int)bytes, (const char *)payload);
+    close(channel);
+    errno = callers_errno;
+}
+
+uint64_t tr_hash(uint64_t hash, const void *bytes, size_t count)
+{
+    for (size_t at = 0; at < count; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at,
+               count - at < sizeof word ? count - at : sizeof word);
+        hash = tr_mix(hash, word);
+    }
+    return tr_mix(hash, count);
+}
+
+void tr_when_reached(tr_queue *queue, tr_action *action, void *context)
+{
+    bool is_done;
+    if (tr_watched.checks && queue) {
+        tr_defer(queue, (tr_work){.action = action, .context = context});
+        return;
+    }
+    if (queue)
+        real_backend->wait_queue(queue, TR_FOREVER, &is_done);
+    action(context);
+}
+
+void tr_peek(void *to, const void *from, size_t bytes)
+{
+    const tr_backend *backend = tr_watched.checks ? tr_checked_backend() : real_backend;
+    backend->transfer(NULL, &(tr_transfer){.to = to, .from = from, .width = bytes, .rows = 1});
+}
+
+static tr_status wrap(const tr_backend **backend)
+{
+    static tr_backend outermost;
+    if (tr_watched.checks && !(*backend)->reads_host_memory)
+        return tr_fail(ACL_ERROR_INVALID_PARAM, "TOPROPE_DEVICE",
+                       "is %s, but toprope run --check needs cpu or reference", (*backend)->name);
+    tr_lock_watch();
+    if (real_backend != *backend) {
+        real_backend = *backend;
+        outermost = tr_watched.checks ? *tr_check_backend(real_backend) : *real_backend;
+        outermost.replay = NULL; // so that each captured call is seen each time
+        if (tr_watched.traces)
+            tr_trace_backend(&outermost);
+    }
+    *backend = watched_backend = &outermost;
+    tr_unlock_watch();
+    tr_send((tr_message){.kind = TR_MESSAGE_HELLO}, NULL, 0);
+    return TR_OK;
+}
+
+static void planned(const tr_op *op, const tr_value *value, tr_plan *p)
+{
+    if (tr_watched.checks)
+        tr_check_vendor_limits(op, p);
+    if (tr_watched.records)
+        tr_note_call(op, value, p);
+}
+
+static void offered(const tr_plan *p, void *workspace, uint64_t bytes)
+{
+    if (tr_watched.checks)
+        tr_check_workspace(p, workspace, bytes, WORKSPACE_BYTES);
+}
+
+static tr_status queue_plan(tr_queue *queue, const tr_plan *p, void *const slot_data[])
+{
+    tr_use *use = tr_watched.checks ? tr_check_plan(queue, p, slot_data) : NULL;
+    if (tr_watched.records)
+        tr_record_call(queue, p, slot_data);
+    tr_trace_event *span = tr_watched.traces ? tr_trace_plan(queue, p) : NULL;
+    tr_status status = tr_queue_plan(watched_backend, queue, p, slot_data);
+    tr_end_span(queue, span);
+    tr_end_use(queue, use);
+    return status;
+}
+
+static tr_status transfer(tr_queue *queue, const tr_transfer *t, const char *who)
+{
+    tr_use *use = tr_watched.checks ? tr_check_transfer(queue, t, who) : NULL;
+    tr_trace_event *span = tr_watched.traces ? tr_trace_transfer(queue, t, who) : NULL;
+    tr_status status = watched_backend->transfer(queue, t);
+    tr_end_span(queue, span);
+    tr_end_use(queue, use);
+    return status;
+}
+
+static void asked(const tr_transfer *t, tr_on_device on_device, bool is_async, const char *who)
+{
+    if (tr_watched.checks)
+        tr_check_copy_kind(t, on_device, is_async, who);
+}
+
+static bool knows(const void *address)
+{
+    return tr_watched.checks && tr_is_checked_memory(address);
+}
+
+static void out_of_bounds(const void *data, tr_span span, const char *who, const char *name)
+{
+    if (tr_watched.checks)
+        tr_explain_bounds(data, span, who, name);
+}
+
+static void freeing(void *block, bool is_pinned, const char *who)
+{
+    if (tr_watched.checks)
+        tr_check_free(block, is_pinned, who);
+}
+
+static void counted(int64_t bytes, bool is_pinned)
+{
+    if (tr_watched.traces)
+        tr_trace_memory(bytes, is_pinned);
+}
+
+static void finish(void)
+{
+    if (tr_watched.checks)
+        tr_check_exit();
+    tr_flush_trace();
+}
+
+const tr_watcher *tr_start_watching(const char *address)
+{
+    static tr_watcher watcher = {0,     wrap,          offered, queue_plan, transfer, asked,
+                                 knows, out_of_bounds, freeing, counted,    finish};
+    const char *options = tr_text_setting(TR_WATCH_OPTIONS, "");
+    tr_watched = (tr_watch_options){strstr(options, "check"), strstr(options, "nan"),
+                                    strstr(options, "trace"), strstr(options, "record"),
+                                    strstr(options, "data")};
+    snprintf(command.sun_path, sizeof command.sun_path, "%s", address);
+    tr_on_planned = planned;
+    if (tr_watched.checks) {
+        tr_keeper = &tr_checked_handles;
+        watcher.workspace_bytes = WORKSPACE_BYTES;
+    }
+    return &watcher;
+}

@@ -93,9 +93,9 @@ static void matmul_calls(int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnMatmul", {DENSE(type, side), square, DENSE(type, side + 2)});
     tr_view tiny = DENSE(type, rows_of(side * side, 9), 3, 3);
     VISIT("aclnnBatchMatMul", {tiny, transposed(tiny, 1, 2), tiny});
-    tr_view deep = DENSE(type, 3, 1028), wide = DENSE(type, 3, 523); // summed in parts
+    const int64_t depth = 1028, cols = 1006 / tr_dtype_size(type); // summed in parts
     if (tr_compute_dtype(type) == TR_F32)
-        VISIT("aclnnMm", {deep, DENSE(type, 1028, 523), wide});
+        VISIT("aclnnMm", {DENSE(type, 3, depth), DENSE(type, depth, cols), DENSE(type, 3, cols)});
     VISIT("aclnnMv", {square, DENSE(type, side + 2), DENSE(type, side)});
 }
 

@@ -34,7 +34,7 @@ enum {
     TINY_COST = 4,
 
     SHORT_ROW_BYTES = 16 << 10,
-    LEAST_SPLIT_BYTES = 1 << 20,
+    LEAST_SPLIT_BYTES = 768 << 10,
     MOST_DEPTH_PARTS = 8,
 };
 

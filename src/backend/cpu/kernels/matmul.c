@@ -47,6 +47,26 @@ static tr_rows scratch_rows(const cursor *c, int64_t offset, int64_t stride)
     return (tr_rows){c->scratch + offset, stride, c->work->matmul.compute, false};
 }
 
+// A transposed a comes a few columns at a time. They often lie a power of two apart, and then a
+// cache holds only a few of them.
+static void fetch_a(const tr_rows *to, const tr_matrix *a, int64_t rows, int64_t depth)
+{
+    enum { COLUMNS = 32 };
+    const int64_t size = tr_dtype_size(a->dtype);
+    if (a->row_stride != size || rows <= TR_MATMUL_TILE_ROWS) {
+        tr_fetch_matrix(to, a, rows, depth);
+        return;
+    }
+    for (int64_t k = 0; k < depth; k += COLUMNS) {
+        const tr_matrix part = tr_matrix_from(*a, 0, k);
+        tr_rows place = *to;
+        place.data += k * tr_dtype_size(to->dtype);
+        for (int64_t next = k + COLUMNS; next < tr_min64(k + (int64_t)2 * COLUMNS, depth); next++)
+            vec_prefetch_run(a->data, a->offset + next * a->col_stride, rows * size);
+        tr_fetch_matrix(&place, &part, rows, tr_min64(COLUMNS, depth - k));
+    }
+}
+
 static void hold_a(cursor *c, int64_t row, int64_t rows, int64_t k, int64_t depth)
 {
     const tr_matmul_layout *layout = &c->work->layout;
@@ -56,7 +76,7 @@ static void hold_a(cursor *c, int64_t row, int64_t rows, int64_t k, int64_t dept
     c->a = (strip_of_a){a.offset, k, rows, tr_rows_of(&a), NULL};
     if (!is_ready(c, &a)) {
         c->a.rows = scratch_rows(c, layout->a, layout->a_stride);
-        tr_fetch_matrix(&c->a.rows, &a, rows, depth);
+        fetch_a(&c->a.rows, &a, rows, depth);
     }
     if (c->of[TR_MATMUL_SCALE].data && c->work->tiling.variant == TR_MATMUL_COLUMNS && rows == 1 &&
         depth % TR_MATMUL_SPAN == 0)

@@ -9,8 +9,8 @@
 #include "backend/cpu/kernels/pieces.h"
 #include "backend/cpu/kernels/row_grad.h"
 
-// A piece, in the lane's dtype. Rows narrower than a vector have room for one, and so has each
-// array.
+// The weight has the lane's dtype, and the other rows share one. Rows narrower than a vector have
+// room for one, and so has each array.
 typedef struct {
     tr_rows out, grad, in, weight;
     int64_t rows, cols;
@@ -20,6 +20,7 @@ typedef struct {
 // Constants, so that each use is compiled on its own.
 typedef struct {
     tr_row_grad_function function;
+    tr_dtype stored;
     bool is_across;
 } form;
 
@@ -28,25 +29,52 @@ typedef struct {
     lane g, x;
 } terms;
 
-TR_INLINE lane load_at(const tr_rows *rows, int64_t row, int64_t col)
+// One row of a piece.
+typedef struct {
+    const char *grad, *in, *weight;
+    char *out;
+    int64_t weight_size; // 0 if it repeats
+} row_data;
+
+// What belongs to the lines of one vector.
+typedef struct {
+    lane center, scale;
+    terms all; // for a norm, the means
+} line_values;
+
+TR_INLINE row_data row_at(form f, const piece *p, int64_t row, lane *copies)
 {
-    return lane_load(LANE_DTYPE, rows->data + row * rows->stride + col * LANE_SIZE);
+    row_data r = {tr_rows_from(p->grad, row).data, tr_rows_from(p->in, row).data,
+                  tr_rows_from(p->weight, row).data, tr_rows_from(p->out, row).data, LANE_SIZE};
+    if (f.function == TR_ROW_GRAD_NORM && p->weight.repeats) {
+        *copies = lane_repeat(LANE_DTYPE, r.weight);
+        r.weight = (const char *)copies;
+        r.weight_size = 0;
+    }
+    return r;
 }
 
-TR_INLINE lane of_lines(form f, const scalar *values, int64_t row, int64_t col)
+TR_INLINE lane of_lines(form f, const scalar *values, int64_t first)
 {
-    return f.is_across ? lane_load(LANE_DTYPE, (const char *)(values + col)) : lane_of(values[row]);
+    return f.is_across ? lane_load(LANE_DTYPE, (const char *)(values + first))
+                       : lane_of(values[first]);
 }
 
-TR_INLINE terms terms_at(form f, const piece *p, int64_t row, int64_t col)
+TR_INLINE line_values values_at(form f, const piece *p, int64_t first)
 {
-    terms t = {load_at(&p->grad, row, col), load_at(&p->in, row, col)};
+    return (line_values){of_lines(f, p->center, first),
+                         of_lines(f, p->scale, first),
+                         {of_lines(f, p->sum, first), of_lines(f, p->dot, first)}};
+}
+
+TR_INLINE terms terms_at(form f, row_data r, line_values of, int64_t col)
+{
+    const int64_t at = col * stored_size(f.stored);
+    terms t = {lane_load(f.stored, r.grad + at), lane_load(f.stored, r.in + at)};
     if (f.function != TR_ROW_GRAD_NORM)
         return t;
-    t.g *= p->weight.repeats ? lane_repeat(LANE_DTYPE, p->weight.data + row * p->weight.stride)
-                             : load_at(&p->weight, row, col);
-    t.x = (t.x - of_lines(f, p->center, row, col)) * of_lines(f, p->scale, row, col);
-    return t;
+    return (terms){t.g * lane_load(LANE_DTYPE, r.weight + col * r.weight_size),
+                   (t.x - of.center) * of.scale};
 }
 
 TR_INLINE terms add_terms(terms sums, terms t)
@@ -61,86 +89,122 @@ TR_INLINE int64_t last_vector(const piece *p)
 }
 
 #define PLACE(i) (i)
+#define PLACE_XOR_2(i) (((i) ^ 2) % SCALARS)
+#define PLACE_XOR_4(i) (((i) ^ 4) % SCALARS)
+
+TR_INLINE void store_sums(const piece *p, int64_t row, terms all)
+{
+    // Even places hold sums of g, and odd ones sums of g * x.
+    lane both = LANE_SHUFFLE(all.g + LANE_SHUFFLE(all.g, all.g, PAIR_SWAPPED),
+                             all.x + LANE_SHUFFLE(all.x, all.x, PAIR_SWAPPED), ALTERNATING);
+    if (SCALARS > 2)
+        both += LANE_SHUFFLE(both, both, PLACE_XOR_2);
+    if (SCALARS > 4)
+        both += LANE_SHUFFLE(both, both, PLACE_XOR_4);
+    p->sum[row] = both[0];
+    p->dot[row] = both[1];
+}
 
 TR_INLINE void sum_row(form f, const piece *p, int64_t row)
 {
+    lane copies;
+    const row_data r = row_at(f, p, row, &copies);
+    const line_values of = values_at(f, p, row);
     terms even = {lane_of(0), lane_of(0)};
     terms odd = even;
     int64_t col = 0;
     for (; col + 2 * LANES <= p->cols; col += 2 * LANES) {
-        vec_prefetch(p->grad.data + row * p->grad.stride, col * LANE_SIZE + PREFETCH_DISTANCE);
-        vec_prefetch(p->in.data + row * p->in.stride, col * LANE_SIZE + PREFETCH_DISTANCE);
-        even = add_terms(even, terms_at(f, p, row, col));
-        odd = add_terms(odd, terms_at(f, p, row, col + LANES));
+        vec_prefetch(r.out, col * stored_size(f.stored));
+        even = add_terms(even, terms_at(f, r, of, col));
+        odd = add_terms(odd, terms_at(f, r, of, col + LANES));
     }
     for (; col < p->cols; col += LANES) {
         const int64_t start = tr_min64(col, last_vector(p));
         const lane place = (lane){EACH_SCALAR(PLACE)};
         const lane_mask is_new =
             (place >= (scalar)(col - start)) & (place < (scalar)(p->cols - start));
-        const terms t = terms_at(f, p, row, start);
+        const terms t = terms_at(f, r, of, start);
         even = add_terms(even,
                          (terms){(lane)((lane_mask)t.g & is_new), (lane)((lane_mask)t.x & is_new)});
     }
-    const terms all = {even.g + odd.g, even.x + odd.x};
-    scalar sum = 0;
-    scalar dot = 0;
-    for (int i = 0; i < LANES; i++) {
-        sum += all.g[i];
-        dot += all.x[i];
-    }
-    p->sum[row] = sum;
-    p->dot[row] = dot;
+    store_sums(p, row, (terms){even.g + odd.g, even.x + odd.x});
 }
 
 TR_INLINE void sum_columns(form f, const piece *p, int64_t col)
 {
+    lane copies;
+    const line_values of = values_at(f, p, col);
     terms all = {lane_of(0), lane_of(0)};
     for (int64_t row = 0; row < p->rows; row++)
-        all = add_terms(all, terms_at(f, p, row, col));
+        all = add_terms(all, terms_at(f, row_at(f, p, row, &copies), of, col));
     lane_store(LANE_DTYPE, (char *)(p->sum + col), all.g, false);
     lane_store(LANE_DTYPE, (char *)(p->dot + col), all.x, false);
 }
 
-// For a norm, the sums have become means.
-TR_INLINE void emit_vector(form f, const piece *p, int64_t row, int64_t col)
+TR_INLINE void emit_vector(form f, row_data r, line_values of, int64_t col)
 {
-    const terms t = terms_at(f, p, row, col);
-    const terms all = {of_lines(f, p->sum, row, col), of_lines(f, p->dot, row, col)};
+    const terms t = terms_at(f, r, of, col);
     lane result;
     if (f.function == TR_ROW_GRAD_SOFTMAX)
-        result = t.x * (t.g - all.x);
+        result = t.x * (t.g - of.all.x);
     else if (f.function == TR_ROW_GRAD_LOG_SOFTMAX)
-        result = lane_fma(lane_exp(t.x), -all.g, t.g);
+        result = lane_fma(lane_exp(t.x), -of.all.g, t.g);
     else
-        result = of_lines(f, p->scale, row, col) * lane_fma(t.x, -all.x, t.g - all.g);
-    lane_store(LANE_DTYPE, p->out.data + row * p->out.stride + col * LANE_SIZE, result, false);
+        result = of.scale * lane_fma(t.x, -of.all.x, t.g - of.all.g);
+    lane_store(f.stored, r.out + col * stored_size(f.stored), result, false);
+}
+
+// Meanwhile it fetches what follows the piece in each input.
+TR_INLINE void emit_row(form f, const piece *p, int64_t row)
+{
+    lane copies;
+    const row_data r = row_at(f, p, row, &copies);
+    const line_values own = values_at(f, p, f.is_across ? 0 : row);
+    const int64_t size = stored_size(f.stored);
+    const int64_t ahead = p->rows * p->cols * size;
+    int64_t col = 0;
+    for (; !f.is_across && col + 2 * LANES <= p->cols; col += 2 * LANES) {
+        vec_prefetch(r.grad + col * size, ahead);
+        vec_prefetch(r.in + col * size, ahead);
+        emit_vector(f, r, own, col);
+        emit_vector(f, r, own, col + LANES);
+    }
+    for (; col < p->cols; col += LANES) {
+        const int64_t start = tr_min64(col, last_vector(p));
+        emit_vector(f, r, f.is_across ? values_at(f, p, start) : own, start);
+    }
 }
 
 TR_INLINE void pass_as(form f, const piece *shared, bool emits)
 {
     const piece p = *shared; // a copy, which no store can change
-    const int64_t last = last_vector(&p);
     for (int64_t row = 0; emits && row < p.rows; row++)
-        for (int64_t col = 0; col < p.cols; col += LANES)
-            emit_vector(f, &p, row, tr_min64(col, last));
+        emit_row(f, &p, row);
     for (int64_t row = 0; !emits && !f.is_across && row < p.rows; row++)
         sum_row(f, &p, row);
     for (int64_t col = 0; !emits && f.is_across && col < p.cols; col += LANES)
-        sum_columns(f, &p, tr_min64(col, last));
+        sum_columns(f, &p, tr_min64(col, last_vector(&p)));
 }
+
+// Only along lines are 16-bit floats worth loops of their own.
+#define CONVERTS_IN_REGISTERS (LANE_SIZE == 4 && VEC_IS_CURRENT)
 
 TR_INLINE void pass_of(tr_row_grad_function function, bool is_across, const piece *p, bool emits)
 {
     if (is_across)
-        pass_as((form){function, true}, p, emits);
+        pass_as((form){function, LANE_DTYPE, true}, p, emits);
+    else if (CONVERTS_IN_REGISTERS && p->in.dtype == TR_F16)
+        pass_as((form){function, TR_F16, false}, p, emits);
+    else if (CONVERTS_IN_REGISTERS && p->in.dtype == TR_BF16)
+        pass_as((form){function, TR_BF16, false}, p, emits);
     else
-        pass_as((form){function, false}, p, emits);
+        pass_as((form){function, LANE_DTYPE, false}, p, emits);
 }
 
 typedef struct {
     tr_cursor cursor;
     tr_row_grad_function function;
+    tr_dtype stored;
     piece piece;
     double *sum, *dot; // over the pieces so far
     char *buffer[TR_ROW_GRAD_BUFFERS - 1];
@@ -169,8 +233,9 @@ static void fetch_piece(group *g)
     piece *p = &g->piece;
     p->rows = cursor->rows;
     p->cols = cursor->cols;
-    p->grad = tr_fetch_piece(cursor, TR_ROW_GRAD_GRAD, LANE_DTYPE, false, g->buffer[0]);
-    p->in = tr_fetch_piece(cursor, TR_ROW_GRAD_IN, LANE_DTYPE, false, g->buffer[1]);
+    p->out = tr_place_piece(cursor, TR_ROW_GRAD_OUT, g->stored, g->buffer[3]);
+    p->grad = tr_fetch_piece(cursor, TR_ROW_GRAD_GRAD, g->stored, false, g->buffer[0]);
+    p->in = tr_fetch_piece(cursor, TR_ROW_GRAD_IN, g->stored, false, g->buffer[1]);
     p->weight = has_operand(g, TR_ROW_GRAD_WEIGHT)
                     ? tr_fetch_piece(cursor, TR_ROW_GRAD_WEIGHT, LANE_DTYPE, true, g->buffer[2])
                     : (tr_rows){(char *)&one, 0, LANE_DTYPE, true};
@@ -221,7 +286,6 @@ static void differentiate_group(group *g)
     for (int64_t index = 0; index < pieces; index++, tr_next_piece(cursor)) {
         if (pieces > 1)
             fetch_piece(g);
-        g->piece.out = tr_place_piece(cursor, TR_ROW_GRAD_OUT, LANE_DTYPE, g->buffer[3]);
         pass(g, true);
         if (g->piece.out.data == g->buffer[3])
             tr_deliver_piece(cursor, TR_ROW_GRAD_OUT, g->piece.out);
@@ -243,13 +307,21 @@ static void lay_out_scratch(group *g, char *scratch)
         g->buffer[i - 1] = g->cursor.staging + i * buffer;
 }
 
+static tr_dtype stored_dtype(const tr_view *view, const tr_lines *lines)
+{
+    const tr_dtype dtype = view[TR_ROW_GRAD_OUT].dtype;
+    bool is_shared = view[TR_ROW_GRAD_GRAD].dtype == dtype && view[TR_ROW_GRAD_IN].dtype == dtype;
+    return CONVERTS_IN_REGISTERS && is_shared && !lines->is_across ? dtype : LANE_DTYPE;
+}
+
 void ROW_GRAD_TASK(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const tr_row_grad_work *work = context;
     const tr_row_grad_params *params = work->work.job->step->params;
     const tr_tiling *tiling = &work->work.tiling;
     group g = {.cursor = {.job = work->work.job, .lines = &work->lines},
-               .function = params->function};
+               .function = params->function,
+               .stored = stored_dtype(work->work.job->step->operand, &work->lines)};
     lay_out_scratch(&g, scratch);
     tr_block block;
     tr_block_at(tiling, begin, &block);

@@ -89,10 +89,11 @@ static int show_outputs(const request *r, const tr_scene *scene, const tr_outcom
         if (!tr_is_output(out->kind))
             continue;
         char *dense = tr_output_of(scene, outcome, out);
+        tr_tensor_spec kept = tr_final_spec(scene, outcome, out);
         if (r->save)
-            status = save_output(r, out->name, out->spec, dense, outputs++ == 0);
+            status = save_output(r, out->name, &kept, dense, outputs++ == 0);
         else
-            print_output(r, out->name, out->spec, dense);
+            print_output(r, out->name, &kept, dense);
         free(dense);
     }
     return status == TR_OK ? TR_EXIT_OK : tr_complain_of_cause();

@@ -381,6 +381,7 @@ tr_status tr_case_infer(tr_case *c)
 {
     tr_plan plan;
     tr_status status = tr_case_plan(c, &plan);
+    c->is_counted = status == TR_OK && plan.counted;
     if (status == TR_OK) {
         tr_plan_release(&plan);
         return TR_OK;

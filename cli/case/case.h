@@ -105,6 +105,7 @@ typedef struct {
     int threads;        // how many threads make the call at once
     const char *defect; // why a drawn call is illegal, or NULL
     bool is_extension;  // another toolkit need not agree with toprope about this drawn call
+    bool is_counted;    // tr_case_infer found that data decides the shape of an output
     tr_arena arena;
 } tr_case;
 

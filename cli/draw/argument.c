@@ -171,6 +171,15 @@ void tr_set_range(tr_sample *s, const char *names, double low, double high)
     }
 }
 
+void tr_set_member(tr_sample *s, const char *names, int member, tr_dtype dtype, double low,
+                   double high)
+{
+    for (int i = -1; next_named(s, names, &i);) {
+        s->c->spec[i].tensor[member].dtype = dtype;
+        s->c->spec[i].tensor[member].data = range_for(dtype, low, high);
+    }
+}
+
 void tr_set_distinct(tr_sample *s, const char *names, int64_t low, int64_t high)
 {
     for (int i = -1; next_named(s, names, &i);)

@@ -156,6 +156,7 @@ void tr_outcome_release(const tr_scene *scene, tr_outcome *outcome)
     for (int i = 0; i < scene->storages; i++)
         free(outcome->after[i]);
     free(outcome->after);
+    free(outcome->shape);
 }
 
 char *tr_output_of(const tr_scene *scene, const tr_outcome *outcome, const tr_operand *operand)
@@ -165,4 +166,14 @@ char *tr_output_of(const tr_scene *scene, const tr_outcome *outcome, const tr_op
         tr_pack(operand->spec,
                 outcome->after[operand->storage] + scene->storage[operand->storage].guard, dense);
     return dense;
+}
+
+tr_tensor_spec tr_final_spec(const tr_scene *scene, const tr_outcome *outcome,
+                             const tr_operand *operand)
+{
+    tr_tensor_spec spec = *operand->spec;
+    const tr_view *said = outcome->shape ? &outcome->shape[operand - scene->operand] : NULL;
+    for (int axis = 0; said && axis < said->rank && axis < spec.rank; axis++)
+        spec.shape[axis] = tr_max64(tr_min64(spec.shape[axis], said->shape[axis]), 0);
+    return spec;
 }

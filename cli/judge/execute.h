@@ -12,7 +12,8 @@ typedef struct {
     const char *where; // the call that gave the status
     char message[400];
     double seconds;
-    char **after; // each storage, as `before` is
+    char **after;   // each storage, as `before` is
+    tr_view *shape; // in a counted case, what each output's descriptor says after the call
 } tr_outcome;
 
 // One outcome for each of the case's threads, which make the call together on memory and streams
@@ -21,6 +22,9 @@ void tr_execute_case(const tr_scene *scene, tr_outcome *outcome);
 void tr_outcome_release(const tr_scene *scene, tr_outcome *outcome);
 // An output's values as a dense array, for free().
 char *tr_output_of(const tr_scene *scene, const tr_outcome *outcome, const tr_operand *operand);
+// The output with the shape that it ended with. Its values are the first of those above.
+tr_tensor_spec tr_final_spec(const tr_scene *scene, const tr_outcome *outcome,
+                             const tr_operand *operand);
 
 // For the routes.
 

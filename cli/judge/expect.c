@@ -2,6 +2,7 @@
 #include "judge/scene.h"
 
 #include "case/data.h"
+#include "plan/counted.h"
 #include "runtime/launch.h"
 
 #include <inttypes.h>
@@ -9,14 +10,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tr_status run_reference(const tr_op *op, const tr_value *value)
+// The first run has the case's own data; later ones only measure errors.
+static void expect_shapes(const tr_scene *scene, const tr_plan *plan)
 {
+    for (int k = 0; plan->counted && k < plan->counted->outputs; k++) {
+        tr_view view = tr_counted_view(plan->counted, k);
+        tr_operand *out = &scene->operand[scene->first_operand[plan->slot[view.slot]->parameter]];
+        if (out->shape.rank == TR_UNKNOWN_RANK)
+            out->shape = view;
+    }
+}
+
+static tr_status run_reference(const tr_scene *scene, const tr_value *value)
+{
+    const tr_op *op = scene->c->op;
     const tr_backend *reference;
     int devices;
     TR_TRY(tr_open_backend("reference", op->name, &reference, &devices));
     tr_plan plan;
     TR_TRY(tr_plan_op(&plan, op, value));
     tr_status status = tr_run_plan(reference, &plan, NULL);
+    expect_shapes(scene, &plan);
     tr_plan_release(&plan);
     return status;
 }
@@ -39,7 +53,7 @@ static tr_status run_on(const tr_scene *scene, tr_value *value, char *const *dat
             tr_make_dense(&tensor->view);
         tensor->data = data[i];
     }
-    return run_reference(scene->c->op, value);
+    return run_reference(scene, value);
 }
 
 static char *copy_of(const tr_operand *operand)
@@ -173,11 +187,17 @@ tr_status tr_expect_stated(tr_scene *scene)
                            spec->expected_tensors);
         const tr_tensor_spec *stated = &spec->expected[out->member];
         const char *name = out->name;
-        TR_TRY(check_stated(name, stated, out->spec));
+        tr_tensor_spec kept = *out->spec;
+        if (scene->c->is_counted && stated->rank != TR_UNKNOWN_RANK)
+            out->shape = tr_spec_view(stated);
+        if (out->shape.rank == kept.rank)
+            for (int axis = 0; axis < kept.rank; axis++)
+                kept.shape[axis] = tr_min64(kept.shape[axis], out->shape.shape[axis]);
+        TR_TRY(check_stated(name, stated, &kept));
         if (stated->data.kind == TR_DATA_DEFAULT)
             continue;
         tr_tensor_spec dense = {.dtype = out->spec->dtype, .rank = 1, .data = stated->data};
-        dense.shape[0] = tr_spec_count(out->spec);
+        dense.shape[0] = tr_spec_count(&kept);
         TR_TRY(tr_check_values(name, &dense));
         if (!out->want)
             out->want = tr_zeroed((size_t)out->bytes, 1);

@@ -81,6 +81,22 @@ static bool check_untouched(const tr_storage *storage, const char *after, bool w
     return true;
 }
 
+// Entries past an output's final shape mean nothing, so they are given the expected values.
+static bool check_shape(const tr_scene *scene, const tr_outcome *outcome, const tr_operand *out,
+                        char *got, tr_result *result)
+{
+    if (!outcome->shape)
+        return true;
+    const tr_view *said = &outcome->shape[out - scene->operand];
+    if (out->shape.rank != TR_UNKNOWN_RANK && !tr_same_shape(said, &out->shape))
+        return tr_conclude(result, TR_WRONG_VALUE, out->name, "%s ends with shape %s, expected %s",
+                           out->name, tr_shape_text(said).text, tr_shape_text(&out->shape).text);
+    tr_tensor_spec kept = tr_final_spec(scene, outcome, out);
+    int64_t used = tr_bytes_of(kept.dtype, tr_spec_count(&kept));
+    memcpy(got + used, out->want + used, (size_t)(out->bytes - used));
+    return true;
+}
+
 static bool check_outcome(const tr_settings *settings, tr_scene *scene, const tr_outcome *outcome,
                           tr_result *result)
 {
@@ -91,7 +107,8 @@ static bool check_outcome(const tr_settings *settings, tr_scene *scene, const tr
         if (!holds || outcome->status != TR_OK || !tr_is_output(out->kind))
             continue;
         char *got = tr_output_of(scene, outcome, out);
-        holds = out->want && tr_compare_output(scene, out, got, result);
+        holds = out->want && check_shape(scene, outcome, out, got, result) &&
+                tr_compare_output(scene, out, got, result);
         free(got);
         if (!out->want)
             result->verdict = TR_BAD_CASE;

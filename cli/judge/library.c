@@ -18,6 +18,7 @@ enum {
     LISTS = 1 << 7,
     DIRECT_CALLS = 1 << 8,
     FLOAT_ATTRIBUTES = 1 << 9,
+    SHAPES = 1 << 10,
 };
 enum { REPEATED_INIT = 100002 };
 
@@ -126,7 +127,7 @@ tr_status tr_load_names(const tr_case *c)
         [TR_PARAM_BOOLS] = BOOL_ARRAYS,
         [TR_PARAM_FLOATS] = FLOAT_ARRAYS,
     };
-    unsigned needs = TENSORS;
+    unsigned needs = TENSORS | (c->is_counted ? SHAPES : 0);
     for (int i = 0; i < c->op->params; i++)
         if (c->spec[i].state == TR_GIVEN)
             needs |= needs_of[c->op->param[i].kind];

@@ -20,6 +20,7 @@
     X(ASCENDCL, ANY_CALL, aclrtMemcpy)                   \
     X(NNOPBASE, TENSORS, aclCreateTensor)                \
     X(NNOPBASE, TENSORS, aclDestroyTensor)               \
+    X(NNOPBASE, SHAPES, aclGetViewShape)                 \
     X(NNOPBASE, SCALARS, aclCreateScalar)                \
     X(NNOPBASE, SCALARS, aclDestroyScalar)               \
     X(NNOPBASE, INT_ARRAYS, aclCreateIntArray)           \

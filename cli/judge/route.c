@@ -126,6 +126,8 @@ static bool infers_outputs(tr_case *c)
 
 const char *tr_route_obstacle(tr_case *c)
 {
+    if (c->route != TR_ROUTE_ACLNN && c->is_counted)
+        return "cannot report a shape that data decides";
     for (int i = 0; c->route != TR_ROUTE_ACLNN && i < c->op->params; i++) {
         const char *obstacle = argument_obstacle(c, i);
         if (obstacle)

@@ -1,6 +1,9 @@
 // The two phases of an aclnn operator.
 #include "judge/execute.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static aclTensor *create_tensor(const tr_call *call, const tr_operand *operand)
 {
     const tr_tensor_spec *spec = operand->spec;
@@ -82,6 +85,24 @@ static void launch(const tr_call *call, uint64_t workspace_bytes, aclOpExecutor 
         tr_acl.aclrtFree(workspace);
 }
 
+static void read_shapes(const tr_call *call, const tr_value *value)
+{
+    const tr_scene *scene = call->scene;
+    tr_view *shape = call->outcome->shape = tr_zeroed((size_t)scene->operands, sizeof *shape);
+    for (int i = 0; i < scene->operands; i++) {
+        int64_t *extent = NULL;
+        uint64_t rank = 0;
+        if (scene->operand[i].kind != TR_PARAM_OUT ||
+            !tr_note_status(
+                call, "aclGetViewShape",
+                tr_acl.aclGetViewShape(value[scene->operand[i].param].tensor, &extent, &rank)))
+            continue;
+        shape[i].rank = (int)tr_min64((int64_t)rank, TR_MAX_RANK);
+        memcpy(shape[i].shape, extent, (size_t)shape[i].rank * sizeof *extent);
+        free(extent);
+    }
+}
+
 void tr_call_aclnn(const tr_call *call)
 {
     const tr_op *op = call->scene->c->op;
@@ -94,6 +115,8 @@ void tr_call_aclnn(const tr_call *call)
     if (tr_note_status(call, "the first phase",
                        op->call(tr_acl.first_phase, value, &workspace_bytes, &executor)))
         launch(call, workspace_bytes, executor);
+    if (call->scene->c->is_counted && call->outcome->status == ACL_SUCCESS)
+        read_shapes(call, value);
     for (int i = 0; i < op->params; i++)
         destroy(op->param[i].kind, value[i]);
 }

@@ -33,6 +33,7 @@ static void add_operand(tr_scene *scene, int param, int member)
                             .member = member,
                             .name = tr_tensor_name(scene->c, param, member),
                             .kind = tr_member_kind(info->kind)};
+    operand->shape.rank = TR_UNKNOWN_RANK;
     operand->storage = storage_of(scene, spec, operand->name);
     tr_storage *storage = &scene->storage[operand->storage];
     tr_span span;

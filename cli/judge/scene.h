@@ -28,6 +28,7 @@ typedef struct {
     char *want;     // dense expected values, once they are known
     char *terms;    // dense results for the inputs' absolute values, once they are needed
     char *wide;     // dense results with f32 in place of f16, once they are needed
+    tr_view shape;  // that an output is expected to end with; of rank -1 until that is known
     double largest; // of its values and the inputs, once that is needed
 } tr_operand;
 

@@ -56,3 +56,20 @@ TR_SAMPLER(index_select, .ulps = 0)
     tr_set_shape(s, "index", index);
     maybe_break_indices(s, self, axis, index);
 }
+
+TR_SAMPLER(gather_elements, .ulps = 0)
+{
+    bool is_larger = tr_break_rule(s, "index is larger than self off dim");
+    tr_shape index = tr_draw_shape(s, is_larger ? 2 : 1, TR_MAX_RANK);
+    index = is_larger ? tr_nonempty(index) : index;
+    tr_shape self = index;
+    self.extent[tr_draw(s, 0, self.rank - 1)] += tr_draw(s, 0, 2) * (tr_shape_count(index) > 0);
+    int axis = draw_source(s, &self);
+    index.extent[axis] = tr_chance(s, 2) ? index.extent[axis] : tr_draw(s, 0, 3);
+    if (is_larger) {
+        index.extent[axis] = 1;
+        index.extent[!axis] = self.extent[!axis] + 1;
+    }
+    tr_set_shape(s, "index", index);
+    maybe_break_indices(s, self, axis, index);
+}

@@ -76,6 +76,86 @@ TR_SAMPLER(cat, .ulps = 0)
     tr_set_list(s, "tensors", part, count);
 }
 
+TR_SAMPLER(stack, .ulps = 0)
+{
+    bool differs = tr_break_rule(s, "the tensors differ in shape");
+    tr_shape part[MOST_PARTS] = {tr_draw_shape(s, differs, TR_MAX_RANK - 1)};
+    tr_draw_axis(s, "dim", part[0].rank + 1);
+    int count = (int)tr_draw(s, differs ? 2 : 1, MOST_PARTS);
+    for (int k = 1; k < count; k++)
+        part[k] = part[0];
+    part[0].extent[0] += differs;
+    tr_set_list(s, "tensors", part, count);
+}
+
+TR_SAMPLER(split, .ulps = 0)
+{
+    tr_shape shape = draw_self(s, 1, TR_MAX_RANK);
+    int64_t left = shape.extent[tr_draw_axis(s, "dim", shape.rank)];
+    int64_t count = tr_draw(s, 1, MOST_PARTS);
+    int64_t size[MOST_PARTS] = {0};
+    for (int k = 0; k < count; left -= size[k++])
+        size[k] = k == count - 1 ? left : tr_draw(s, 0, left);
+    size[0] += tr_break_rule(s, "the sizes add up to too much");
+    tr_set_ints(s, "splitSize", size, count);
+}
+
+TR_SAMPLER(strided_slice, .ulps = 0)
+{
+    enum { MOST_ITEMS = TR_MAX_RANK + 3 };
+    tr_shape shape = draw_self(s, 1, TR_MAX_RANK - 2);
+    int64_t begin[MOST_ITEMS] = {0}, end[MOST_ITEMS] = {0}, step[MOST_ITEMS];
+    int64_t ellipsis = 0, new_axes = 0, indices = 0;
+    int count = 0;
+    for (int axis = 0; axis < shape.rank; count++) {
+        step[count] = tr_chance(s, 16) ? INT64_MIN : tr_draw(s, 1, 3) * (tr_chance(s, 3) ? -1 : 1);
+        int64_t extent = shape.extent[axis];
+        if (!ellipsis && tr_chance(s, 5)) {
+            ellipsis = 1L << count;
+            axis += (int)tr_draw(s, 0, shape.rank - axis);
+        } else if (__builtin_popcountll(new_axes) < 2 && tr_chance(s, 6)) {
+            new_axes |= 1L << count;
+        } else {
+            bool is_index = extent > 0 && tr_chance(s, 5);
+            indices |= (int64_t)is_index << count;
+            begin[count] = is_index ? tr_draw(s, -extent, extent - 1) : draw_position(s, extent);
+            end[count] = draw_position(s, extent);
+            axis++;
+        }
+    }
+    tr_set_ints(s, "begin", begin, count);
+    tr_set_ints(s, "end", end, count - tr_break_rule(s, "the lists differ in length"));
+    tr_set_ints(s, "strides", step, count);
+    tr_set_int(s, "beginMask", ~(tr_draw(s, 0, 255) & tr_draw(s, 0, 255)));
+    tr_set_int(s, "endMask", ~(tr_draw(s, 0, 255) & tr_draw(s, 0, 255)));
+    tr_set_int(s, "ellipsisMask", ellipsis);
+    tr_set_int(s, "newAxisMask", new_axes);
+    tr_set_int(s, "shrinkAxisMask", indices);
+}
+
+TR_SAMPLER(flip, .ulps = 0)
+{
+    tr_shape shape = draw_self(s, 0, TR_MAX_RANK);
+    int64_t dims[TR_MAX_RANK + 1];
+    int count = 0;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (tr_chance(s, 2))
+            dims[count++] = tr_chance(s, 3) ? axis - shape.rank : axis;
+    if (count && tr_break_rule(s, "dims names an axis twice"))
+        dims[count++] = dims[0];
+    tr_set_ints(s, "dims", dims, count);
+}
+
+TR_SAMPLER(channel_shuffle, .ulps = 0)
+{
+    tr_shape shape = tr_draw_shape(s, 3, TR_MAX_RANK - 1);
+    int64_t groups = tr_draw(s, 1, 4);
+    shape.extent[1] = tr_round_up(shape.extent[1], groups);
+    shape.extent[1] += groups > 1 && tr_break_rule(s, "groups does not divide the channels");
+    tr_set_shape(s, "self", shape);
+    tr_set_int(s, "groups", groups);
+}
+
 TR_SAMPLER(roll, .ulps = 0)
 {
     tr_shape shape = draw_self(s, 0, TR_MAX_RANK);
@@ -106,7 +186,8 @@ TR_SAMPLER(repeat, .ulps = 0)
 TR_SAMPLER(repeat_interleave, .ulps = 0)
 {
     tr_shape shape = draw_self(s, 1, TR_MAX_RANK);
-    int64_t extent = shape.extent[tr_draw_axis(s, "dim", shape.rank)];
+    int64_t extent =
+        tr_has(s, "dim") ? shape.extent[tr_draw_axis(s, "dim", shape.rank)] : tr_shape_count(shape);
     int64_t repeats = tr_chance(s, 16) ? 0 : tr_draw(s, 1, 5);
     tr_set_int(s, "repeats", repeats);
     tr_set_int(s, "outputSize", extent * repeats + tr_break_rule(s, "outputSize is wrong"));
@@ -147,21 +228,6 @@ TR_SAMPLER(constant_pad, .ulps = 0)
     tr_set_ints(s, "pad", pad, 2 * pairs);
 }
 
-TR_SAMPLER(reflection_pad, .ulps = 0)
-{
-    tr_shape shape = tr_draw_shape(s, 2, 3);
-    int64_t width = shape.extent[shape.rank - 1] = tr_nonempty(shape).extent[shape.rank - 1];
-    tr_set_shape(s, "self", shape);
-    int64_t padding[2] = {tr_draw(s, 0, width - 1), tr_draw(s, 0, width - 1)};
-    if (tr_chance(s, 4)) {
-        int64_t side = tr_draw(s, 0, 1);
-        padding[side] = -tr_draw(s, 0, width - 1 + padding[!side]);
-    }
-    if (tr_break_rule(s, "a pad is as long as the axis"))
-        padding[1] = width;
-    tr_set_ints(s, "padding", padding, 2);
-}
-
 TR_SAMPLER(triangle, .ulps = 0)
 {
     if (tr_break_rule(s, "self is a vector")) {
@@ -189,16 +255,4 @@ TR_SAMPLER(arange, .ulps = 0)
     tr_set_real(s, "start", start);
     tr_set_real(s, "end", start + step * (double)count);
     tr_set_real(s, "step", tr_break_rule(s, "the step is 0") ? 0 : step);
-}
-
-TR_SAMPLER(embedding, .ulps = 0)
-{
-    tr_shape weight = tr_nonempty(tr_draw_shape(s, 2, 2));
-    tr_set_shape(s, "weight", weight);
-    tr_scale_budget(s, weight.extent[0] * 2);
-    tr_shape indices = tr_draw_shape(s, 0, TR_MAX_RANK - 1);
-    tr_set_shape(s, "indices", indices);
-    double rows = (double)weight.extent[0];
-    bool is_outside = tr_shape_count(indices) && tr_break_data(s, "an index is out of range");
-    tr_set_range(s, "indices", is_outside ? rows : 0, is_outside ? rows : rows - 1);
 }

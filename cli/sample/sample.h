@@ -96,6 +96,9 @@ void tr_set_list(tr_sample *s, const char *names, const tr_shape *shapes, int co
 // Of a tensor or a list: data in [low, high], cut to what the dtype holds, and no special values.
 // Of a scalar: a value in that range.
 void tr_set_range(tr_sample *s, const char *names, double low, double high);
+// Gives one member of a list a dtype and a range of its own.
+void tr_set_member(tr_sample *s, const char *names, int member, tr_dtype dtype, double low,
+                   double high);
 // Whole numbers in [low, high], no two alike. There must be enough of them.
 void tr_set_distinct(tr_sample *s, const char *names, int64_t low, int64_t high);
 // A tensor holds these values in row-major order, over and over.

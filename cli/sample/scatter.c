@@ -36,6 +36,8 @@ TR_SAMPLER(index_copy, .ulps = 0)
     tr_set_shape(s, "source", source);
     tr_set_shape(s, "index", TR_SHAPE(source.extent[axis]));
     draw_indices(s, source, self.extent[axis]);
+    if (tr_has(s, "alpha") && tr_dtype_in(tr_dtype_of(s, "self"), TR_COMPLEX))
+        tr_set_tolerance(s, 32, TR_TERMS_LARGEST);
 }
 
 TR_SAMPLER(index_fill, .ulps = 0)
@@ -49,6 +51,31 @@ TR_SAMPLER(index_fill, .ulps = 0)
     if (count > 0 && tr_break_rule(s, "an index is out of range"))
         index[count - 1] = self.extent[axis];
     tr_set_ints(s, "index", index, count);
+}
+
+TR_SAMPLER(index_fill_by_tensor, .ulps = 0)
+{
+    tr_shape self;
+    int axis = draw_target(s, tr_draw_shape(s, 1, TR_MAX_RANK), &self);
+    int64_t count = tr_draw(s, 0, tr_min64(self.extent[axis] + 1, MOST_ENTRIES));
+    tr_set_shape(s, "index", tr_chance(s, 8) && count ? (tr_shape){0} : TR_SHAPE(count));
+    double entries = (double)self.extent[axis];
+    bool is_outside = count && tr_break_data(s, "an index is out of range");
+    tr_set_range(s, "index", is_outside ? entries : -entries, entries - !is_outside);
+}
+
+TR_SAMPLER(unfold_grad, .ulps = 8, .terms = TR_TERMS_ABSOLUTE)
+{
+    tr_shape shape = tr_nonempty(tr_draw_shape(s, 1, TR_MAX_RANK - 1));
+    int axis = tr_draw_axis(s, "dim", shape.rank);
+    tr_set_ints(s, "inputSizes", shape.extent, shape.rank);
+    int64_t size = tr_draw(s, 0, tr_min64(shape.extent[axis], 6));
+    int64_t step = tr_draw(s, 1, 4);
+    tr_set_int(s, "size", size);
+    tr_set_int(s, "step", step);
+    shape.extent[axis] =
+        (shape.extent[axis] - size) / step + 1 + tr_break_rule(s, "there is a window too many");
+    tr_set_shape(s, "gradOut", tr_shape_join(shape, TR_SHAPE(size)));
 }
 
 TR_SAMPLER(scatter, .ulps = 0)

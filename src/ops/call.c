@@ -1,6 +1,7 @@
 #include "ops/call.h"
 
 #include "ops/form.h"
+#include "plan/counted.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -144,7 +145,12 @@ static tr_status bind_and_plan(tr_plan *p, const tr_call *call, const toprope_at
         else
             value[i] = bind_tensors(call, i, member, &room[i]);
     }
-    return tr_plan_op(p, op, value);
+    TR_TRY(tr_plan_op(p, op, value));
+    if (!p->counted)
+        return TR_OK;
+    tr_status status = tr_refuse_counted(p, TR_INVALID, "by name or in a graph");
+    tr_plan_release(p);
+    return status;
 }
 
 tr_status tr_plan_call(tr_plan *p, const tr_call *call, const toprope_attr *attr, int attrs)

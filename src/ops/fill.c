@@ -1,10 +1,9 @@
 #include "ops/fill.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "plan/steps/map.h"
-#include "plan/steps/sequence.h"
-
-#include <math.h>
+#include "plan/steps/scatter.h"
 
 // The same elements in a type that the map step selects without converting them.
 static tr_view as_bits(const tr_view *view)
@@ -16,25 +15,72 @@ static tr_view as_bits(const tr_view *view)
     return bits;
 }
 
-// out = value where mask is not zero, and self elsewhere.
-static tr_status fill_under(tr_plan *p, const tr_view *out, const tr_view *self,
-                            const tr_view *mask, tr_number value)
+tr_status tr_fill_where(tr_plan *p, const tr_view *out, const tr_view *self, const tr_view *mask,
+                        const tr_view *filler)
+{
+    tr_view to = as_bits(out);
+    tr_view kept = as_bits(self);
+    tr_view put = as_bits(filler);
+    return tr_map(p, TR_FN_masked_fill, to.dtype, &to, TR_INPUTS(&kept, mask, &put));
+}
+
+tr_status tr_fill_under(tr_plan *p, const tr_view *out, const tr_view *self, const tr_view *mask,
+                        tr_number value)
 {
     tr_view filler;
     TR_TRY(tr_scalar(p, out->dtype, value, &filler));
-    filler = as_bits(&filler);
-    tr_view to = as_bits(out);
-    tr_view from = as_bits(self);
-    return tr_map(p, TR_FN_masked_fill, to.dtype, &to, TR_INPUTS(&from, mask, &filler));
+    return tr_fill_where(p, out, self, mask, &filler);
+}
+
+tr_status tr_flag_equal(tr_plan *p, const tr_view *integers, int64_t value, tr_view *flags)
+{
+    tr_view wanted;
+    TR_TRY(tr_scalar(p, TR_I64, tr_integer(value), &wanted));
+    TR_TRY(tr_temporary_like(p, *integers, TR_BOOL, flags));
+    return tr_map(p, TR_FN_eq, TR_I64, flags, TR_INPUTS(integers, &wanted));
+}
+
+tr_status tr_check_one_element(tr_plan *p, const tr_view *view)
+{
+    if (tr_count(view) == 1)
+        return TR_OK;
+    return tr_refuse(p, "%s has shape %s; it must hold one element", tr_name(p, view),
+                     tr_shape_text(view).text);
+}
+
+tr_status tr_check_mask(tr_plan *p, const tr_view *self, const tr_view *mask)
+{
+    if (mask->rank <= self->rank && tr_expands_to(mask, self))
+        return TR_OK;
+    return tr_refuse(p, "mask of shape %s does not broadcast to self of shape %s",
+                     tr_shape_text(mask).text, tr_shape_text(self).text);
+}
+
+// A number, or a tensor's one element, as a scalar of `dtype`.
+static tr_status filler_of(tr_plan *p, const tr_view *value, tr_dtype dtype, tr_view *filler)
+{
+    if (value->is_number)
+        return tr_scalar(p, dtype, tr_value_of(p, value), filler);
+    TR_TRY(tr_check_one_element(p, value));
+    tr_view element = *value;
+    element.rank = 0;
+    return tr_as_dtype(p, &element, dtype, filler);
+}
+
+tr_status tr_plan_fill(tr_plan *p, const tr_view *self, const tr_view *value)
+{
+    tr_view filler;
+    TR_TRY(filler_of(p, value, self->dtype, &filler));
+    return tr_assign(p, self, &filler);
 }
 
 tr_status tr_plan_masked_fill(tr_plan *p, const tr_view *self, const tr_view *mask,
                               const tr_view *value)
 {
-    if (mask->rank > self->rank || !tr_expands_to(mask, self))
-        return tr_refuse(p, "mask of shape %s does not broadcast to self of shape %s",
-                         tr_shape_text(mask).text, tr_shape_text(self).text);
-    return fill_under(p, self, self, mask, tr_value_of(p, value));
+    tr_view filler;
+    TR_TRY(tr_check_mask(p, self, mask));
+    TR_TRY(filler_of(p, value, self->dtype, &filler));
+    return tr_fill_where(p, self, self, mask, &filler);
 }
 
 // A triangle's mask is constant along each diagonal, so it is a view of one flag for each.
@@ -68,60 +114,86 @@ tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, in
         return TR_OK;
     tr_view mask;
     TR_TRY(make_triangle_mask(p, out, kept, diagonal, &mask));
-    return fill_under(p, out, self, &mask, tr_integer(0));
+    return tr_fill_under(p, out, self, &mask, tr_integer(0));
 }
 
-__extension__ typedef __int128 wide;
-
-typedef struct {
-    tr_number start, end, step;
-} range;
-
-static bool is_of_integers(const range *r)
+// The first `length` elements whose indices are all equal.
+static tr_view diagonal_of(const tr_view *view, int64_t length)
 {
-    return r->start.kind != TR_NUMBER_INEXACT && r->end.kind != TR_NUMBER_INEXACT &&
-           r->step.kind != TR_NUMBER_INEXACT;
+    tr_view diagonal = *view;
+    diagonal.rank = 1;
+    diagonal.shape[0] = length;
+    for (int axis = 1; axis < view->rank && length > 1; axis++)
+        diagonal.stride[0] += view->stride[axis];
+    return diagonal;
 }
 
-static wide widen(tr_number integer)
+tr_status tr_plan_fill_diagonal(tr_plan *p, const tr_view *self, tr_number value, bool wraps)
 {
-    return integer.kind == TR_NUMBER_UNSIGNED ? (wide)(uint64_t)integer.bits : integer.bits;
+    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
+    for (int axis = 1; axis < self->rank && self->rank > 2; axis++)
+        if (self->shape[axis] != self->shape[0])
+            return tr_refuse(p, "self has shape %s; past rank 2 its extents must all be equal",
+                             tr_shape_text(self).text);
+    int64_t rows = self->shape[0];
+    int64_t cols = self->shape[1];
+    // A diagonal that wraps starts again after a gap of one row.
+    int64_t whole = wraps && rows > cols ? rows / (cols + 1) : 0;
+    int64_t used = whole ? whole * (cols + 1) : 0;
+    tr_view starts = tr_slice(self, 0, 0, whole, whole ? cols + 1 : 1);
+    tr_view repeated = diagonal_of(self, whole ? cols : 0);
+    repeated = tr_insert_axis(&repeated, 0, whole);
+    repeated.stride[0] = starts.stride[0];
+    tr_view rest = tr_slice(self, 0, used, rows - used, 1);
+    tr_view last = diagonal_of(&rest, tr_min64(rows - used, cols));
+    TR_TRY(tr_fill(p, &repeated, value));
+    return tr_fill(p, &last, value);
 }
 
-// Negative if the step never reaches the end, or takes 2^63 turns or more.
-static int64_t count_terms(const range *r)
+tr_status tr_plan_eye(tr_plan *p, int64_t rows, int64_t cols, tr_view *out)
 {
-    if (r->step.re == 0 || !isfinite(r->step.re))
-        return -1;
-    if (!is_of_integers(r)) {
-        double turns = (r->end.re - r->start.re) / r->step.re;
-        return turns >= 0 && turns < 0x1p63 ? (int64_t)ceil(turns) : -1;
-    }
-    int sign = r->step.re < 0 ? -1 : 1;
-    wide length = sign * (widen(r->end) - widen(r->start));
-    wide step = sign * widen(r->step);
-    wide count = (length + step - 1) / step;
-    return length >= 0 && count <= INT64_MAX ? (int64_t)count : -1;
+    tr_view result = {.rank = 2, .shape = {rows, cols}, .dtype = TR_F32};
+    TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
+    TR_TRY(tr_fill(p, out, tr_integer(0)));
+    return tr_plan_fill_diagonal(p, out, tr_integer(1), false);
 }
 
-// A caller that passes f32 scalars, as ggml does, may have counted in f32 and got one more or less.
-static bool is_f32_count(const range *r, const tr_view *out)
+// An index that names no class writes `off` to the nearest.
+static tr_status mark_classes(tr_plan *p, const tr_view *self, const tr_view *on,
+                              const tr_view *off, int axis, const tr_view *out)
 {
-    float turns = ((float)r->end.re - (float)r->start.re) / (float)r->step.re;
-    return out->rank != TR_INFERRED && (double)tr_count(out) == ceilf(turns);
+    tr_view first;
+    tr_view last;
+    tr_view nearest;
+    tr_view is_class;
+    tr_view marks;
+    tr_view given = tr_insert_axis(self, axis, 1);
+    TR_TRY(tr_scalar(p, TR_I64, tr_integer(0), &first));
+    TR_TRY(tr_scalar(p, TR_I64, tr_integer(out->shape[axis] - 1), &last));
+    TR_TRY(tr_temporary_like(p, given, TR_I64, &nearest));
+    TR_TRY(tr_temporary_like(p, given, TR_BOOL, &is_class));
+    TR_TRY(tr_temporary_like(p, given, out->dtype, &marks));
+    TR_TRY(tr_map(p, TR_FN_clamp, TR_I64, &nearest, TR_INPUTS(&given, &first, &last)));
+    TR_TRY(tr_map(p, TR_FN_eq, TR_I64, &is_class, TR_INPUTS(&given, &nearest)));
+    TR_TRY(tr_fill_where(p, &marks, off, &is_class, on));
+    TR_TRY(tr_assign(p, out, off));
+    return tr_scatter(p, out, &marks, &nearest, axis, TR_SCATTER_REPLACE);
 }
 
-tr_status tr_plan_arange(tr_plan *p, const tr_view *start, const tr_view *end, const tr_view *step,
-                         tr_view *out)
+tr_status tr_plan_one_hot(tr_plan *p, const tr_view *self, int64_t classes, const tr_view *on,
+                          const tr_view *off, int64_t dim, tr_view *out)
 {
-    range r = {tr_value_of(p, start), tr_value_of(p, end), tr_value_of(p, step)};
-    int64_t count = count_terms(&r);
-    if (count < 0)
-        return tr_refuse(p, "a step of %g does not lead from %g to %g in fewer than 2^63 terms",
-                         r.step.re, r.start.re, r.end.re);
-    if (step->dtype == TR_F32 && is_f32_count(&r, out))
-        count = tr_count(out);
-    tr_view result = {.rank = 1, .shape = {count}, .dtype = is_of_integers(&r) ? TR_I64 : TR_F32};
-    TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE | TR_OUT_ANY_ONES));
-    return tr_sequence(p, out, r.start, r.step);
+    TR_TRY(tr_check_rank(p, self, 0, TR_MAX_RANK - 1));
+    TR_TRY(tr_check_same_dtype(p, on, off));
+    int axis;
+    tr_view result = tr_insert_axis(self, 0, classes);
+    TR_TRY(tr_axis_of(p, &result, dim, &axis));
+    result = tr_move_axis(&result, 0, axis);
+    result.dtype = on->dtype;
+    TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
+    tr_view hot;
+    tr_view cold;
+    TR_TRY(filler_of(p, on, out->dtype, &hot));
+    TR_TRY(filler_of(p, off, out->dtype, &cold));
+    return tr_count(out) ? mark_classes(p, self, &hot, &cold, axis, out) : TR_OK;
 }

@@ -1,8 +1,10 @@
 #include "ops/gather.h"
 
-#include "plan/steps/gather.h"
+#include "ops/arrange.h"
+#include "plan/steps/locate.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static tr_status count_batch_axes(tr_plan *p, const tr_view *self, const tr_view *index, int axis,
                                   int64_t batch_dims, int *batch)
@@ -69,4 +71,57 @@ tr_status tr_plan_index_select(tr_plan *p, const tr_view *self, int64_t dim, con
         picks = tr_drop_axis(&picks, 0);
     }
     return tr_plan_gather(p, self, &picks, (tr_gather_options){.dim = dim}, out);
+}
+
+tr_status tr_check_covers(tr_plan *p, const tr_view *view, const tr_view *index, int free_axis)
+{
+    bool covers = view->rank == index->rank;
+    for (int axis = 0; covers && axis < view->rank; axis++)
+        covers = axis == free_axis || index->shape[axis] <= view->shape[axis];
+    if (covers)
+        return TR_OK;
+    return tr_refuse(p, "index of shape %s must have the rank of %s of shape %s, and fit in it%s",
+                     tr_shape_text(index).text, tr_name(p, view), tr_shape_text(view).text,
+                     free_axis < 0 ? "" : " off dim");
+}
+
+tr_status tr_plan_gather_elements(tr_plan *p, const tr_view *self, int64_t dim,
+                                  const tr_view *index, tr_view *out)
+{
+    int axis;
+    TR_TRY(tr_axis_of(p, self, dim, &axis));
+    tr_view result = *index;
+    result.dtype = self->dtype;
+    TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
+    if (tr_count(out) == 0)
+        return TR_OK;
+    tr_view source = tr_at_least_1d(self);
+    tr_view picks = tr_at_least_1d(index);
+    tr_view to = tr_at_least_1d(out);
+    TR_TRY(tr_check_covers(p, &source, &picks, axis));
+    tr_gather_params gather = {source.stride[axis], source.shape[axis], false};
+    source.stride[axis] = 0;
+    memcpy(source.shape, picks.shape, sizeof source.shape);
+    return tr_gather(p, &to, &source, &picks, gather);
+}
+
+tr_status tr_picked_entries(tr_plan *p, const tr_view *table, int axis, const tr_view *index,
+                            tr_view *picked)
+{
+    tr_gather_params gather = {table->stride[axis], table->shape[axis], false};
+    tr_view picks = *index;
+    tr_view source;
+    spread(table, axis, 0, &source, &picks);
+    TR_TRY(tr_temporary_like(p, source, source.dtype, picked));
+    return tr_gather(p, picked, &source, &picks, gather);
+}
+
+tr_status tr_check_indices(tr_plan *p, const tr_view *index, int64_t limit, bool wraps,
+                           tr_view *checked)
+{
+    const tr_view given = *index;
+    tr_view zeros;
+    TR_TRY(tr_spread_number(p, &given, TR_I64, tr_integer(0), &zeros));
+    TR_TRY(tr_temporary_like(p, given, TR_I64, checked));
+    return tr_locate(p, checked, &zeros, &given, (tr_gather_params){1, limit, wraps});
 }

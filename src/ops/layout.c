@@ -1,6 +1,7 @@
 #include "ops/layout.h"
 
-#include "ops/gather.h"
+#include "ops/arrange.h"
+#include "ops/axes.h"
 #include "plan/steps/map.h"
 
 #include <inttypes.h>
@@ -20,6 +21,46 @@ static tr_status copy_out(tr_plan *p, const tr_view *result, tr_view *out)
     return tr_assign(p, out, result);
 }
 
+// tr_axis_of, for an axis that is not yet in the bit set `seen`.
+static tr_status new_axis_of(tr_plan *p, const tr_view *self, int64_t dim, unsigned *seen,
+                             int *axis)
+{
+    TR_TRY(tr_axis_of(p, self, dim, axis));
+    if (*seen >> *axis & 1)
+        return tr_refuse(p, "dims names axis %d twice", *axis);
+    *seen |= 1U << *axis;
+    return TR_OK;
+}
+
+tr_status tr_plan_flip(tr_plan *p, const tr_view *self, tr_ints dims, tr_view *out)
+{
+    tr_view flipped = *self;
+    unsigned seen = 0;
+    for (int64_t k = 0; k < dims.count; k++) {
+        int axis;
+        TR_TRY(new_axis_of(p, self, dims.value[k], &seen, &axis));
+        if (self->rank > 0)
+            flipped = tr_flip(&flipped, axis);
+    }
+    return copy_out(p, &flipped, out);
+}
+
+tr_status tr_plan_channel_shuffle(tr_plan *p, const tr_view *self, int64_t groups, tr_view *out)
+{
+    TR_TRY(tr_check_rank(p, self, 3, TR_MAX_RANK - 1));
+    int64_t channels = self->shape[1];
+    if (channels % groups != 0)
+        return tr_refuse(p, "groups is %" PRId64 "; it must divide the %" PRId64 " channels",
+                         groups, channels);
+    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
+    if (tr_count(out) == 0)
+        return TR_OK;
+    tr_view from = tr_split_axis(self, 1, groups);
+    tr_view to = tr_split_axis(out, 1, channels / groups);
+    from = tr_swap_axes(&from, 1, 2);
+    return tr_assign(p, &to, &from);
+}
+
 tr_status tr_plan_permute(tr_plan *p, const tr_view *self, tr_ints dims, tr_view *out)
 {
     if (dims.count != self->rank)
@@ -29,10 +70,7 @@ tr_status tr_plan_permute(tr_plan *p, const tr_view *self, tr_ints dims, tr_view
     unsigned seen = 0;
     for (int k = 0; k < self->rank; k++) {
         int axis;
-        TR_TRY(tr_axis_of(p, self, dims.value[k], &axis));
-        if (seen >> axis & 1)
-            return tr_refuse(p, "dims names axis %d twice", axis);
-        seen |= 1U << axis;
+        TR_TRY(new_axis_of(p, self, dims.value[k], &seen, &axis));
         permuted.shape[k] = self->shape[axis];
         permuted.stride[k] = self->stride[axis];
     }
@@ -114,6 +152,53 @@ tr_status tr_plan_cat(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out)
     return TR_OK;
 }
 
+tr_status tr_plan_stack(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out)
+{
+    if (tensors.count == 0)
+        return tr_refuse(p, "tensors is an empty list");
+    TR_TRY(tr_check_rank(p, tensors.view, 0, TR_MAX_RANK - 1));
+    int axis;
+    tr_view result = tr_insert_axis(tensors.view, 0, tensors.count);
+    TR_TRY(tr_axis_of(p, &result, dim, &axis));
+    result = tr_move_axis(&result, 0, axis);
+    for (int member = 1; member < tensors.count; member++) {
+        const tr_view *part = &tensors.view[member];
+        if (!tr_same_shape(part, tensors.view))
+            return tr_refuse(p, "tensors[%d] has shape %s; it must be %s, as the first's is",
+                             member, tr_shape_text(part).text, tr_shape_text(tensors.view).text);
+        result.dtype = tr_promote(result.dtype, part->dtype);
+    }
+    TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
+    for (int member = 0; member < tensors.count; member++) {
+        tr_view place = tr_entry(out, axis, member);
+        TR_TRY(tr_assign(p, &place, &tensors.view[member]));
+    }
+    return TR_OK;
+}
+
+tr_status tr_plan_split(tr_plan *p, const tr_view *self, tr_ints sizes, int64_t dim, tr_outputs out)
+{
+    int axis;
+    TR_TRY(tr_check_rank(p, self, 1, TR_MAX_RANK));
+    TR_TRY(tr_axis_of(p, self, dim, &axis));
+    if (sizes.count != out.count)
+        return tr_refuse(p, "splitSize holds %" PRId64 " sizes, but out holds %d tensors",
+                         sizes.count, out.count);
+    int64_t left = self->shape[axis];
+    int member = 0;
+    for (; member < out.count && sizes.value[member] >= 0 && sizes.value[member] <= left;
+         member++) {
+        tr_view part = tr_slice(self, axis, self->shape[axis] - left, sizes.value[member], 1);
+        TR_TRY(copy_out(p, &part, out.view[member]));
+        left -= sizes.value[member];
+    }
+    if (member < out.count || left > 0)
+        return tr_refuse(
+            p, "the sizes must be 0 or more, and add up to %" PRId64 ", the extent of axis %d",
+            self->shape[axis], axis);
+    return TR_OK;
+}
+
 // (total + shift) modulo extent, for a total in [0, extent).
 static int64_t add_shift(int64_t total, int64_t shift, int64_t extent)
 {
@@ -138,26 +223,17 @@ static tr_status roll_axes(tr_plan *p, const tr_view *out, const tr_view *self,
     return TR_OK;
 }
 
-static tr_view flatten(const tr_view *dense)
-{
-    tr_view flat = *dense;
-    flat.rank = 1;
-    flat.shape[0] = tr_count(dense);
-    flat.stride[0] = 1;
-    return flat;
-}
-
 static tr_status roll_flattened(tr_plan *p, const tr_view *out, const tr_view *self, int64_t shift)
 {
     if (tr_count(self) == 0)
         return TR_OK;
-    tr_view source;
-    TR_TRY(tr_dense_input(p, self, &source));
+    tr_view from;
+    TR_TRY(tr_flat_input(p, self, &from));
     tr_view rolled = *out;
     if (!tr_is_dense(out))
         TR_TRY(tr_temporary(p, &rolled));
-    tr_view to = flatten(&rolled);
-    tr_view from = flatten(&source);
+    tr_view to;
+    tr_merge_in_place(&rolled, 0, rolled.rank, &to);
     int64_t forward[TR_MAX_RANK] = {add_shift(0, shift, tr_count(self))};
     TR_TRY(roll_axes(p, &to, &from, forward, 0));
     return tr_is_dense(out) ? TR_OK : tr_assign(p, out, &rolled);
@@ -181,11 +257,4 @@ tr_status tr_plan_roll(tr_plan *p, const tr_view *self, tr_ints shifts, tr_ints 
             shift[axis] = add_shift(shift[axis], shifts.value[k], self->shape[axis]);
     }
     return roll_axes(p, out, self, shift, 0);
-}
-
-tr_status tr_plan_embedding(tr_plan *p, const tr_view *weight, const tr_view *indices, tr_view *out)
-{
-    if (weight->rank != 2)
-        return tr_refuse(p, "weight has rank %d; it must be a matrix", weight->rank);
-    return tr_plan_gather(p, weight, indices, (tr_gather_options){.dim = 0}, out);
 }

@@ -8,8 +8,11 @@ tr_status tr_plan_slice(tr_plan *p, const tr_view *self, int64_t dim, int64_t st
                         int64_t step, tr_view *out);
 tr_status tr_plan_cat(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out);
 tr_status tr_plan_roll(tr_plan *p, const tr_view *self, tr_ints shifts, tr_ints dims, tr_view *out);
-tr_status tr_plan_embedding(tr_plan *p, const tr_view *weight, const tr_view *indices,
-                            tr_view *out);
+tr_status tr_plan_stack(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out);
+tr_status tr_plan_split(tr_plan *p, const tr_view *self, tr_ints sizes, int64_t dim,
+                        tr_outputs out);
+tr_status tr_plan_flip(tr_plan *p, const tr_view *self, tr_ints dims, tr_view *out);
+tr_status tr_plan_channel_shuffle(tr_plan *p, const tr_view *self, int64_t groups, tr_view *out);
 
 // The view itself if it is dense, or else a dense copy.
 tr_status tr_dense_input(tr_plan *p, const tr_view *view, tr_view *dense);

@@ -1,7 +1,9 @@
 #include "ops/pad.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "plan/steps/map.h"
+#include "plan/steps/reduce.h"
 
 #include <inttypes.h>
 
@@ -67,46 +69,127 @@ tr_status tr_plan_constant_pad(tr_plan *p, const tr_view *self, tr_ints pad, con
     return tr_assign(p, &inner, &kept);
 }
 
-// out holds the places from `origin` on, of a line on which self holds those from 0 on. Copies
-// the places [low, high) that out has, each from its own entry or from its image in `mirror`.
+// Parts of a padded tensor and of the plain one, of one shape, whose elements stand for each other.
 typedef struct {
-    int64_t low, high;
-    bool is_mirrored;
-    int64_t mirror;
-} stretch;
+    tr_view padded, plain;
+} box;
 
-static tr_status copy_stretch(tr_plan *p, const tr_view *out, int64_t origin, const tr_view *self,
-                              stretch s)
+typedef enum { MIDDLE, BEFORE, AFTER, STRETCHES } stretch;
+
+// Narrows a box to one stretch of an axis. Places are counted from the plain tensor's first entry.
+static box narrow(box b, const tr_edge_pad *pad, int axis, int64_t origin, stretch which)
 {
-    int axis = self->rank - 1;
-    int64_t low = tr_max64(s.low, origin);
-    int64_t high = tr_min64(s.high, origin + out->shape[axis]);
-    if (low >= high)
-        return TR_OK;
-    tr_view to = tr_slice(out, axis, low - origin, high - low, 1);
-    tr_view from = s.is_mirrored ? tr_slice(self, axis, s.mirror - (low - s.mirror), high - low, -1)
-                                 : tr_slice(self, axis, low, high - low, 1);
-    return tr_assign(p, &to, &from);
+    int64_t width = b.plain.shape[axis];
+    int64_t low = which == BEFORE ? origin : tr_max64(which == AFTER ? width : 0, origin);
+    int64_t high = origin + b.padded.shape[axis];
+    high = which == AFTER ? high : tr_min64(which == BEFORE ? 0 : width, high);
+    int64_t length = high > low ? high - low : 0;
+    int64_t edge = which == AFTER ? width - 1 : 0;
+    b.padded = tr_slice(&b.padded, axis, length ? low - origin : 0, length, 1);
+    if (which == MIDDLE)
+        b.plain = tr_slice(&b.plain, axis, low, length, 1);
+    else if (pad->mode == TR_PAD_REFLECT)
+        b.plain = tr_slice(&b.plain, axis, length ? edge - (low - edge) : 0, length, -1);
+    else
+        b.plain = tr_slice(&b.plain, axis, edge, length, 0);
+    return b;
 }
 
-tr_status tr_plan_reflection_pad(tr_plan *p, const tr_view *self, tr_ints padding, tr_view *out)
+static int count_boxes(const tr_edge_pad *pad)
 {
-    TR_TRY(tr_check_rank(p, self, 2, 3));
-    if (padding.count != 2)
-        return tr_refuse(p, "padding holds %" PRId64 " values; it must hold 2", padding.count);
-    int axis = self->rank - 1;
-    int64_t width = self->shape[axis];
-    if (tr_max64(padding.value[0], padding.value[1]) >= width)
-        return tr_refuse(p,
-                         "padding is %" PRId64 " and %" PRId64
-                         "; each must be less than the last extent of self, %" PRId64,
-                         padding.value[0], padding.value[1], width);
-    tr_view result = *self;
-    TR_TRY(pad_extent(p, padding.value, axis, &result));
-    TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    const stretch stretches[] = {
-        {0, width, false, 0}, {INT64_MIN, 0, true, 0}, {width, INT64_MAX, true, width - 1}};
-    for (size_t k = 0; k < TR_COUNT_OF(stretches); k++)
-        TR_TRY(copy_stretch(p, out, -padding.value[0], self, stretches[k]));
+    int count = 1;
+    for (int k = 0; k < pad->axes; k++)
+        count *= STRETCHES;
+    return count;
+}
+
+// The digits of `number` choose a stretch of each axis, so box 0 is the middle of all.
+static box box_at(box b, const tr_edge_pad *pad, int number)
+{
+    for (int k = 0; k < pad->axes; k++, number /= STRETCHES)
+        b = narrow(b, pad, b.plain.rank - 1 - k, -pad->pads.value[2L * k],
+                   (stretch)(number % STRETCHES));
+    return b;
+}
+
+static tr_status padded_form(tr_plan *p, const tr_view *self, const tr_edge_pad *pad,
+                             tr_view *result)
+{
+    TR_TRY(tr_check_rank(p, self, pad->axes + 1, pad->axes + 2));
+    if (pad->pads.count != 2L * pad->axes)
+        return tr_refuse(p, "padding holds %" PRId64 " values; it must hold %d", pad->pads.count,
+                         2 * pad->axes);
+    *result = *self;
+    for (int k = 0; k < pad->axes; k++) {
+        const int64_t *pair = &pad->pads.value[2L * k];
+        int axis = self->rank - 1 - k;
+        if (pad->mode == TR_PAD_REFLECT && tr_max64(pair[0], pair[1]) >= self->shape[axis])
+            return tr_refuse(p,
+                             "padding is %" PRId64 " and %" PRId64
+                             "; each must be less than the extent of axis %d of self, %" PRId64,
+                             pair[0], pair[1], axis, self->shape[axis]);
+        TR_TRY(pad_extent(p, pair, axis, result));
+        if (self->shape[axis] == 0 && result->shape[axis] > 0)
+            return tr_refuse(p, "axis %d of self is empty, so it has no edge to repeat", axis);
+    }
     return TR_OK;
+}
+
+tr_status tr_plan_edge_pad(tr_plan *p, const tr_view *self, tr_edge_pad pad, tr_view *out)
+{
+    tr_view result;
+    TR_TRY(padded_form(p, self, &pad, &result));
+    TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
+    for (int number = 0; number < count_boxes(&pad) && tr_count(out) > 0; number++) {
+        box b = box_at((box){*out, *self}, &pad, number);
+        TR_TRY(tr_assign(p, &b.padded, &b.plain));
+    }
+    return TR_OK;
+}
+
+// Adds a box of the gradient to the sums. Where an entry is repeated, its copies are added up
+// first.
+static tr_status add_box(tr_plan *p, box b)
+{
+    if (tr_count(&b.padded) == 0)
+        return TR_OK;
+    unsigned repeated = 0;
+    for (int axis = 0; axis < b.plain.rank; axis++) {
+        if (b.plain.shape[axis] > 1 && b.plain.stride[axis] == 0) {
+            repeated |= 1U << axis;
+            b.plain.shape[axis] = 1;
+        }
+    }
+    tr_view terms = b.padded;
+    if (repeated) {
+        TR_TRY(tr_temporary_like(p, b.plain, b.plain.dtype, &terms));
+        TR_TRY(tr_reduce(p, &terms, &b.padded,
+                         (tr_reduce_params){
+                             .reduction = TR_REDUCE_SUM, .axes = repeated, .dtype = terms.dtype}));
+    }
+    return tr_map(p, TR_FN_add, terms.dtype, &b.plain, TR_INPUTS(&b.plain, &terms));
+}
+
+tr_status tr_plan_edge_pad_backward(tr_plan *p, const tr_view *grad, const tr_view *self,
+                                    tr_edge_pad pad, tr_view *out)
+{
+    tr_view padded;
+    TR_TRY(padded_form(p, self, &pad, &padded));
+    TR_TRY(tr_check_same_dtype(p, self, grad));
+    if (!tr_same_shape(grad, &padded))
+        return tr_refuse(p, "%s has shape %s; the padded tensor has shape %s", tr_name(p, grad),
+                         tr_shape_text(grad).text, tr_shape_text(&padded).text);
+    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
+    if (tr_count(grad) == 0)
+        return tr_fill(p, out, tr_integer(0));
+    box all = {*grad, *out};
+    if (tr_dtype_in(out->dtype, TR_HALVES))
+        TR_TRY(tr_temporary_like(p, *out, TR_F32, &all.plain));
+    box middle = box_at(all, &pad, 0);
+    if (!tr_same_shape(&middle.plain, out))
+        TR_TRY(tr_fill(p, &all.plain, tr_integer(0)));
+    TR_TRY(tr_assign(p, &middle.plain, &middle.padded));
+    for (int number = 1; number < count_boxes(&pad); number++)
+        TR_TRY(add_box(p, box_at(all, &pad, number)));
+    return all.plain.slot == out->slot ? TR_OK : tr_assign(p, out, &all.plain);
 }

@@ -5,4 +5,13 @@
 
 tr_status tr_plan_constant_pad(tr_plan *p, const tr_view *self, tr_ints pad, const tr_view *value,
                                tr_view *out);
-tr_status tr_plan_reflection_pad(tr_plan *p, const tr_view *self, tr_ints padding, tr_view *out);
+
+typedef struct {
+    enum { TR_PAD_REFLECT, TR_PAD_REPLICATE } mode;
+    int axes; // how many of the last are padded: 1 to 3
+    tr_ints pads;
+} tr_edge_pad;
+
+tr_status tr_plan_edge_pad(tr_plan *p, const tr_view *self, tr_edge_pad pad, tr_view *out);
+tr_status tr_plan_edge_pad_backward(tr_plan *p, const tr_view *grad, const tr_view *self,
+                                    tr_edge_pad pad, tr_view *out);

@@ -36,6 +36,33 @@ static tr_status check_argument(const tr_op *op, const tr_param *param, tr_value
     return TR_OK;
 }
 
+static void note_counted(aclOpExecutor *executor, const tr_value *value)
+{
+    const tr_plan *p = &executor->plan;
+    for (int k = 0; p->counted && k < p->counted->outputs; k++) {
+        const aclTensor *tensor = value[p->slot[p->counted->output[k].out.slot]->parameter].tensor;
+        executor->counted[k].tensor = (aclTensor *)tensor;
+        executor->counted[k].serial = tr_cell_of(tensor)->serial;
+    }
+}
+
+// Gives the descriptors of counted outputs their final shapes, but for those that the client has
+// since destroyed, or set up for another tensor.
+static void report_counted(const aclOpExecutor *executor)
+{
+    const tr_counted *counted = executor->plan.counted;
+    for (int k = 0; counted && k < counted->outputs; k++) {
+        aclTensor *tensor = executor->counted[k].tensor;
+        if (!tr_is_live(TR_HANDLE_TENSOR, tensor) ||
+            tr_cell_of(tensor)->serial != executor->counted[k].serial)
+            continue;
+        tr_view shrunk = tr_counted_view(counted, k);
+        shrunk.slot = TR_NO_SLOT;
+        tensor->view = shrunk;
+        tensor->rank = (uint64_t)shrunk.rank;
+    }
+}
+
 tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace_size,
                      aclOpExecutor **executor)
 {
@@ -55,6 +82,7 @@ tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace
     }
     made->op = op;
     made->is_repeatable = false;
+    note_counted(made, value);
     *workspace_size = tr_watching ? tr_watching->workspace_bytes : 0;
     *executor = made;
     return TR_OK;
@@ -70,6 +98,8 @@ tr_status tr_execute(void *workspace, uint64_t workspace_size, aclOpExecutor *ex
     if (tr_watching)
         tr_watching->offered(&executor->plan, workspace, workspace_size);
     tr_status status = tr_launch(&executor->plan, NULL, stream);
+    if (status == TR_OK)
+        report_counted(executor);
     if (!executor->is_repeatable)
         tr_destroy_executor(executor);
     return status;

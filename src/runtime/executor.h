@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/schema.h"
+#include "plan/counted.h"
 
 tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace_size,
                      aclOpExecutor **executor);
@@ -12,6 +13,10 @@ struct aclOpExecutor {
     const tr_op *op;
     bool is_repeatable;
     tr_plan plan;
+    struct {
+        aclTensor *tensor;
+        unsigned serial;               // tells it from a later descriptor at its address
+    } counted[TR_MAX_COUNTED_OUTPUTS]; // the client's descriptors of those outputs of the plan
 };
 
 // The rest are for live executors.

@@ -1,6 +1,7 @@
 #include "runtime/launch.h"
 
 #include "core/settings.h"
+#include "plan/counted.h"
 #include "runtime/capture.h"
 #include "runtime/regions.h"
 #include "runtime/watch.h"
@@ -68,6 +69,8 @@ tr_status tr_launch(const tr_plan *p, void *const slot_data[], aclrtStream strea
             !tr_in_bounds(cache, data, slot->span))
             return refuse_bounds(p, slot, data);
     }
+    if (target->capture && p->counted)
+        return tr_refuse_counted(p, ACL_ERROR_RT_STREAM_CAPTURED, "during a capture");
     if (target->capture)
         return tr_capture_plan(target, p, slot_data);
     return tr_issue_plan(target->backend, target->queue, p, slot_data);

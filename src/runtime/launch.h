@@ -3,7 +3,7 @@
 // `slot_data` gives each argument slot its storage address for this run; its other entries are not
 // read. If it is NULL, the addresses are the slots' own `data`. The plan is not changed, so threads
 // can share it, and it may be released as soon as the call returns. A plan that is refused writes
-// nothing.
+// nothing. One with counted outputs (plan/counted.h) waits for its steps, and keeps their count.
 #pragma once
 
 #include "backend/backend.h"

@@ -2,6 +2,7 @@
 #include "runtime/launch.h"
 
 #include "core/host.h"
+#include "plan/counted.h"
 #include "plan/overlap.h"
 #include "plan/steps/map.h"
 
@@ -51,9 +52,8 @@ static size_t room_after(size_t used, const tr_slot *slot)
     return (end + TR_BLOCK_ALIGNMENT - 1) & -(size_t)TR_BLOCK_ALIGNMENT;
 }
 
-static tr_status add_copy(tr_plan *copy, const tr_view *view)
+static tr_status add_copy(tr_plan *copy, tr_view side[2])
 {
-    tr_view side[2] = {*view, *view};
     for (int i = 0; i < 2; i++) {
         side[i].slot = i;
         if (!tr_add_slot(copy, "a private copy"))
@@ -61,6 +61,18 @@ static tr_status add_copy(tr_plan *copy, const tr_view *view)
         TR_TRY(tr_set_slot_view(copy, i, &side[i]));
     }
     return tr_assign(copy, &side[0], &side[1]);
+}
+
+// Copies the second view to the first. `data` has their storages.
+static tr_status queue_copy(const launch *l, tr_view side[2], void *const data[2])
+{
+    tr_plan copy;
+    tr_plan_init(&copy, l->plan->name);
+    tr_status status = add_copy(&copy, side);
+    if (status == TR_OK)
+        status = queue_steps(l, &copy, data);
+    tr_plan_release(&copy);
+    return status;
 }
 
 // Copies a slot's elements to another storage in which they have the same places.
@@ -80,14 +92,26 @@ static tr_status copy_slot(const launch *l, const tr_slot *slot, void *to, void 
                              .rows = 1};
         return l->backend->transfer(l->queue, &bytes);
     }
+    return queue_copy(l, (tr_view[]){view, view}, (void *[]){to, from});
+}
 
-    tr_plan copy;
-    tr_plan_init(&copy, l->plan->name);
-    tr_status status = add_copy(&copy, &view);
-    if (status == TR_OK)
-        status = queue_steps(l, &copy, (void *[]){to, from});
-    tr_plan_release(&copy);
-    return status;
+// Waits for the count, and queues the copies of that many entries.
+static tr_status finish_counted(const launch *l, tr_counted *counted)
+{
+    tr_transfer read = {.to = (char *)&counted->count,
+                        .from = l->data[counted->count_slot],
+                        .width = sizeof counted->count,
+                        .rows = 1};
+    TR_TRY(l->backend->transfer(l->queue, &read));
+    for (int k = 0; k < counted->outputs; k++) {
+        const tr_counted_output *output = &counted->output[k];
+        if (output->from.slot == TR_NO_SLOT)
+            continue;
+        tr_view side[] = {tr_counted_view(counted, k),
+                          tr_slice(&output->from, output->axis, 0, counted->count, 1)};
+        TR_TRY(queue_copy(l, side, (void *[]){l->data[side[0].slot], l->data[side[1].slot]}));
+    }
+    return TR_OK;
 }
 
 static tr_status queue_with_block(const launch *l, char *block)
@@ -103,7 +127,8 @@ static tr_status queue_with_block(const launch *l, char *block)
         l->data[i] = storage;
         used = room_after(used, slot);
     }
-    return queue_steps(l, l->plan, l->data);
+    TR_TRY(queue_steps(l, l->plan, l->data));
+    return l->plan->counted ? finish_counted(l, l->plan->counted) : TR_OK;
 }
 
 static tr_status bind_and_queue(const launch *l, void *const slot_data[])

@@ -21,4 +21,16 @@ def index_select(self, dim, index):
     return picked if self.ndim else picked.reshape(())
 
 
-ORACLES = {"GatherV2": gather, "GatherV3": gather, "IndexSelect": index_select}
+def gather_elements(self, dim, index):
+    self, picks = np.atleast_1d(self, index)
+    places = list(np.indices(picks.shape, sparse=True))
+    places[dim] = picks
+    return self[tuple(places)].reshape(index.shape)
+
+
+ORACLES = {
+    "GatherV2": gather,
+    "GatherV3": gather,
+    "IndexSelect": index_select,
+    "Gather": gather_elements,
+}

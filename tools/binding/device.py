@@ -78,6 +78,14 @@ def int64s(values: Sequence[int]) -> "ctypes.Array[c_int64]":
     return (c_int64 * len(values))(*values)
 
 
+def view_shape(tensor: object) -> tuple[int, ...]:
+    extents, rank = ctypes.POINTER(c_int64)(), c_uint64()
+    invoke("aclGetViewShape", tensor, byref(extents), byref(rank))
+    shape = tuple(extents[: rank.value])
+    library().free(extents)
+    return shape
+
+
 def plain_value(param: Param, value: Any) -> Any:
     """A by-value argument as C takes it."""
     if param.kind == "dtype":
@@ -148,8 +156,11 @@ class Device(contextlib.ExitStack):
             self.upload(view),
         )
 
-    def call(self, operator: str, *values: Any) -> None:
-        """Runs both phases with one value for each parameter, and waits for the result."""
+    def call(self, operator: str, *values: Any) -> dict[str, tuple[int, ...]]:
+        """Runs both phases with one value for each parameter, and waits for the result.
+
+        Returns the shape that each output ends with, which for some operators depends on data.
+        """
         params = operators()[operator].params
         args = [self._argument(param, value) for param, value in zip(params, values, strict=True)]
         size, executor = c_uint64(), c_void_p()
@@ -157,6 +168,8 @@ class Device(contextlib.ExitStack):
         workspace = self.upload(np.empty(size.value, np.uint8)) if size.value else None
         invoke(operator, workspace, size, executor, self.stream)
         invoke("aclrtSynchronizeStream", self.stream)
+        pairs = zip(params, args, strict=True)
+        return {each.name: view_shape(arg) for each, arg in pairs if each.kind == "out" and arg}
 
     def _argument(self, param: Param, value: Any) -> object:
         if value is None:

@@ -67,6 +67,7 @@ aclnnStatus aclInitTensor(aclTensor *tensor, const int64_t *viewDims, uint64_t v
 {
     TR_REQUIRE_HANDLE(TR_HANDLE_TENSOR, tensor);
     TR_TRY(check_dims(viewDims, viewDimsNum, __func__));
+    tr_cell_of(tensor)->serial++; // so that no earlier executor gives it a shape
     describe((client_tensor *)tensor, viewDims, viewDimsNum, dataType, stride, offset, format,
              storageDims, storageDimsNum, tensorData);
     return ACLNN_SUCCESS;

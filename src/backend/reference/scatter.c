@@ -14,13 +14,13 @@ static void scatter_element(const tr_job *job, const tr_index *index)
         return;
     }
     char *place = tr_element(job, 0, index) + entry * scatter->stride * tr_dtype_size(dtype);
-    if (scatter->mode == TR_SCATTER_REPLACE) {
-        memcpy(place, tr_element(job, 1, index), (size_t)tr_dtype_size(dtype));
-        return;
-    }
     tr_number terms[] = {tr_read(dtype, place), tr_load(job, 1, index)};
-    tr_fn fn = scatter->mode == TR_SCATTER_ADD ? TR_FN_add : TR_FN_mul;
-    tr_write(dtype, place, tr_evaluate(fn, dtype, terms));
+    tr_scatter_mode mode = scatter->mode;
+    if (mode == TR_SCATTER_ADD || mode == TR_SCATTER_MULTIPLY)
+        tr_write(dtype, place,
+                 tr_evaluate(mode == TR_SCATTER_ADD ? TR_FN_add : TR_FN_mul, dtype, terms));
+    else if (mode == TR_SCATTER_REPLACE || tr_scatter_prefers(mode, terms[1], terms[0]))
+        memcpy(place, tr_element(job, 1, index), (size_t)tr_dtype_size(dtype));
 }
 
 tr_status tr_reference_scatter(const tr_job *job)

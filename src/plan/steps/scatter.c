@@ -3,10 +3,13 @@
 #include "plan/kinds.h"
 #include "plan/strips.h"
 
+#include <math.h>
+
 enum {
     BLOCK_POINTS = 16 << 10,
     COST_PER_ELEMENT = 16,
     NARROWEST_ACROSS = 8,
+    SHORTEST_ADDED_RUN = 16,
     STRIP_BYTES = 256, // neighbours in memory are never cut narrower than this
 };
 
@@ -26,12 +29,26 @@ tr_status tr_scatter(tr_plan *p, const tr_view *whole, const tr_view *source, co
                                           .params_size = sizeof scatter});
 }
 
+bool tr_scatter_prefers(tr_scatter_mode mode, tr_number next, tr_number kept)
+{
+    tr_number high = mode == TR_SCATTER_LARGEST ? next : kept;
+    tr_number low = mode == TR_SCATTER_LARGEST ? kept : next;
+    if (next.kind == TR_NUMBER_INEXACT)
+        return high.re > low.re || isnan(next.re);
+    return next.kind == TR_NUMBER_UNSIGNED ? (uint64_t)high.bits > (uint64_t)low.bits
+                                           : high.bits > low.bits;
+}
+
 static tr_scatter_variant choose_variant(const tr_nest *nest, const tr_scatter_params *scatter,
-                                         int64_t size)
+                                         tr_dtype dtype)
 {
     int inner = nest->rank - 1;
-    if (scatter->mode == TR_SCATTER_REPLACE && nest->stride[0][inner] == size &&
-        nest->stride[1][inner] == size && nest->stride[2][inner] == 0)
+    int64_t size = tr_dtype_size(dtype);
+    bool suits_runs = scatter->mode == TR_SCATTER_REPLACE ||
+                      (scatter->mode == TR_SCATTER_ADD && dtype != TR_BOOL &&
+                       nest->shape[inner] >= SHORTEST_ADDED_RUN);
+    if (suits_runs && nest->stride[0][inner] == size && nest->stride[1][inner] == size &&
+        nest->stride[2][inner] == 0)
         return TR_SCATTER_RUNS;
     bool is_closer = nest->stride[0][inner] / size < tr_abs64(scatter->stride);
     return is_closer && nest->shape[inner] >= NARROWEST_ACROSS ? TR_SCATTER_ACROSS
@@ -47,7 +64,7 @@ void tr_tile_scatter(const tr_step *step, int cores, tr_tiling *tiling)
     tr_nest_of(nest, step->operand, 3, 1U << scatter->axis);
     int64_t lines = tr_nest_count(nest);
     int64_t length = step->operand[0].shape[scatter->axis];
-    tr_scatter_variant variant = choose_variant(nest, scatter, size);
+    tr_scatter_variant variant = choose_variant(nest, scatter, step->operand[0].dtype);
     bool is_along = variant == TR_SCATTER_ALONG;
     int along = nest->rank - !is_along;
     int across = nest->rank - is_along;

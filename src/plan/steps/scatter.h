@@ -9,7 +9,13 @@
 #include "plan/plan.h"
 #include "plan/tiling.h"
 
-typedef enum { TR_SCATTER_REPLACE, TR_SCATTER_ADD, TR_SCATTER_MULTIPLY } tr_scatter_mode;
+typedef enum {
+    TR_SCATTER_REPLACE,
+    TR_SCATTER_ADD,
+    TR_SCATTER_MULTIPLY,
+    TR_SCATTER_LARGEST, // these two are for real dtypes; a NaN wins, and an equal value does not
+    TR_SCATTER_SMALLEST,
+} tr_scatter_mode;
 
 typedef struct {
     int64_t stride, limit; // of the indexed axis
@@ -21,10 +27,13 @@ typedef struct {
 tr_status tr_scatter(tr_plan *p, const tr_view *whole, const tr_view *source, const tr_view *index,
                      int axis, tr_scatter_mode mode);
 
+// Whether `next` replaces `kept` in one of the last two modes.
+bool tr_scatter_prefers(tr_scatter_mode mode, tr_number next, tr_number kept);
+
 // A block covers the last two loops. One of them is the axis, which is never split, so no two
 // blocks write one place.
 typedef enum {
-    TR_SCATTER_RUNS,   // the innermost loop is a dense run under one index
+    TR_SCATTER_RUNS,   // the innermost loop is a dense run under one index, to move or to add
     TR_SCATTER_ACROSS, // the axis is the outer of the two
     TR_SCATTER_ALONG,  // the axis is the innermost
 } tr_scatter_variant;

@@ -13,19 +13,20 @@ from .call import Call, Storages
 
 BACKENDS = ["cpu", "reference"]
 WATCHDOG_SECONDS = 300
-Outcome = Storages | str  # every storage after the call, or the error
+# Every storage and the shapes of the outputs after the call, or the error.
+Outcome = tuple[Storages, dict[str, tuple[int, ...]]] | str
 
 
 def _run(call: Call) -> Outcome:
     storages = {name: storage.copy() for name, storage in call.storages.items()}
     try:
         with Device() as device:
-            device.call(call.operator, *call.arguments(storages).values())
+            shapes = device.call(call.operator, *call.arguments(storages).values())
             for storage in storages.values():
                 device.download(storage)
     except AclError as error:
         return str(error)
-    return storages
+    return storages, shapes
 
 
 def _run_all(backend: str, calls: list[Call]) -> list[Outcome]:

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import math
 import pkgutil
 import re
 from collections.abc import Callable, Iterator
@@ -101,17 +102,31 @@ def wrong_values(name: str, got: Array, expected: Expected | Array) -> Iterator[
         yield f"{name}{list(at)} is {got[at]}, not {value[at]} ({len(wrong)} of {got.size} wrong)"
 
 
+def shrunk(outputs: dict[str, Array], shapes: dict[str, tuple[int, ...]]) -> dict[str, Array]:
+    """The outputs in the shapes that they ended with. Along a later axis, entries close up."""
+
+    def cut(x: Array, shape: tuple[int, ...]) -> Array:
+        if shape == x.shape:
+            return x
+        if shape[1:] == x.shape[1:]:
+            return x[: shape[0]]
+        return x.reshape(-1)[: math.prod(shape)].reshape(shape)
+
+    return {name: cut(x, shapes.get(name, x.shape)) for name, x in outputs.items()}
+
+
 def faults(call: Call, results: Results, outcome: backends.Outcome) -> Iterator[str]:
     if isinstance(outcome, str):
         yield outcome
         return
-    before, after = call.output_arrays(call.storages), call.output_arrays(outcome)
+    storages, shapes = outcome
+    before, after = (shrunk(call.output_arrays(x), shapes) for x in (call.storages, storages))
     for name, expected in results.items():
         yield from wrong_values(name, after[name], expected)
     for name in results:  # with the outputs put back, nothing may differ
         bits = np.dtype(f"V{after[name].itemsize}")
         after[name].view(bits)[...] = before[name].view(bits)
-    for name, storage in outcome.items():
+    for name, storage in storages.items():
         if not np.array_equal(device_bytes(storage), device_bytes(call.storages[name])):
             yield f"the storage of {name} changed outside the outputs"
 

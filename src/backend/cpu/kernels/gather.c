@@ -1,7 +1,7 @@
 // The gather step. An item is what one index picks: an element, or a dense run of them.
 #include "plan/steps/gather.h"
+#include "backend/cpu/kernels/indexed.h"
 #include "backend/cpu/kernels/move.h"
-#include "backend/cpu/kernels/unaligned.h"
 
 enum {
     SHORT_LOOP = 8,
@@ -9,16 +9,6 @@ enum {
     PREFETCH_BYTES = 3072, // of runs ahead of the one being copied
     NEAR_BYTES = 256 << 10,
 };
-
-// One loop, with each operand's stride in bytes.
-typedef struct {
-    int64_t extent, out, source, index;
-} loop;
-
-typedef struct {
-    char *out;
-    const char *source, *index;
-} place;
 
 typedef struct {
     const tr_job *job;
@@ -52,12 +42,6 @@ __attribute__((noinline, cold)) static void pick_unusual(const picker *p, char *
         tr_raise_bad_index(p->job->fault, given, p->limit);
         memset(out, 0, (size_t)p->size);
     }
-}
-
-TR_INLINE place advance(place at, loop along, int64_t steps)
-{
-    return (place){at.out + steps * along.out, at.source + steps * along.source,
-                   at.index + steps * along.index};
 }
 
 // `p` is a copy of `shared` that no store can change.
@@ -190,13 +174,7 @@ static void pick(const picker *p, place start)
         pick_pieces(p, start, 0);
 }
 
-static loop loop_at(const tr_tiling *tiling, const tr_block *block, int depth)
-{
-    return (loop){tr_block_extent(tiling, block, depth), tr_loop_stride(tiling, 0, depth),
-                  tr_loop_stride(tiling, 1, depth), tr_loop_stride(tiling, 2, depth)};
-}
-
-static void gather_block(const tr_work *work, const tr_block *block)
+static void gather_plane(const tr_work *work, const tr_block *block)
 {
     const tr_job *job = work->job;
     const tr_gather_params *gather = job->step->params;
@@ -215,25 +193,24 @@ static void gather_block(const tr_work *work, const tr_block *block)
         p.outer = p.inner;
         p.inner = longer;
     }
-    // A table with no entries may have no address, and is never read.
-    const char *source = p.limit ? job->data[1] + block->offset[1] : job->data[0];
-    pick(&p, (place){job->data[0] + block->offset[0], source, job->data[2] + block->offset[2]});
+    pick(&p, place_of(job, block));
+}
+
+static void gather_block(const tr_work *work, const tr_block *block)
+{
+    int third = 2 + (work->tiling.variant == TR_GATHER_RUNS);
+    tr_block plane = *block;
+    for (int64_t turn = 0; turn < tr_block_extent(&work->tiling, block, third); turn++) {
+        gather_plane(work, &plane);
+        tr_block_shift(&work->tiling, &plane, third);
+    }
 }
 
 static void gather_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     (void)scratch;
     const tr_work *work = context;
-    tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    int third = 2 + (work->tiling.variant == TR_GATHER_RUNS);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
-        tr_block plane = block;
-        for (int64_t turn = 0; turn < tr_block_extent(&work->tiling, &block, third); turn++) {
-            gather_block(work, &plane);
-            tr_block_shift(&work->tiling, &plane, third);
-        }
-    }
+    for_each_block(work, begin, end, gather_block);
     vec_fence(work->streams);
 }
 

@@ -1,23 +1,27 @@
 // The scatter step. An item is what one index places: an element, or a dense run of them.
 #include "plan/steps/scatter.h"
+#include "backend/cpu/kernels/indexed.h"
+#include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/move.h"
-#include "backend/cpu/kernels/unaligned.h"
 
 enum { LONG_RUN = 256 };
 
-// One loop, with each operand's stride in bytes.
-typedef struct {
-    int64_t extent, target, source, index;
-} loop;
-
 typedef struct {
     const tr_job *job;
-    char *target;
-    const char *source, *index;
+    place start;
     loop outer, inner;
     int64_t size, stride, limit; // an item's bytes; the indexed axis
-    bool is_wide, multiplies, streams;
+    tr_scatter_mode mode;
+    tr_dtype dtype;
+    bool is_wide, streams;
 } placer;
+
+// What a loop does with each item, which is known when it is compiled.
+typedef struct {
+    enum { MOVE, MOVE_RUN, COMBINE_ONE, ADD_RUN, KEEP_EXTREME } action;
+    int64_t size;   // of an element that is moved
+    tr_dtype dtype; // of one that is combined
+} place_form;
 
 #define COMBINE(type, wide)                                                       \
     memcpy(to,                                                                    \
@@ -76,83 +80,98 @@ TR_INLINE void place_run(const placer *p, char *to, const char *from)
         move_run(to, from, p->size, p->streams);
 }
 
-// The inner loop, from the item at these addresses. It combines items of `dtype` or, for
-// TR_NO_DTYPE, moves items of `size` bytes; 0 stands for runs of any length. It stops at a bad
-// index, which keeps the loop small, and returns the number of items left from there on.
-TR_INLINE int64_t place_line(const placer *p, char *target, const char *source, const char *index,
-                             int64_t left, tr_dtype dtype, int64_t size, bool is_wide)
+static void add_run(const placer *p, char *to, const char *from)
 {
-    for (; left > 0; left--) {
-        int64_t entry = read_index(index, is_wide);
+    tr_rows sum = {.data = to, .dtype = p->dtype};
+    const tr_rows operand[] = {sum, sum, {.data = (char *)from, .dtype = p->dtype}};
+    tr_map_rows(TR_FN_add, tr_compute_dtype(p->dtype), operand, 1,
+                p->size >> __builtin_ctzll(tr_dtype_size(p->dtype)), false);
+}
+
+TR_INLINE void keep_extreme(const placer *p, tr_dtype dtype, char *to, const char *from)
+{
+    if (dtype == TR_F32) {
+        float kept = READ(float, to);
+        float next = READ(float, from);
+        bool wins = (p->mode == TR_SCATTER_LARGEST ? next > kept : next < kept) | (next != next);
+        memcpy(to, &(float){wins ? next : kept}, sizeof kept);
+    } else if (tr_scatter_prefers(p->mode, tr_read(dtype, from), tr_read(dtype, to))) {
+        memcpy(to, from, (size_t)p->size);
+    }
+}
+
+TR_INLINE void place_item(place_form form, const placer *p, char *to, const char *from)
+{
+    if (form.action == MOVE)
+        memcpy(to, from, (size_t)form.size);
+    else if (form.action == MOVE_RUN)
+        place_run(p, to, from);
+    else if (form.action == COMBINE_ONE)
+        combine(form.dtype, to, from, p->mode == TR_SCATTER_MULTIPLY);
+    else if (form.action == ADD_RUN)
+        add_run(p, to, from);
+    else
+        keep_extreme(p, form.dtype, to, from);
+}
+
+// The last `left` turns of the inner loop. It stops at a bad index, which keeps the loop small, and
+// returns the number of items left from there on.
+TR_INLINE int64_t place_line(place_form form, const placer *p, place at, int64_t left, bool is_wide)
+{
+    for (; left > 0; left--, at = advance(at, p->inner, 1)) {
+        int64_t entry = read_index(at.index, is_wide);
         if (__builtin_expect((uint64_t)entry >= (uint64_t)p->limit, 0))
             break;
-        char *to = target + entry * p->stride;
-        if (dtype != TR_NO_DTYPE)
-            combine(dtype, to, source, p->multiplies);
-        else if (size)
-            memcpy(to, source, (size_t)size);
-        else
-            place_run(p, to, source);
-        target += p->inner.target;
-        source += p->inner.source;
-        index += p->inner.index;
+        place_item(form, p, at.out + entry * p->stride, at.source);
     }
     return left;
 }
 
-TR_INLINE void place_items(const placer *shared, tr_dtype dtype, int64_t size, bool is_wide)
+TR_INLINE void place_items(place_form form, const placer *shared, bool is_wide)
 {
     const placer p = *shared; // a copy, which no store can change
     for (int64_t row = 0; row < p.outer.extent; row++) {
-        const char *index = p.index + row * p.outer.index;
+        place line = advance(p.start, p.outer, row);
         for (int64_t i = 0; i < p.inner.extent; i++) {
             i = p.inner.extent -
-                place_line(&p, p.target + row * p.outer.target + i * p.inner.target,
-                           p.source + row * p.outer.source + i * p.inner.source,
-                           index + i * p.inner.index, p.inner.extent - i, dtype, size, is_wide);
+                place_line(form, &p, advance(line, p.inner, i), p.inner.extent - i, is_wide);
             if (i < p.inner.extent)
-                tr_raise_bad_index(p.job->fault, read_index(index + i * p.inner.index, is_wide),
-                                   p.limit);
+                tr_raise_bad_index(p.job->fault,
+                                   read_index(advance(line, p.inner, i).index, is_wide), p.limit);
         }
     }
 }
 
-TR_INLINE void place_indexed(const placer *p, tr_dtype dtype, int64_t size)
+TR_INLINE void place_indexed(place_form form, const placer *p)
 {
     if (p->is_wide)
-        place_items(p, dtype, size, true);
+        place_items(form, p, true);
     else
-        place_items(p, dtype, size, false);
+        place_items(form, p, false);
 }
 
 static void replace_items(const placer *p)
 {
     if (p->size == 1)
-        place_indexed(p, TR_NO_DTYPE, 1);
+        place_indexed((place_form){.action = MOVE, .size = 1}, p);
     else if (p->size == 2)
-        place_indexed(p, TR_NO_DTYPE, 2);
+        place_indexed((place_form){.action = MOVE, .size = 2}, p);
     else if (p->size == 4)
-        place_indexed(p, TR_NO_DTYPE, 4);
+        place_indexed((place_form){.action = MOVE, .size = 4}, p);
     else if (p->size == 8)
-        place_indexed(p, TR_NO_DTYPE, 8);
+        place_indexed((place_form){.action = MOVE, .size = 8}, p);
     else
-        place_indexed(p, TR_NO_DTYPE, 0);
+        place_indexed((place_form){.action = MOVE_RUN}, p);
 }
 
-static void combine_items(const placer *p, tr_dtype dtype)
+static void combine_items(const placer *p)
 {
-    if (dtype == TR_F32)
-        place_indexed(p, TR_F32, 0);
-    else if (dtype == TR_I64)
-        place_indexed(p, TR_I64, 0);
+    if (p->dtype == TR_F32)
+        place_indexed((place_form){.action = COMBINE_ONE, .dtype = TR_F32}, p);
+    else if (p->dtype == TR_I64)
+        place_indexed((place_form){.action = COMBINE_ONE, .dtype = TR_I64}, p);
     else
-        place_items(p, dtype, 0, p->is_wide);
-}
-
-static loop loop_at(const tr_tiling *tiling, const tr_block *block, int depth)
-{
-    return (loop){tr_block_extent(tiling, block, depth), tr_loop_stride(tiling, 0, depth),
-                  tr_loop_stride(tiling, 1, depth), tr_loop_stride(tiling, 2, depth)};
+        place_items((place_form){.action = COMBINE_ONE, .dtype = p->dtype}, p, p->is_wide);
 }
 
 static void scatter_block(const tr_work *work, const tr_block *block)
@@ -160,38 +179,38 @@ static void scatter_block(const tr_work *work, const tr_block *block)
     const tr_job *job = work->job;
     const tr_scatter_params *scatter = job->step->params;
     tr_dtype dtype = job->step->operand[0].dtype;
-    // A target with no entries may have no address, and is never written.
     placer p = {.job = job,
-                .target = scatter->limit ? job->data[0] + block->offset[0] : job->data[1],
-                .source = job->data[1] + block->offset[1],
-                .index = job->data[2] + block->offset[2],
+                .start = place_of(job, block),
                 .outer = loop_at(&work->tiling, block, 1),
                 .inner = loop_at(&work->tiling, block, 0),
                 .size = tr_dtype_size(dtype),
                 .stride = scatter->stride * tr_dtype_size(dtype),
                 .limit = scatter->limit,
+                .mode = scatter->mode,
+                .dtype = dtype,
                 .is_wide = job->step->operand[2].dtype == TR_I64,
-                .multiplies = scatter->mode == TR_SCATTER_MULTIPLY,
                 .streams = work->streams};
-    if (work->tiling.variant == TR_SCATTER_RUNS) {
+    bool has_runs = work->tiling.variant == TR_SCATTER_RUNS;
+    if (has_runs) {
         p.size *= p.inner.extent;
         p.inner = p.outer;
         p.outer = (loop){.extent = 1};
     }
-    if (scatter->mode == TR_SCATTER_REPLACE)
+    if (p.mode == TR_SCATTER_REPLACE)
         replace_items(&p);
+    else if (has_runs)
+        place_items((place_form){.action = ADD_RUN}, &p, p.is_wide);
+    else if (p.mode == TR_SCATTER_ADD || p.mode == TR_SCATTER_MULTIPLY)
+        combine_items(&p);
     else
-        combine_items(&p, dtype);
+        place_items((place_form){.action = KEEP_EXTREME, .dtype = dtype}, &p, p.is_wide);
 }
 
 static void scatter_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     (void)scratch;
     const tr_work *work = context;
-    tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        scatter_block(work, &block);
+    for_each_block(work, begin, end, scatter_block);
     vec_fence(work->streams);
 }
 

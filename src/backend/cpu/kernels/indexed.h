@@ -1,0 +1,46 @@
+// The loops of the steps whose operands are an output, a source and an index.
+#pragma once
+
+#include "backend/cpu/kernel.h"
+#include "backend/cpu/kernels/unaligned.h"
+
+// One loop, with each operand's stride in bytes.
+typedef struct {
+    int64_t extent, out, source, index;
+} loop;
+
+typedef struct {
+    char *out;
+    const char *source, *index;
+} place;
+
+static inline loop loop_at(const tr_tiling *tiling, const tr_block *block, int depth)
+{
+    return (loop){tr_block_extent(tiling, block, depth), tr_loop_stride(tiling, 0, depth),
+                  tr_loop_stride(tiling, 1, depth), tr_loop_stride(tiling, 2, depth)};
+}
+
+// An operand that sees an axis with no entries may have no address. It is never touched, and
+// borrows the index's.
+static inline place place_of(const tr_job *job, const tr_block *block)
+{
+    char *at[3];
+    for (int i = 0; i < 3; i++)
+        at[i] = job->data[i] ? job->data[i] + block->offset[i] : job->data[2];
+    return (place){at[0], at[1], at[2]};
+}
+
+TR_INLINE place advance(place at, loop along, int64_t steps)
+{
+    return (place){at.out + steps * along.out, at.source + steps * along.source,
+                   at.index + steps * along.index};
+}
+
+TR_INLINE void for_each_block(const tr_work *work, int64_t begin, int64_t end,
+                              void (*run)(const tr_work *work, const tr_block *block))
+{
+    tr_block block;
+    tr_block_at(&work->tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+        run(work, &block);
+}

@@ -1,0 +1,75 @@
+#include "ops/interleave.h"
+
+#include "ops/arrange.h"
+#include "ops/axes.h"
+#include "ops/gather.h"
+#include "ops/repeat.h"
+#include "ops/scatter.h"
+#include "plan/steps/map.h"
+#include "plan/steps/scan.h"
+
+#include <inttypes.h>
+
+// For each of `total` places, the entry that it repeats. If the counts fall short, the last places
+// get `entries`, which is out of range.
+static tr_status find_origins(tr_plan *p, const tr_view *repeats, int64_t entries, int64_t total,
+                              tr_view *origins)
+{
+    tr_view ends = tr_vector_form(TR_I64, entries);
+    if (repeats->rank > 1 || !tr_expands_to(repeats, &ends))
+        return tr_refuse(p, "repeats has shape %s; it must hold one count, or %" PRId64,
+                         tr_shape_text(repeats).text, entries);
+    if (total == INT64_MAX)
+        return tr_refuse(p, "the repeated axis must be shorter than 2^63 - 1");
+    tr_view counts = tr_expand(repeats, &ends);
+    TR_TRY(tr_check_indices(p, &counts, total + 1, false, &counts));
+    TR_TRY(tr_temporary(p, &ends));
+    TR_TRY(tr_scan(p, &ends, &counts, (tr_scan_params){.axis = 0}));
+    return tr_number_segments(p, &ends, total, origins);
+}
+
+tr_status tr_plan_interleave(tr_plan *p, const tr_view *self, const tr_view *repeats,
+                             const int64_t *dim, int64_t total, tr_view *out)
+{
+    int axis = 0;
+    tr_view source = tr_at_least_1d(self);
+    TR_TRY(dim ? tr_axis_of(p, self, *dim, &axis) : tr_flat_input(p, self, &source));
+    tr_view origins;
+    TR_TRY(find_origins(p, repeats, source.shape[axis], total, &origins));
+    return tr_plan_index_select(p, &source, axis, &origins, out);
+}
+
+tr_status tr_plan_interleave_indices(tr_plan *p, const tr_view *repeats, int64_t total,
+                                     tr_view *out)
+{
+    TR_TRY(tr_check_rank(p, repeats, 1, 1));
+    tr_view result = tr_vector_form(repeats->dtype, total);
+    TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
+    tr_view origins;
+    TR_TRY(find_origins(p, repeats, repeats->shape[0], total, &origins));
+    TR_TRY(tr_check_indices(p, &origins, repeats->shape[0], false, &origins));
+    return tr_assign(p, out, &origins);
+}
+
+tr_status tr_plan_interleave_backward(tr_plan *p, const tr_view *grad, const tr_view *repeats,
+                                      int64_t dim, tr_view *out)
+{
+    int axis;
+    TR_TRY(tr_check_rank(p, grad, 1, TR_MAX_RANK));
+    TR_TRY(tr_axis_of(p, grad, dim, &axis));
+    tr_view result = *grad;
+    bool is_shared = tr_count(repeats) == 1 && out->rank == grad->rank;
+    result.shape[axis] = is_shared ? out->shape[axis] : tr_count(repeats);
+    TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
+    tr_view origins;
+    TR_TRY(find_origins(p, repeats, out->shape[axis], grad->shape[axis], &origins));
+    return tr_sum_entries(p, out, axis, &origins, grad);
+}
+
+tr_status tr_plan_interleave_flat(tr_plan *p, const tr_view *self, int64_t repeats, int64_t total,
+                                  tr_view *out)
+{
+    tr_view flat;
+    TR_TRY(tr_flat_input(p, self, &flat));
+    return tr_plan_repeat_interleave(p, &flat, repeats, 0, total, out);
+}

@@ -8,6 +8,8 @@ TR_SAMPLER(distances, .ulps = 32)
     const double orders[] = {2, 1, INFINITY, 0, 3, 0.5};
     tr_set_real(s, "order", orders[tr_draw(s, 0, (int64_t)TR_COUNT_OF(orders) - 1)]);
     tr_shape all = tr_nonempty(tr_draw_shape(s, 3, tr_has(s, "self") ? 3 : TR_MAX_RANK));
+    if (all.rank == TR_MAX_RANK)
+        all = tr_shape_join(TR_SHAPE(2), all);
     tr_shape batch = tr_shape_part(all, 0, all.rank - 3);
     const int64_t *last = all.extent + batch.rank;
     int64_t width = tr_chance(s, 16) ? 0 : last[2];
@@ -19,7 +21,7 @@ TR_SAMPLER(distances, .ulps = 32)
 
 TR_SAMPLER(renorm, .ulps = 32)
 {
-    const double orders[] = {2, 1, INFINITY, 3};
+    const double orders[] = {2, 1, INFINITY, 3, 0};
     tr_shape shape = tr_draw_shape(s, 2, TR_MAX_RANK);
     tr_set_shape(s, "self", shape);
     tr_set_range(s, "self", -4, 4);

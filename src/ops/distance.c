@@ -32,12 +32,46 @@ static tr_status measure_rows(tr_plan *p, const tr_view *a, const tr_view *b, do
     return tr_reduce_distance(p, &heads, &from, &to, 1U << out->rank, order);
 }
 
+// A temporary of rank 3 with a matrix like `matrices` for each of out's, and the same elements seen
+// with out's batch axes.
+static tr_status new_stack(tr_plan *p, const tr_view *matrices, const tr_view *out, tr_view *stack,
+                           tr_view *batched)
+{
+    int rows = out->rank - 2;
+    *batched = *out;
+    batched->shape[rows] = matrices->shape[matrices->rank - 2];
+    batched->shape[rows + 1] = matrices->shape[matrices->rank - 1];
+    TR_TRY(tr_temporary(p, batched));
+    *stack = (tr_view){.rank = 3,
+                       .shape = {tr_count(out) / out->shape[rows] / out->shape[rows + 1],
+                                 batched->shape[rows], batched->shape[rows + 1]},
+                       .dtype = out->dtype,
+                       .slot = batched->slot};
+    tr_make_dense(stack);
+    return TR_OK;
+}
+
+// measure_rows on copies, for a rank that leaves no room for the axis that it adds.
+static tr_status measure_stacks(tr_plan *p, const tr_view *a, const tr_view *b, double order,
+                                const tr_view *out)
+{
+    const tr_view *given[] = {a, b, out};
+    tr_view stack[3];
+    tr_view batched[3];
+    for (int i = 0; i < 3; i++)
+        TR_TRY(new_stack(p, given[i], out, &stack[i], &batched[i]));
+    TR_TRY(tr_assign(p, &batched[0], a));
+    TR_TRY(tr_assign(p, &batched[1], b));
+    TR_TRY(measure_rows(p, &stack[0], &stack[1], order, &stack[2]));
+    return tr_assign(p, out, &batched[2]);
+}
+
 tr_status tr_plan_distances(tr_plan *p, const tr_view *a, const tr_view *b, double order,
                             tr_view *out)
 {
     TR_TRY(check_order(p, order));
-    TR_TRY(tr_check_rank(p, a, 2, TR_MAX_RANK - 1));
-    TR_TRY(tr_check_rank(p, b, 2, TR_MAX_RANK - 1));
+    TR_TRY(tr_check_rank(p, a, 2, TR_MAX_RANK));
+    TR_TRY(tr_check_rank(p, b, 2, TR_MAX_RANK));
     TR_TRY(tr_check_same_dtype(p, a, b));
     tr_view result = *a;
     tr_view columns = *b;
@@ -49,7 +83,10 @@ tr_status tr_plan_distances(tr_plan *p, const tr_view *a, const tr_view *b, doub
                          "their batches must broadcast",
                          tr_shape_text(a).text, tr_shape_text(b).text);
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    return measure_rows(p, a, b, order, out);
+    if (tr_count(out) == 0)
+        return TR_OK;
+    return out->rank < TR_MAX_RANK ? measure_rows(p, a, b, order, out)
+                                   : measure_stacks(p, a, b, order, out);
 }
 
 static tr_status new_sequence(tr_plan *p, int64_t count, int64_t start, int64_t step,
@@ -117,9 +154,8 @@ static tr_status turn_into_factors(tr_plan *p, const tr_view *norms, double limi
 tr_status tr_plan_renorm(tr_plan *p, const tr_view *self, double order, int64_t dim, double limit,
                          tr_view *out)
 {
-    if (!(order > 0 && limit >= 0))
-        return tr_refuse(p, "order is %g and maxNorm %g; they must be above 0 and at least 0",
-                         order, limit);
+    if (!(order >= 0 && limit >= 0))
+        return tr_refuse(p, "order is %g and maxNorm %g; both must be 0 or more", order, limit);
     int axis;
     TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
     TR_TRY(tr_axis_of(p, self, dim, &axis));

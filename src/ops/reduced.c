@@ -1,5 +1,6 @@
 #include "ops/reduced.h"
 
+#include "ops/layout.h"
 #include "plan/lines.h"
 #include "plan/steps/map.h"
 
@@ -76,26 +77,25 @@ tr_status tr_temporary_as(tr_plan *p, const tr_view *like, tr_dtype dtype, tr_vi
     return tr_temporary(p, temporary);
 }
 
-static tr_status replace_with_copy(tr_plan *p, tr_view *view, tr_dtype dtype)
+tr_status tr_convert_view(tr_plan *p, tr_view *view, tr_dtype dtype)
 {
+    if (view->dtype == dtype)
+        return TR_OK;
     tr_view original = *view;
     TR_TRY(tr_temporary_as(p, &original, dtype, view));
     return tr_assign(p, view, &original);
-}
-
-tr_status tr_convert_view(tr_plan *p, tr_view *view, tr_dtype dtype)
-{
-    return view->dtype == dtype ? TR_OK : replace_with_copy(p, view, dtype);
 }
 
 tr_status tr_flatten_view(tr_plan *p, tr_view *view)
 {
     if (view->rank == 1)
         return TR_OK;
-    if (!tr_is_dense(view))
-        TR_TRY(replace_with_copy(p, view, view->dtype));
-    view->shape[0] = tr_count(view);
+    tr_view dense;
+    TR_TRY(tr_dense_input(p, view, &dense));
+    view->shape[0] = tr_count(&dense);
     view->stride[0] = view->shape[0] > 1;
     view->rank = 1;
+    view->slot = dense.slot;
+    view->offset = dense.offset;
     return TR_OK;
 }

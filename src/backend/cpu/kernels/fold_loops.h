@@ -44,6 +44,30 @@ TR_INLINE int64_t add_exponentials(fold_form form, const fold_piece *p, int64_t 
 }
 #endif
 
+enum { LONG_ROW = 256 };
+
+// Most of a row of a term that needs no fold_place; returns the columns done. A vector widened from
+// f32 is only half a vector of memory, so keeping up with the cache takes twice the chains.
+TR_INLINE int64_t add_long_row(fold_form form, const fold_piece *p, int64_t row, lane *chain)
+{
+    const int64_t half = MOST_CHAINS * LANES;
+    const fold_place nowhere = {0};
+    lane second[MOST_CHAINS] = {0};
+    int64_t col = 0;
+    for (; col + 2 * half <= p->cols; col += 2 * half) {
+        prefetch_beside(form, p, row, col);
+        prefetch_beside(form, p, row, col + half);
+#pragma GCC unroll 4
+        for (int k = 0; k < MOST_CHAINS; k++) {
+            chain[k] = fold_in(form, p, row, col + k * LANES, nowhere, chain[k]);
+            second[k] = fold_in(form, p, row, col + half + k * LANES, nowhere, second[k]);
+        }
+    }
+    for (int k = 0; k < MOST_CHAINS; k++)
+        chain[k] += second[k];
+    return col;
+}
+
 TR_INLINE scalar fold_row(fold_form form, const fold_piece *p, int64_t row)
 {
     const lane places = {EACH_SCALAR(ITSELF)};
@@ -58,6 +82,9 @@ TR_INLINE scalar fold_row(fold_form form, const fold_piece *p, int64_t row)
     if (form.term == TERM_EXP && p->cols >= 2 * EXP_STRIDE)
         col = add_exponentials(form, p, row, at.a, chain);
 #endif
+    if (VEC_IS_CURRENT && lane_is(TR_F64) && form.dtype == TR_F32 &&
+        (form.term == TERM_VALUE || form.term == TERM_SQUARE) && p->cols >= LONG_ROW)
+        col = add_long_row(form, p, row, chain);
     for (; col + form.chains * LANES <= p->cols; col += form.chains * LANES) {
         prefetch_beside(form, p, row, col);
 #pragma GCC unroll 4

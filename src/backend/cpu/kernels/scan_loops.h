@@ -9,7 +9,7 @@
 #define PREVIOUS(i) ((i) ? (i)-1 : SCALARS)
 #define REVERSED(i) (SCALARS - 1 - (i))
 
-enum { ROW_GROUP = 4, STRIDED_LINES = 4, COLUMN_STEPS = 2 };
+enum { ROW_GROUP = 4, STRIDED_LINES = 4, COLUMN_STEPS = 2, ADDED_STEPS = 4 };
 
 // a + b, on the multiplier where that is exact: the adders are the bottleneck.
 TR_INLINE lane add_elsewhere(lane a, lane b)
@@ -163,9 +163,13 @@ TR_INLINE void scan_rows(const tr_panel *p, tr_dtype dtype)
     }
 }
 
+typedef struct {
+    bool writes, streams, prefetches;
+} column_mode;
+
 // Some steps of `count` vectors of neighbouring lines, whose sums stay in registers meanwhile.
 TR_INLINE void scan_across(const tr_panel *p, tr_dtype dtype, int64_t first, int steps,
-                           int64_t line, int count, bool streams)
+                           int64_t line, int count, column_mode mode)
 {
     const int64_t size = stored_size(dtype);
     char *sums = (char *)p->sums + line * LANE_SIZE;
@@ -173,36 +177,39 @@ TR_INLINE void scan_across(const tr_panel *p, tr_dtype dtype, int64_t first, int
     for (int v = 0; v < count; v++)
         sum[v] = lane_load(LANE_DTYPE, sums + (int64_t)v * VEC_BYTES);
     // A load that follows a store a multiple of 4 KB away waits for it, so the loads come first.
-    lane x[COLUMN_STEPS][CACHE_LINE / (VEC_BYTES / 2)];
+    lane x[ADDED_STEPS][CACHE_LINE / (VEC_BYTES / 2)];
     for (int k = 0; k < steps; k++) {
         const char *in = p->in + (first + k) * p->in_step + line * size;
-        vec_prefetch(in, COLUMN_STEPS * p->in_step);
+        if (mode.prefetches)
+            vec_prefetch(in, tr_max64(steps, COLUMN_STEPS) * p->in_step);
         for (int v = 0; v < count; v++) {
             lane before = sum[v];
-            sum[v] += lane_load(dtype, in + v * LANES * size);
+            lane term = lane_load(dtype, in + v * LANES * size);
+            sum[v] = lane_widens(dtype) ? add_elsewhere(term, before) : term + before;
             x[k][v] = p->is_exclusive ? before : sum[v];
         }
     }
-    for (int k = 0; p->out && k < steps; k++) {
+    for (int k = 0; mode.writes && k < steps; k++) {
         char *out = p->out + (first + k) * p->out_step + line * size;
-        if (!streams)
+        if (mode.prefetches && !mode.streams)
             vec_prefetch(out, COLUMN_STEPS * p->out_step);
         for (int v = 0; v < count; v++)
-            lane_store(dtype, out + v * LANES * size, x[k][v], streams);
+            lane_store(dtype, out + v * LANES * size, x[k][v], mode.streams);
     }
     for (int v = 0; v < count; v++)
         lane_store(LANE_DTYPE, sums + (int64_t)v * VEC_BYTES, sum[v], false);
 }
 
 TR_INLINE void scan_column_steps(const tr_panel *p, tr_dtype dtype, int64_t first, int steps,
-                                 bool streams)
+                                 column_mode mode)
 {
     const int vectors = (int)(CACHE_LINE / (LANES * stored_size(dtype)));
     int64_t line = 0;
     for (; VEC_IS_CURRENT && line + vectors * LANES <= p->lines; line += vectors * LANES)
-        scan_across(p, dtype, first, steps, line, vectors, streams);
+        scan_across(p, dtype, first, steps, line, vectors, mode);
     for (; line + LANES <= p->lines; line += LANES)
-        scan_across(p, dtype, first, steps, line, 1, false);
+        scan_across(p, dtype, first, steps, line, 1,
+                    (column_mode){mode.writes, false, mode.prefetches});
 }
 
 TR_INLINE void scan_columns(const tr_panel *p, tr_dtype dtype)
@@ -211,14 +218,16 @@ TR_INLINE void scan_columns(const tr_panel *p, tr_dtype dtype)
     bool streams =
         p->streams && ((uintptr_t)p->out | (uintptr_t)(p->out_step | bytes)) % CACHE_LINE == 0;
     int64_t step = 0;
+    // Whole rows in the cache are one run, which the processor fetches best by itself.
+    bool prefetches = p->streams || p->in_step != bytes || (p->out && p->out_step != bytes);
     // The commonest case gets a loop with no branches, and so does a pass that only adds up.
     bool is_plain = p->out && !p->is_exclusive && !streams;
     for (; VEC_IS_CURRENT && is_plain && step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
-        scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
-    for (; VEC_IS_CURRENT && !p->out && step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
-        scan_column_steps(p, dtype, step, COLUMN_STEPS, false);
+        scan_column_steps(p, dtype, step, COLUMN_STEPS, (column_mode){true, false, prefetches});
+    for (; VEC_IS_CURRENT && !p->out && step + ADDED_STEPS <= p->steps; step += ADDED_STEPS)
+        scan_column_steps(p, dtype, step, ADDED_STEPS, (column_mode){false, false, true});
     for (; step < p->steps; step++)
-        scan_column_steps(p, dtype, step, 1, streams);
+        scan_column_steps(p, dtype, step, 1, (column_mode){p->out != NULL, streams, true});
 }
 
 // Vectors take what they can, and scalars the last steps of rows or the last lines of columns.

@@ -129,12 +129,14 @@ static void sort_line(workspace w, keys k, int64_t count)
 static uint32_t find_threshold(workspace w, keys k, int64_t count, int64_t wanted)
 {
     int64_t heaps = tr_round_up(2 * wanted, 2 * (int64_t)RANKS);
-    uint32_t *restrict least = memcpy(w.spare, k.leading, (size_t)heaps * sizeof *least);
+    uint32_t *least = memcpy(w.spare, k.leading, (size_t)heaps * sizeof *least);
     for (int64_t first = heaps; first + heaps <= count; first += heaps) {
-        const uint32_t *restrict key = k.leading + first;
-        for (int64_t i = 0; i < heaps; i += RANKS)
-            for (int64_t at = i; at < i + RANKS; at++)
-                least[at] = key[at] < least[at] ? key[at] : least[at];
+        for (int64_t i = 0; i < heaps; i += RANKS) {
+            vu32 key = (vu32)vec_load(k.leading + first + i);
+            vu32 so_far = (vu32)vec_load(least + i);
+            vu32 is_less = (vu32)(key < so_far);
+            vec_store(least + i, (vu8)((key & is_less) | (so_far & ~is_less)), false);
+        }
     }
     sort_keys(w.places, least, heaps, k.leading_bits, w.items);
     return least[w.places[wanted - 1]];

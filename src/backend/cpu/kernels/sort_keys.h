@@ -31,22 +31,19 @@ static inline uint64_t infinity_bits(tr_dtype dtype)
     return dtype == TR_F32 ? 0x7f800000 : 0x7ff0000000000000;
 }
 
-// Floats count outwards from the middle, so that the two zeros meet, and every NaN is the top.
-TR_INLINE uint64_t key_of(ordering order, const char *element, int64_t size)
+// Floats count outwards from the middle, so that the two zeros meet, and every NaN is the top. A
+// macro, because the compiler makes vectors of it only if narrow elements stay in 32 bits.
+#define FLOAT_KEY(bits, sign, infinity)                                  \
+    (((bits) & ((sign)-1)) > (infinity) ? (sign) | ((sign)-1)            \
+     : (bits) & (sign)                  ? (sign) - ((bits) & ((sign)-1)) \
+                                        : (sign) + (bits))
+
+// The bits to flip in an integer, or in a float's key.
+static uint64_t flip_of(ordering order)
 {
-    const uint64_t sign = (uint64_t)1 << (8 * size - 1);
-    const uint64_t top = sign | (sign - 1);
-    uint64_t bits = read_bits(element, size);
-    uint64_t key = tr_dtype_in(order.dtype, TR_SIGNED) ? bits ^ sign : bits;
-    if (order.dtype == TR_BOOL)
-        key = bits != 0;
-    if (tr_dtype_in(order.dtype, TR_FLOATS)) {
-        uint64_t magnitude = bits & (sign - 1);
-        uint64_t negation = -(bits >> (8 * size - 1));
-        key = sign + ((magnitude ^ negation) - negation);
-        key = magnitude > infinity_bits(order.dtype) ? top : key;
-    }
-    return order.is_descending ? key ^ top : key;
+    uint64_t sign = (uint64_t)1 << (8 * tr_dtype_size(order.dtype) - 1);
+    return (tr_dtype_in(order.dtype, TR_SIGNED) ? sign : 0) ^
+           (order.is_descending ? sign | (sign - 1) : 0);
 }
 
 static inline bool is_nan_element(tr_dtype dtype, const char *element)
@@ -68,13 +65,21 @@ static int bit_length(uint64_t value)
 }
 
 TR_INLINE void make_narrow_keys(ordering order, keys *k, const char *restrict from, int64_t count,
-                                int64_t size)
+                                int64_t size, bool is_float)
 {
     uint32_t *restrict leading = k->leading;
     uint32_t least = UINT32_MAX;
     uint32_t most = 0;
+    const uint32_t sign = 1U << (8 * size - 1);
+    const uint32_t infinity = (uint32_t)infinity_bits(order.dtype);
+    const uint32_t flip = (uint32_t)flip_of(order);
+    const uint32_t largest = size == 1 && order.dtype == TR_BOOL ? 1 : UINT32_MAX;
     for (int64_t i = 0; i < count; i++) {
-        leading[i] = (uint32_t)key_of(order, from + i * size, size);
+        uint32_t bits = (uint32_t)read_bits(from + i * size, size);
+        leading[i] = (is_float         ? FLOAT_KEY(bits, sign, infinity)
+                      : bits < largest ? bits
+                                       : largest) ^
+                     flip;
         least = leading[i] < least ? leading[i] : least;
         most = leading[i] > most ? leading[i] : most;
     }
@@ -89,8 +94,12 @@ static void make_wide_keys(ordering order, keys *k, const char *restrict from, i
 {
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
+    const uint64_t sign = (uint64_t)1 << 63;
+    const uint64_t flip = flip_of(order);
     for (int64_t i = 0; i < count; i++) {
-        elements[i] = key_of(order, from + i * 8, sizeof *elements);
+        uint64_t bits = read_bits(from + i * 8, 8);
+        elements[i] =
+            (order.dtype == TR_F64 ? FLOAT_KEY(bits, sign, infinity_bits(TR_F64)) : bits) ^ flip;
         least = elements[i] < least ? elements[i] : least;
         most = elements[i] > most ? elements[i] : most;
     }
@@ -107,12 +116,16 @@ static void make_wide_keys(ordering order, keys *k, const char *restrict from, i
 static void make_keys(ordering order, keys *k, const char *elements, int64_t count, void *spare)
 {
     int64_t size = tr_dtype_size(order.dtype);
-    if (size == 1)
-        make_narrow_keys(order, k, elements, count, 1);
+    if (tr_dtype_in(order.dtype, TR_HALVES))
+        make_narrow_keys(order, k, elements, count, 2, true);
+    else if (order.dtype == TR_F32)
+        make_narrow_keys(order, k, elements, count, 4, true);
+    else if (size == 1)
+        make_narrow_keys(order, k, elements, count, 1, false);
     else if (size == 2)
-        make_narrow_keys(order, k, elements, count, 2);
+        make_narrow_keys(order, k, elements, count, 2, false);
     else if (size == 4)
-        make_narrow_keys(order, k, elements, count, 4);
+        make_narrow_keys(order, k, elements, count, 4, false);
     else
         make_wide_keys(order, k, elements, count, spare);
 }

@@ -5,19 +5,6 @@
 
 #include <math.h>
 
-// The real (0) or imaginary (1) parts. A real view is its own real part.
-static tr_view part_of(const tr_view *view, int part)
-{
-    tr_view parts = *view;
-    if (!tr_dtype_in(view->dtype, TR_COMPLEX))
-        return parts;
-    parts.dtype = view->dtype == TR_C64 ? TR_F32 : TR_F64;
-    parts.offset = 2 * view->offset + part;
-    for (int axis = 0; axis < view->rank; axis++)
-        parts.stride[axis] *= 2;
-    return parts;
-}
-
 // Whether converting each term to `to` first would leave the total as it is.
 static bool is_conversion_idle(tr_dtype from, tr_dtype to)
 {
@@ -28,8 +15,8 @@ static bool is_conversion_idle(tr_dtype from, tr_dtype to)
 
 static tr_status total_part(tr_plan *p, tr_reduction reduction, const tr_reduced *r, int part)
 {
-    tr_view in = part_of(&r->in, part);
-    tr_view out = part_of(&r->out, part);
+    tr_view in = tr_complex_part(&r->in, part);
+    tr_view out = tr_complex_part(&r->out, part);
     if (part == 1 && !tr_dtype_in(r->in.dtype, TR_COMPLEX) && tr_count(&in) != 0)
         return tr_fill(p, &out, tr_real(0));
     tr_dtype dtype = is_conversion_idle(in.dtype, out.dtype) ? in.dtype : out.dtype;
@@ -61,18 +48,12 @@ tr_status tr_plan_trace(tr_plan *p, const tr_view *self, tr_view *out)
     return tr_plan_total(p, TR_REDUCE_SUM, &diagonal, TR_ALL_DIMS, false, dtype, out);
 }
 
-// Replaces a complex view with its magnitudes, in f64.
+// Replaces a complex view with its magnitudes.
 static tr_status take_magnitudes(tr_plan *p, tr_view *view)
 {
-    tr_view squares[2];
-    for (int i = 0; i < 2; i++) {
-        tr_view part = part_of(view, i);
-        TR_TRY(tr_temporary_as(p, view, TR_F64, &squares[i]));
-        TR_TRY(tr_map(p, TR_FN_mul, TR_F64, &squares[i], TR_INPUTS(&part, &part)));
-    }
-    *view = squares[0];
-    TR_TRY(tr_map(p, TR_FN_add, TR_F64, view, TR_INPUTS(view, &squares[1])));
-    return tr_map(p, TR_FN_sqrt, TR_F64, view, TR_INPUTS(view));
+    tr_view parts[] = {tr_complex_part(view, 0), tr_complex_part(view, 1)};
+    TR_TRY(tr_temporary_as(p, &parts[0], TR_F64, view));
+    return tr_map(p, TR_FN_hypot, TR_F64, view, TR_INPUTS(&parts[0], &parts[1]));
 }
 
 tr_status tr_plan_vector_norm(tr_plan *p, const tr_view *self, double order, tr_ints dims,
@@ -81,7 +62,7 @@ tr_status tr_plan_vector_norm(tr_plan *p, const tr_view *self, double order, tr_
     if (isnan(order))
         return tr_refuse(p, "the order is NaN; it must be a number or an infinity");
     tr_reduced r;
-    TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, part_of(self, 0).dtype, out, &r));
+    TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, tr_complex_part(self, 0).dtype, out, &r));
     if ((order < 0 || isinf(order)) && tr_line_length(&r.in, r.axes) == 0)
         return tr_refuse(p, "self of shape %s has no elements to reduce, which order %g needs",
                          tr_shape_text(self).text, order);

@@ -20,9 +20,7 @@ static tr_status check_batches(tr_plan *p, const tr_view *sequence, const tr_vie
 // Replaces the sequence with a copy in the sorter's order.
 static tr_status apply_sorter(tr_plan *p, const tr_view *sorter, tr_view *sequence)
 {
-    if (!tr_same_shape(sorter, sequence))
-        return tr_refuse(p, "sorter has shape %s; it must be the sequence's, %s",
-                         tr_shape_text(sorter).text, tr_shape_text(sequence).text);
+    TR_TRY(tr_check_same_shape(p, sequence, sorter));
     int last = sequence->rank - 1;
     tr_gather_params gather = {.stride = sequence->stride[last], .limit = sequence->shape[last]};
     tr_view source = *sequence;

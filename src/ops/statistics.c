@@ -50,9 +50,8 @@ tr_status tr_plan_bincount(tr_plan *p, const tr_view *self, const tr_view *weigh
                            int64_t least_length, tr_view *out)
 {
     TR_TRY(tr_check_rank(p, self, 1, 1));
-    if (weights && !tr_same_shape(self, weights))
-        return tr_refuse(p, "weights has shape %s; it must be %s, as self's is",
-                         tr_shape_text(weights).text, tr_shape_text(self).text);
+    if (weights)
+        TR_TRY(tr_check_same_shape(p, self, weights));
     tr_view result = {.rank = 1,
                       .shape = {tr_max64(least_length, out->rank == 1 ? out->shape[0] : 0)}};
     result.dtype = !weights ? TR_I64 : weights->dtype == TR_F32 ? TR_F32 : TR_F64;
@@ -95,8 +94,7 @@ static tr_status find_bins(tr_plan *p, const tr_view *x, const range *r, int64_t
     TR_TRY(tr_map(p, TR_FN_sub, dtype, &width, TR_INPUTS(&r->high, &r->low)));
     TR_TRY(tr_scalar(p, dtype, tr_integer(bins), &count));
     TR_TRY(tr_temporary_as(p, x, dtype, &place));
-    TR_TRY(tr_map(p, TR_FN_sub, dtype, &place, TR_INPUTS(x, &r->low)));
-    TR_TRY(tr_map(p, TR_FN_mul, dtype, &place, TR_INPUTS(&place, &count)));
+    TR_TRY(tr_map(p, TR_FN_sub_mul, dtype, &place, TR_INPUTS(x, &r->low, &count)));
     TR_TRY(tr_temporary_as(p, x, TR_I64, bin));
     TR_TRY(tr_map(p, TR_FN_div, dtype, bin, TR_INPUTS(&place, &width)));
     TR_TRY(tr_scalar(p, TR_I64, tr_integer(0), &ends[0]));

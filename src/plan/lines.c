@@ -5,7 +5,8 @@
 enum {
     PIECE_POINTS = 4096, // over all lines of a group, where they are turned
     SHORT_LINE = 16,     // shorter ones are turned on their side
-    LONG_RUN = 256,      // a piece does not join runs as long as this
+    LONG_LINE = 256,     // enough work for a group, however few lines it has
+    LONG_RUN = 96,       // a piece does not join runs as long as this
     TURNED_LINES = 16,   // of a transposed operand, read at a time
     FEWEST_STEPS = 8,
     MOST_STEPS = 128,
@@ -43,7 +44,7 @@ void tr_nest_lines(tr_nest *nest, const tr_step *step, const tr_line_spec *spec)
     nest_led_by(nest, step, spec->leader, spec->axes);
     int inner = nest->rank - 1;
     if (nest->shape[inner] >= TR_NARROWEST_ROW ||
-        tr_line_length(&step->operand[spec->leader], spec->axes) >= LONG_RUN)
+        tr_line_length(&step->operand[spec->leader], spec->axes) >= LONG_LINE)
         return;
     // A few short lines are too little work for a group.
     int longest = inner;

@@ -44,7 +44,7 @@ TR_INLINE int64_t add_exponentials(fold_form form, const fold_piece *p, int64_t 
 }
 #endif
 
-enum { LONG_ROW = 256 };
+enum { LONG_ROW = 128 };
 
 // Most of a row of a term that needs no fold_place; returns the columns done. A vector widened from
 // f32 is only half a vector of memory, so keeping up with the cache takes twice the chains.
@@ -207,11 +207,14 @@ static void fold(term t, const fold_piece *p)
         fold_small(TERM_LARGEST_MAGNITUDE, p, MOST_CHAINS);
         break;
     case TERM_NUMBER:
-        fold_small(TERM_NUMBER, p, 1);
+        fold_small(TERM_NUMBER, p, MOST_CHAINS);
         break;
 #endif
     case TERM_FACTOR:
-        fold_small(TERM_FACTOR, p, lane_is(TR_F64) ? MOST_CHAINS : 1);
+        if (lane_is(TR_F64))
+            fold_fast(TERM_FACTOR, p);
+        else
+            fold_small(TERM_FACTOR, p, 1);
         break;
     case TERM_LARGEST:
         fold_fast(TERM_LARGEST, p);

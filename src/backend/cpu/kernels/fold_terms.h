@@ -80,7 +80,8 @@ TR_INLINE lane neutral(term t)
 #ifdef TR_LANE_FLOAT
     return lane_of(is_added(t) ? 0 : -INFINITY);
 #else
-    return lane_of(is_added(t) || (scalar)-1 > 0 ? 0 : (scalar)INT64_MIN);
+    return lane_of(is_added(t) || (scalar)-1 > 0 ? 0
+                                                 : (scalar)((uint64_t)1 << (8 * LANE_SIZE - 1)));
 #endif
 }
 

@@ -16,8 +16,9 @@ static const tr_reduce_loops *loops_for_extremes(tr_dtype dtype)
 {
     if (dtype == TR_I64 || dtype == TR_U64)
         return dtype == TR_I64 ? &TR_KERNEL(reduce_i64) : &TR_KERNEL(reduce_u64);
-    bool fits_f32 = dtype == TR_F32 || tr_dtype_size(dtype) < 4;
-    return fits_f32 ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
+    if (tr_dtype_in(dtype, TR_FLOATS))
+        return dtype == TR_F64 ? &TR_KERNEL(reduce_f64) : &TR_KERNEL(reduce_f32);
+    return dtype == TR_U32 ? &TR_KERNEL(reduce_i64) : &TR_KERNEL(reduce_i32);
 }
 
 static const tr_reduce_loops *loops_for_totals(const tr_reduce_params *reduce, tr_dtype out)

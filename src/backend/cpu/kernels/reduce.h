@@ -26,8 +26,8 @@ typedef struct {
     void (*finish)(const tr_cursor *cursor, tr_totals totals);
 } tr_reduce_loops;
 
-extern const tr_reduce_loops TR_KERNEL(reduce_f32), TR_KERNEL(reduce_f64), TR_KERNEL(reduce_i64),
-    TR_KERNEL(reduce_u64), TR_KERNEL(reduce_truth);
+extern const tr_reduce_loops TR_KERNEL(reduce_f32), TR_KERNEL(reduce_f64), TR_KERNEL(reduce_i32),
+    TR_KERNEL(reduce_i64), TR_KERNEL(reduce_u64), TR_KERNEL(reduce_truth);
 
 // Those whose totals are pairs of floats.
 typedef struct {

@@ -2,11 +2,6 @@
 #include "plan/steps/running.h"
 #include "backend/cpu/kernels/pieces.h"
 
-typedef struct {
-    uint64_t bits;
-    int64_t place;
-} state;
-
 // Constants, so that each use is compiled on its own.
 typedef struct {
     bool is_product, is_float;
@@ -29,14 +24,6 @@ TR_INLINE double as_real(uint64_t bits)
     return real;
 }
 
-TR_INLINE uint64_t multiply(form f, uint64_t a, uint64_t b)
-{
-    uint64_t product = a * b;
-    if (f.is_float)
-        memcpy(&product, &(double){as_real(a) * as_real(b)}, sizeof product);
-    return product;
-}
-
 TR_INLINE bool replaces(form f, uint64_t x, uint64_t so_far)
 {
     if (f.is_float)
@@ -44,36 +31,57 @@ TR_INLINE bool replaces(form f, uint64_t x, uint64_t so_far)
     return (int64_t)x >= (int64_t)so_far;
 }
 
+// A float product is kept in `real`, so that it stays in its own kind of register.
+typedef struct {
+    uint64_t bits;
+    double real;
+    int64_t place;
+} state;
+
+TR_INLINE state load_state(const piece *p, int64_t line)
+{
+    return (state){p->bits[line], as_real(p->bits[line]), p->place[line]};
+}
+
+TR_INLINE void store_value(form f, void *to, state s)
+{
+    memcpy(to, f.is_product && f.is_float ? (void *)&s.real : &s.bits, 8);
+}
+
+TR_INLINE void store_state(form f, const piece *p, int64_t line, state s)
+{
+    store_value(f, p->bits + line, s);
+    if (!f.is_product)
+        p->place[line] = s.place;
+}
+
 TR_INLINE state advance(form f, const piece *p, int64_t row, int64_t col, int64_t place, state s)
 {
     uint64_t x;
     memcpy(&x, p->x.data + row * p->x.stride + col * 8, 8);
     if (f.is_product) {
-        s.bits = multiply(f, s.bits, x);
+        s.bits *= x;
+        s.real *= as_real(x);
     } else {
         bool is_taken = replaces(f, x ^ p->flip, s.bits ^ p->flip);
-        s = (state){is_taken ? x : s.bits, is_taken ? place : s.place};
+        s.bits = is_taken ? x : s.bits;
+        s.place = is_taken ? place : s.place;
         memcpy(p->places.data + row * p->places.stride + col * 8, &s.place, 8);
     }
-    memcpy(p->out.data + row * p->out.stride + col * 8, &s.bits, 8);
+    store_value(f, p->out.data + row * p->out.stride + col * 8, s);
     return s;
 }
 
 TR_INLINE void run_as(form f, piece p)
 {
-    for (int64_t row = 0; p.is_across && row < p.rows; row++) {
-        for (int64_t col = 0; col < p.cols; col++) {
-            state s = advance(f, &p, row, col, p.first + row, (state){p.bits[col], p.place[col]});
-            p.bits[col] = s.bits;
-            p.place[col] = s.place;
-        }
-    }
+    for (int64_t row = 0; p.is_across && row < p.rows; row++)
+        for (int64_t col = 0; col < p.cols; col++)
+            store_state(f, &p, col, advance(f, &p, row, col, p.first + row, load_state(&p, col)));
     for (int64_t row = 0; !p.is_across && row < p.rows; row++) {
-        state s = {p.bits[row], p.place[row]};
+        state s = load_state(&p, row);
         for (int64_t col = 0; col < p.cols; col++)
             s = advance(f, &p, row, col, p.first + col, s);
-        p.bits[row] = s.bits;
-        p.place[row] = s.place;
+        store_state(f, &p, row, s);
     }
 }
 

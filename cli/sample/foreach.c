@@ -57,6 +57,20 @@ TR_SAMPLER(foreach_terms, .ulps = 4, .terms = TR_TERMS_ABSOLUTE)
     tr_set_range(s, "value|values", 0, 4);
 }
 
+TR_SAMPLER(foreach_lerp, .ulps = 8, .terms = TR_TERMS_OPERANDS)
+{
+    draw_lists(s, true);
+    tr_set_range(s, "weight", -1, 2);
+}
+
+TR_SAMPLER(foreach_round, .ulps = 0)
+{
+    const int64_t modes[] = {1, 2, 3, 5, 7};
+    draw_lists(s, true);
+    int64_t mode = modes[tr_draw(s, 0, (int64_t)TR_COUNT_OF(modes) - 1)];
+    tr_set_int(s, "mode", tr_break_rule(s, "there is no mode 4") ? 4 : mode);
+}
+
 TR_SAMPLER(foreach_norm, .ulps = 32)
 {
     const double orders[] = {2, 1, INFINITY, 3};

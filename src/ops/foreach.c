@@ -24,6 +24,21 @@ tr_status tr_plan_scaled_sum(tr_plan *p, const tr_view *self, const tr_view *oth
     return tr_plan_map(p, TR_FN_add_scaled, out, TR_INPUTS(self, other, &factor));
 }
 
+tr_status tr_plan_round_off(tr_plan *p, const tr_view *self, int64_t mode, tr_view *out)
+{
+    static const tr_fn by_mode[] = {[1] = TR_FN_round,
+                                    [2] = TR_FN_floor,
+                                    [3] = TR_FN_ceil,
+                                    [5] = TR_FN_trunc,
+                                    [7] = TR_FN_frac};
+    if (mode < 0 || mode >= (int64_t)TR_COUNT_OF(by_mode) || !by_mode[mode])
+        return tr_refuse(p, "mode is %" PRId64 "; allowed: 1, 2, 3, 5 or 7", mode);
+    if (tr_dtype_in(self->dtype, TR_FLOATS))
+        return tr_plan_map(p, by_mode[mode], out, TR_INPUTS(self));
+    TR_TRY(tr_output(p, out, self, TR_OUT_CASTS));
+    return by_mode[mode] == TR_FN_frac ? tr_fill(p, out, tr_integer(0)) : tr_assign(p, out, self);
+}
+
 tr_status tr_plan_weighted_member(tr_plan *p, tr_fn fn, tr_view *out, const tr_inputs *in,
                                   int64_t member, int64_t members)
 {

@@ -9,7 +9,8 @@
 
 enum { MAX_NAME = 128 };
 
-const char *const tr_terms_names[] = {"result", "operands", "absolute", "largest", NULL};
+const char *const tr_terms_names[] = {"result",  "operands",   "absolute",
+                                      "largest", "parameters", NULL};
 const char *const tr_route_names[] = {"aclnn", "direct", "graph", NULL};
 
 tr_status tr_lookup_op(const char *name, const tr_op **op)

@@ -72,6 +72,7 @@ typedef enum {
     TR_TERMS_OPERANDS, // also the inputs at the same place, times the scalars, if there are several
     TR_TERMS_ABSOLUTE, // also the result for the inputs' absolute values: for sums of products
     TR_TERMS_LARGEST,  // also the largest finite value in any input or in that output
+    TR_TERMS_PARAMETERS, // also the real attributes and the inputs at the same place: for draws
 } tr_terms;
 
 // An element may be off by `ulps` units in the last place of the compute type, at the size of its

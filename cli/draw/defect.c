@@ -101,14 +101,18 @@ static bool overlap_output(const victim *v)
     return true;
 }
 
-static bool has_work(tr_case *c)
+// Whether a step writes the parameter's first tensor.
+static bool is_written(tr_case *c, int param)
 {
     tr_plan plan;
     if (tr_case_plan(c, &plan) != TR_OK)
         return false;
-    bool has_steps = plan.first != NULL;
+    bool found = false;
+    for (int i = 0; i < plan.slots; i++)
+        found |= plan.slot[i]->parameter == param && plan.slot[i]->member <= 0 &&
+                 plan.slot[i]->is_written;
     tr_plan_release(&plan);
-    return has_steps;
+    return found;
 }
 
 // Bounds are judged only where memory is touched.
@@ -117,7 +121,7 @@ static bool leave_allocation(const victim *v)
     if (!tr_is_output(v->param->kind) || !v->tensor || !tr_spec_count(v->tensor) ||
         v->s->c->route != TR_ROUTE_ACLNN)
         return false;
-    if (!has_work(v->s->c))
+    if (!is_written(v->s->c, v->index))
         return false;
     v->tensor->storage = tr_spec_count(v->tensor);
     v->tensor->offset = (int64_t)1 << 48;

@@ -84,6 +84,21 @@ static double operand_terms(const tr_scene *scene, const tr_operand *out, int64_
     return count > 1 ? largest * factor : 0;
 }
 
+static double parameter_terms(const tr_scene *scene, const tr_operand *out, int64_t index)
+{
+    double largest = 0;
+    for (const tr_operand *in = scene->operand; in < scene->operand + scene->operands; in++) {
+        bool is_term = in->kind == TR_PARAM_IN && tr_dtype_in(in->spec->dtype, TR_INEXACT);
+        int64_t place = is_term && in->input ? broadcast_index(in->spec, out->spec, index) : -1;
+        if (place >= 0)
+            largest = fmax(largest, size_of(tr_get(in->spec->dtype, in->input, place)));
+    }
+    for (int i = 0; i < scene->c->op->params; i++)
+        if (scene->c->op->param[i].kind == TR_PARAM_REAL)
+            largest = fmax(largest, size_of(tr_real(scene->c->spec[i].real)));
+    return largest;
+}
+
 static double largest_in(const tr_tensor_spec *spec, const char *dense)
 {
     double largest = 0;
@@ -118,6 +133,8 @@ static double terms_at(tr_scene *scene, const tr_operand *out, int64_t index)
         return operand_terms(scene, out, index);
     case TR_TERMS_ABSOLUTE:
         return absolute_terms(scene, out, index);
+    case TR_TERMS_PARAMETERS:
+        return parameter_terms(scene, out, index);
     case TR_TERMS_LARGEST:
         return largest_terms(scene, &scene->operand[out - scene->operand]);
     default:

@@ -3,7 +3,7 @@
 
 #include "backend/job.h"
 
-typedef enum { TR_FAULT_BAD_INDEX = 0, TR_FAULT_ZERO_DIVISOR } tr_fault_kind;
+typedef enum { TR_FAULT_BAD_INDEX = 0, TR_FAULT_ZERO_DIVISOR, TR_FAULT_BAD_WEIGHTS } tr_fault_kind;
 
 // Says what the fault was, in the name of the operator `who`, and returns TR_BAD_DATA.
 tr_status tr_report_fault(const tr_fault *fault, const char *who);

@@ -233,6 +233,17 @@ static void training_attention_calls(tr_dtype type, visitor *visit)
           {0, 0, heads, 0, 3}, true, "BSND", "pse prefix softmaxIn dpse ");
 }
 
+static void random_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view flat = DENSE(type, n), square = DENSE(type, side, side + 2);
+    tr_view mask = DENSE(TR_U8, tr_ceil_div(side * (side + 2), 8));
+    VISIT("aclnnInplaceRandom", {transposed(square, 0, 1)}, {-9, 9, 5, 7});
+    VISIT("aclnnInplaceNormal", {flat}, {5, 7}, .rounds = true);
+    VISIT("aclnnDropoutGenMask", {DENSE(TR_U8, n / 8)}, {n / 8 * 8, 5, 7});
+    VISIT("aclnnDropoutDoMask", {square, mask, square});
+    VISIT("aclnnDropoutDoMask", {transposed(square, 0, 1), mask, square});
+}
+
 void for_each_family_call(int64_t bytes, visitor *visit)
 {
     // Each element size, and each way of computing.
@@ -249,6 +260,7 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         if (!tr_dtype_in(types[i], TR_FLOATS))
             continue;
         rope_calls(n, types[i], visit);
+        random_calls(n, side, types[i], visit);
         gradient_calls(n, side, types[i], visit);
         training_attention_calls(types[i], visit);
         window_calls(n, types[i], false, visit);

@@ -138,7 +138,9 @@ static void set_dropout(tr_sample *s, sizes z)
 {
     int64_t bytes = tr_ceil_div(z.batch * z.key_heads * z.group * z.queries * z.keys, 8);
     bool drops = tr_chance(s, 2);
-    if (drops)
+    tr_set_int(s, "seed", tr_draw(s, 0, 1000));
+    tr_set_int(s, "offset", tr_draw(s, 0, 1000));
+    if (drops && !tr_has(s, "seed"))
         tr_set_present(s, "dropMask", true);
     tr_set_shape(s, "dropMask", TR_SHAPE(bytes + tr_draw(s, 0, 1)));
     tr_set_real(s, "keepProb",

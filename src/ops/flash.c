@@ -3,6 +3,7 @@
 #include "ops/axes.h"
 #include "ops/gradient.h"
 #include "ops/heads.h"
+#include "ops/random.h"
 #include "plan/steps/attention_grad.h"
 
 #include <inttypes.h>
@@ -106,6 +107,12 @@ static tr_status prepare_dropout(tr_plan *p, flash *f)
     for (int64_t i = 0; i < f->sequences; i++)
         bits += count_scores(f, part_of(f, i));
     const int64_t bytes = tr_ceil_div(bits, 8);
+    if (!call->drop_mask && call->has_seed) {
+        f->kept = (tr_view){.shape = {bytes}, .rank = 1, .dtype = TR_U8};
+        TR_TRY(tr_temporary(p, &f->kept));
+        return tr_toss_coins(p, &f->kept, TR_SEEDED(call->seed, call->offset), TR_COIN_BITS,
+                             call->keep_prob);
+    }
     if (!call->drop_mask)
         return tr_refuse(p, "keepProb is %g, so dropMask is needed", call->keep_prob);
     f->kept = *call->drop_mask;

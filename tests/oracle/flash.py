@@ -3,6 +3,7 @@
 import numpy as np
 
 from .attention import by_heads, covering, hidden_in, in_layout
+from .draws import Stream
 from .harness.expected import Expected, size
 from .harness.numbers import F32, widen
 
@@ -11,6 +12,12 @@ def sequences(call, queries, keys):
     """The rows and columns of the scores that each sequence has."""
     ends = [call.get("actualSeqQLen") or [queries], call.get("actualSeqKvLen") or [keys]]
     return zip(*(map(slice, [0, *each], each) for each in ends), strict=True)
+
+
+def kept_bits(call, count):
+    if call["dropMask"] is None:
+        return Stream(call["seed"], call["offset"]).fractions(count, F32) < call["keepProb"]
+    return np.unpackbits(call["dropMask"], bitorder="little")
 
 
 class Scores:
@@ -32,7 +39,7 @@ class Scores:
         self.pse_scale = self.scale if call.get("pseType", 1) else 1
         self.hidden, self.factor = np.ones(dots.shape, bool), np.ones(dots.shape)
         drops = call["keepProb"] < 1
-        bits = np.unpackbits(call["dropMask"], bitorder="little") if drops else None
+        bits = kept_bits(call, dots.size) if drops else None
         for rows, cols in sequences(call, *dots.shape[2:]):
             block = pse[:, :, rows, cols]
             self.hidden[:, :, rows, cols] = (block == -np.inf) | hidden_in(block, call)

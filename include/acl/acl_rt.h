@@ -65,6 +65,9 @@ aclError aclrtCtxSetSysParamOpt(aclSysParamOpt opt, int64_t value);
 aclError aclrtGetSysParamOpt(aclSysParamOpt opt, int64_t *value);
 /* Floats overflow to infinity, so saturation is refused. */
 aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode);
+/* Attributes tune the vendor's diagnostics, so each is a hint that is dropped. */
+typedef int aclrtStreamAttr;
+aclError aclrtSetStreamAttribute(aclrtStream stream, aclrtStreamAttr attribute, void *value);
 /* Seconds after which a stuck operator would be stopped. None gets stuck, so none is stopped. */
 aclError aclrtSetOpExecuteTimeOut(uint32_t timeout);
 

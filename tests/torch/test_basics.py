@@ -101,6 +101,16 @@ def test_streams_and_events_order_work():
     assert start.elapsed_time(end) > 0
 
 
+def test_a_captured_graph_replays_on_new_data():
+    x = torch.zeros(3).npu()
+    graph = torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        y = x * 2 + 1
+    x.copy_(torch.arange(3))
+    graph.replay()
+    assert y.tolist() == [1, 3, 5]
+
+
 def test_two_devices():
     assert torch.npu.device_count() == 2
     x = torch.arange(4.0, device="npu:0")

@@ -1,4 +1,4 @@
-// Options of the process.
+// Options of the process and of streams.
 #include "api/ascendcl/calls.h"
 
 #include "api/lack.h"
@@ -30,6 +30,14 @@ aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode)
 {
     NEED_RANGE(mode, ACL_RT_OVERFLOW_MODE_SATURATION, ACL_RT_OVERFLOW_MODE_INFNAN);
     return mode == ACL_RT_OVERFLOW_MODE_INFNAN ? ACL_SUCCESS : TR_LACK("saturating floats");
+}
+
+aclError aclrtSetStreamAttribute(aclrtStream stream, aclrtStreamAttr attribute, void *value)
+{
+    (void)attribute;
+    NEED(value);
+    tr_stream *target;
+    return tr_find_stream(stream, __func__, &target);
 }
 
 aclError aclrtSetOpExecuteTimeOut(uint32_t timeout)

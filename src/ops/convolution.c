@@ -10,6 +10,7 @@
 
 // The values of cubeMathType that do not allow a lower precision.
 enum { KEEP_DTYPE = 0, ADD_IN_F32 = 4 };
+enum { MOST_PHASES = 16 };
 
 static tr_status check_channels(tr_plan *p, const tr_view *x, const tr_view *weight,
                                 const tr_view *bias, const tr_convolution *how, int64_t *channels)
@@ -89,11 +90,11 @@ static bool as_matrices(const tr_view *view, tr_view *matrices)
     return tr_join_last_axes(&images_first, TR_MOST_SLIDING_AXES, matrices);
 }
 
-static bool is_pointwise(const tr_window_params *params)
+static bool is_pointwise(const tr_window_params *params, const tr_view *out, const tr_view *x)
 {
     for (int axis = TR_AXIS_DEPTH; axis < TR_WINDOW_AXES; axis++) {
         const tr_window_axis *a = &params->axis[axis];
-        if (a->taps > 1 || a->stride > 1 || a->before || a->after)
+        if (a->taps > 1 || a->stride > 1 || a->before || out->shape[axis] != x->shape[axis])
             return false;
     }
     return true;
@@ -103,20 +104,68 @@ static bool is_pointwise(const tr_window_params *params)
 static tr_status convolve(tr_plan *p, tr_window_params params, const tr_view *out, const tr_view *x,
                           const tr_view *weights, const tr_view *bias)
 {
-    if (x->shape[TR_AXIS_CHANNEL] == 0)
+    if (tr_count(weights) == 0)
         return bias ? tr_assign(p, out, bias) : tr_fill(p, out, tr_integer(0));
     params.axis[TR_AXIS_CHANNEL].taps = x->shape[TR_AXIS_CHANNEL];
     params.compute = tr_compute_dtype(tr_promote(tr_promote(x->dtype, weights->dtype),
                                                  tr_promote(out->dtype, (bias ? bias : x)->dtype)));
     params.may_regroup |= tr_dtype_in(out->dtype, TR_HALVES);
     tr_view matrix[3];
-    if (!is_pointwise(&params) || !as_matrices(out, &matrix[0]) || !as_matrices(x, &matrix[1]) ||
-        matrix[0].shape[3] != matrix[1].shape[3] || (bias && !as_matrices(bias, &matrix[2])))
+    if (!is_pointwise(&params, out, x) || !as_matrices(out, &matrix[0]) ||
+        !as_matrices(x, &matrix[1]) || (bias && !as_matrices(bias, &matrix[2])))
         return tr_window(p, &params, out, x, weights, bias);
     tr_view factors = *weights;
     factors.rank = 3;
     return tr_matmul(p, &matrix[0], &factors, &matrix[1],
                      &(tr_matmul_extras){.bias = bias ? &matrix[2] : NULL});
+}
+
+// Scattering suits a matrix product. A transposed convolution with too few channels for one is
+// faster mirrored, which takes a step for each phase of its strides.
+static bool suits_phases(const tr_window_params *params, const tr_view *out)
+{
+    int64_t phases = 1;
+    for (int axis = TR_AXIS_DEPTH; axis < TR_WINDOW_AXES; axis++) {
+        const tr_window_axis *a = &params->axis[axis];
+        if (a->stride > 1 && a->dilation > 1 && a->taps > 1)
+            return false;
+        phases = tr_capped_mul(phases, a->stride);
+    }
+    return params->kind == TR_WINDOW_TRANSPOSED && phases <= MOST_PHASES &&
+           out->shape[TR_AXIS_CHANNEL] <= TR_WINDOW_FEW_CHANNELS;
+}
+
+// The outputs of a transposed convolution that are a whole number of strides apart take the same
+// taps.
+typedef struct {
+    tr_window_params params;
+    tr_view out, weights, bias;
+} phase;
+
+static phase narrow_to_phase(phase all, int axis, int64_t first)
+{
+    const tr_window_axis a = all.params.axis[axis];
+    const int64_t outputs = tr_ceil_div(all.out.shape[axis] - first, a.stride);
+    const int64_t first_tap = (first + a.before) % a.stride;
+    const int64_t taps = tr_ceil_div(tr_max64(a.taps - first_tap, 0), a.stride);
+    all.out = tr_slice(&all.out, axis, first, outputs, a.stride);
+    all.bias.shape[axis] = outputs;
+    all.weights = tr_slice(&all.weights, axis + 1, first_tap, taps, a.stride);
+    all.params.axis[axis] = (tr_window_axis){taps, 1, a.dilation, (first + a.before) / a.stride, 0};
+    return all;
+}
+
+static tr_status convolve_phases(tr_plan *p, const phase *all, int axis, const tr_view *x)
+{
+    if (axis == TR_WINDOW_AXES)
+        return convolve(p, all->params, &all->out, x, &all->weights,
+                        all->bias.slot == TR_NO_SLOT ? NULL : &all->bias);
+    for (int64_t first = 0; first < tr_min64(all->params.axis[axis].stride, all->out.shape[axis]);
+         first++) {
+        const phase part = narrow_to_phase(*all, axis, first);
+        TR_TRY(convolve_phases(p, &part, axis + 1, x));
+    }
+    return TR_OK;
 }
 
 // [first, second, ...] as [group, first, second, 1, depth, height, width].
@@ -135,12 +184,16 @@ static tr_status add_forward(tr_plan *p, const layer *l, const tr_view *out, con
     tr_view weights = grouped_weights(weight, l->groups);
     if (l->window.params.kind == TR_WINDOW_TRANSPOSED)
         weights = tr_swap_axes(&weights, 1, 2);
-    tr_view biases;
+    tr_view biases = {.slot = TR_NO_SLOT};
     if (bias) {
         biases = tr_with_rank(tr_split_axis(bias, 0, l->groups), TR_WINDOW_AXES, TR_AXIS_IMAGE);
         biases = tr_expand(&biases, &outputs);
     }
-    return convolve(p, l->window.params, &outputs, &inputs, &weights, bias ? &biases : NULL);
+    if (!suits_phases(&l->window.params, &outputs))
+        return convolve(p, l->window.params, &outputs, &inputs, &weights, bias ? &biases : NULL);
+    phase all = {l->window.params, outputs, weights, biases};
+    all.params.may_mirror = true;
+    return convolve_phases(p, &all, TR_AXIS_DEPTH, &inputs);
 }
 
 static tr_status add_input_gradient(tr_plan *p, layer l, const tr_view *out,

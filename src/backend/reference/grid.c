@@ -1,5 +1,5 @@
-#include "plan/steps/grid.h"
 #include "backend/reference/walk.h"
+#include "plan/grid_taps.h"
 
 // Here `at` is always an index of the samples.
 static tr_index coordinate_of(const tr_index *at, int axis)
@@ -15,7 +15,7 @@ static void list_taps(const tr_job *job, const tr_index *at, int slope_axis, tr_
         const tr_index index = coordinate_of(at, axis);
         point[axis] = tr_load(job, TR_GRID_POINTS, &index).re;
     }
-    tr_grid_taps_of(job->step, point, slope_axis, taps);
+    tr_grid_taps_of(grid, tr_grid_image(job->step), point, slope_axis, taps);
 }
 
 static char *tap_address(const tr_job *job, int operand, const tr_index *at, int64_t offset)

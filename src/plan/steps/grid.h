@@ -43,9 +43,6 @@ typedef struct {
     double weight[TR_GRID_MOST_TAPS];
 } tr_grid_taps;
 
-// With a `slope_axis` other than -1, the weights are their derivatives by that coordinate.
-void tr_grid_taps_of(const tr_step *step, const double *point, int slope_axis, tr_grid_taps *taps);
-
 // The nest is N, C, D', H', W'. A block never splits what one element of out adds up: to spread it
 // has all the points, and for slopes all the channels.
 enum { TR_GRID_CHUNK = 64 }; // points whose taps are listed at a time

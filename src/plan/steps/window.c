@@ -5,8 +5,9 @@
 #include "plan/window_scratch.h"
 #include "plan/winograd.h"
 
+#include <string.h>
+
 enum {
-    FEW_CHANNELS = 3, // of out; for so few, packing costs more than a register tile saves
     SMALL_PLANE = 16,
     MOST_TAPS = TR_WINDOW_MOST_TAPS,
 
@@ -56,6 +57,20 @@ tr_status tr_window(tr_plan *p, const tr_window_params *window, const tr_view *o
                                           .params_size = sizeof *window});
 }
 
+void tr_mirror_window(const tr_step *step, tr_mirror *mirror)
+{
+    *mirror = (tr_mirror){.step = *step, .window = *(const tr_window_params *)step->params};
+    mirror->step.params = &mirror->window;
+    mirror->step.operand = memcpy(mirror->operand, step->operand, sizeof mirror->operand);
+    mirror->window.kind = TR_WINDOW_CONVOLVE;
+    mirror->window.may_mirror = false;
+    for (int axis = DEPTH; axis < AXES; axis++) {
+        tr_window_axis *a = &mirror->window.axis[axis];
+        a->before = (a->taps - 1) * a->dilation - a->before;
+        mirror->operand[TR_WINDOW_WEIGHTS] = tr_flip(&mirror->operand[TR_WINDOW_WEIGHTS], axis + 1);
+    }
+}
+
 static int64_t count_taps(const tr_window_params *window)
 {
     int64_t taps = 1;
@@ -90,7 +105,7 @@ static tr_window_variant choose_variant(const tr_step *step)
         return regrouped;
     if (window->kind == TR_WINDOW_TRANSPOSED)
         return TR_WINDOW_SCATTERS;
-    if (window->kind == TR_WINDOW_CONVOLVE && out->shape[CHANNEL] > FEW_CHANNELS)
+    if (window->kind == TR_WINDOW_CONVOLVE && out->shape[CHANNEL] > TR_WINDOW_FEW_CHANNELS)
         return TR_WINDOW_PANELS;
     if (suits_band(window, out, x))
         return TR_WINDOW_MAXIMA;
@@ -333,6 +348,11 @@ void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
                                         "staged groups",       "pixels in place",
                                         "packed patches",      "scattered products",
                                         "transformed squares", "sums of transformed squares"};
+    tr_mirror mirror;
+    if (((const tr_window_params *)step->params)->may_mirror) {
+        tr_mirror_window(step, &mirror);
+        step = &mirror.step;
+    }
     tr_window_variant variant = choose_variant(step);
     tiling->nest = (tr_nest){.operands = 1};
     for (int loop = 0; loop < AXES; loop++)

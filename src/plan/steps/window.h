@@ -3,8 +3,9 @@
 // Operands, as [group, channel, image, depth, height, width]: out, x, and for the convolutions the
 // weights [group, out's channel, x's channel, 1, depth, height, width] and a bias, which has out's
 // shape and may be absent. Along each axis, tap t of output o is x[o * stride + t * dilation -
-// before], or `padding` outside x. The channel axis is a window too: it has one output, and a tap
-// for each of x's channels. Operands are converted to `compute`, and results to out's dtype once.
+// before], or `padding` outside x; `before` may be negative. The channel axis is a window too: it
+// has one output, and a tap for each of x's channels. Operands are converted to `compute`, and
+// results to out's dtype once.
 #pragma once
 
 #include "plan/plan.h"
@@ -43,11 +44,22 @@ typedef struct {
     // A convolution may multiply sums of taps by sums of weights. Its error is then relative to
     // the products of any tap in the window with any weight of the same pair of channels.
     bool may_regroup;
+    bool may_mirror; // a hint, for a transposed convolution whose strides are 1
 } tr_window_params;
 
 // x is not empty unless out is. `weights` and `bias` may be NULL.
 tr_status tr_window(tr_plan *p, const tr_window_params *window, const tr_view *out,
                     const tr_view *x, const tr_view *weights, const tr_view *bias);
+
+// A step with may_mirror as a plain convolution, with flipped weights. The two differ only in that
+// this one multiplies padding, so it serves if every weight is finite. It must not be moved.
+typedef struct {
+    tr_step step;
+    tr_window_params window;
+    tr_view operand[TR_WINDOW_VIEWS];
+} tr_mirror;
+
+void tr_mirror_window(const tr_step *step, tr_mirror *mirror);
 
 // How many taps of output `at` an average counts along an axis of x with this extent.
 TR_INLINE int64_t tr_counted_taps(const tr_window_params *window, int axis, int64_t extent,
@@ -81,7 +93,8 @@ extern const int tr_window_order[][TR_WINDOW_AXES];
 
 enum {
     TR_WINDOW_VECTOR_BYTES = 32, // of the widest instruction set
-    TR_WINDOW_MOST_TAPS = 384,   // in a chunk, unless it scatters
+    TR_WINDOW_FEW_CHANNELS = 3, // of out; for so few, packing costs more than a register tile saves
+    TR_WINDOW_MOST_TAPS = 384,  // in a chunk, unless it scatters
 
     // A band takes the place of the stage. Each row has a margin of a vector at both ends.
     TR_WINDOW_BAND_ROWS = 8,

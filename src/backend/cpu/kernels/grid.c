@@ -1,5 +1,5 @@
 // The grid step: the taps of a chunk of points are listed once, and serve every channel.
-#include "plan/steps/grid.h"
+#include "plan/grid_taps.h"
 
 #include "backend/cpu/kernels/matrix.h"
 #include "backend/cpu/kernels/vec.h"
@@ -12,7 +12,7 @@ typedef struct {
     int64_t at[RANK];
     int64_t points, channels_end;
     tr_grid_taps *taps;
-    double point[CHUNK][TR_GRID_AXES];
+    double coordinate[TR_GRID_AXES][CHUNK];
     double value[CHANNELS][CHUNK];
 } chunk;
 
@@ -25,12 +25,12 @@ static int64_t offset_in(const chunk *c, int operand, const int64_t *index, int 
     return offset * tr_dtype_size(view->dtype);
 }
 
-// Of an operand with the grid's shape: a row for each point.
+// Of an operand with the grid's shape: a row for each coordinate.
 static tr_matrix points_of(const chunk *c, int operand)
 {
     const int64_t index[] = {c->at[IMAGE], c->at[DEPTH], c->at[HEIGHT], c->at[WIDTH]};
-    return tr_operand_matrix(c->job, operand, offset_in(c, operand, index, RANK - 1), RANK - 2,
-                             RANK - 1);
+    return tr_operand_matrix(c->job, operand, offset_in(c, operand, index, RANK - 1), RANK - 1,
+                             RANK - 2);
 }
 
 // Of one with the samples' shape: a row for each channel.
@@ -45,9 +45,9 @@ static char *plane_of(const chunk *c, int operand, int64_t row)
            offset_in(c, operand, (int64_t[]){c->at[IMAGE], c->at[CHANNEL] + row}, 2);
 }
 
-static tr_rows rows_of(double *data, int64_t pitch)
+static tr_rows rows_of(double *data)
 {
-    return (tr_rows){(char *)data, pitch * (int64_t)sizeof(double), TR_F64, false};
+    return (tr_rows){(char *)data, CHUNK * (int64_t)sizeof(double), TR_F64, false};
 }
 
 TR_INLINE double load(tr_dtype dtype, const char *plane, int64_t offset)
@@ -114,14 +114,34 @@ static void add_slopes(const chunk *c, int64_t row, double *slope)
         slope[i] += c->value[row][i] * sample[i];
 }
 
+TR_INLINE void list_taps_as(tr_grid_params grid, chunk *c, int slope_axis)
+{
+    const tr_view image = *tr_grid_image(c->job->step);
+    for (int64_t i = 0; i < c->points; i++)
+        tr_grid_taps_of(&grid, &image,
+                        (double[]){c->coordinate[0][i], c->coordinate[1][i], c->coordinate[2][i]},
+                        slope_axis, &c->taps[i]);
+}
+
+// The compiler makes a shorter loop of the usual case, in which it knows the mode and the axes.
+static void list_taps(chunk *c, int slope_axis)
+{
+    const tr_grid_params grid = *(const tr_grid_params *)c->job->step->params;
+    if (grid.mode == TR_GRID_LINEAR && grid.axes == 2 && slope_axis == -1)
+        list_taps_as((tr_grid_params){grid.kind, TR_GRID_LINEAR, grid.padding, grid.aligns_corners,
+                                      2, grid.compute},
+                     c, -1);
+    else
+        list_taps_as(grid, c, slope_axis);
+}
+
 // `slope_axis` and `slope` are for the grid's gradient.
 static void visit_channels(chunk *c, int slope_axis, double *slope)
 {
     const tr_grid_params *grid = c->job->step->params;
-    const tr_rows values = rows_of(c->value[0], CHUNK);
+    const tr_rows values = rows_of(c->value[0]);
     const int64_t first = c->at[CHANNEL];
-    for (int64_t i = 0; i < c->points; i++)
-        tr_grid_taps_of(c->job->step, c->point[i], slope_axis, &c->taps[i]);
+    list_taps(c, slope_axis);
     for (int64_t rows; c->at[CHANNEL] < c->channels_end; c->at[CHANNEL] += rows) {
         rows = tr_min64(c->channels_end - c->at[CHANNEL], CHANNELS);
         const tr_matrix samples =
@@ -148,8 +168,8 @@ static void run_chunk(chunk *c)
 {
     const tr_grid_params *grid = c->job->step->params;
     const tr_matrix points = points_of(c, TR_GRID_POINTS);
-    const tr_rows coordinates = rows_of(c->point[0], TR_GRID_AXES);
-    tr_fetch_matrix(&coordinates, &points, c->points, grid->axes);
+    const tr_rows coordinates = rows_of(c->coordinate[0]);
+    tr_fetch_matrix(&coordinates, &points, grid->axes, c->points);
     if (grid->kind != TR_GRID_SLOPES) {
         visit_channels(c, -1, NULL);
         return;
@@ -157,8 +177,8 @@ static void run_chunk(chunk *c)
     double slope[TR_GRID_AXES][CHUNK] = {{0}};
     for (int axis = 0; axis < grid->axes; axis++)
         visit_channels(c, axis, slope[axis]);
-    const tr_matrix out = tr_transposed(points_of(c, TR_GRID_OUT));
-    const tr_rows slopes = rows_of(slope[0], CHUNK);
+    const tr_matrix out = points_of(c, TR_GRID_OUT);
+    const tr_rows slopes = rows_of(slope[0]);
     tr_store_matrix(&out, &slopes, grid->axes, c->points);
 }
 

@@ -115,7 +115,7 @@ static void transfer(const cursor *c, int operand, tr_run places)
         tr_convert_rows(stores ? &raw : &held, stores ? &held : &raw, 1, count * c->layout.pitch,
                         false);
     if (stores)
-        tr_move_box(&box, own, stride, raw.data, raw_stride, false);
+        tr_move_box(&box, own, stride, raw.data, raw_stride, c->work->streams);
 }
 
 static void run_block(cursor *c, const tr_resample_loops *loops)
@@ -154,6 +154,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &c.block))
         run_block(&c, c.resample->compute == TR_F32 ? &TR_KERNEL(resample_loops_f32)
                                                     : &TR_KERNEL(resample_loops_f64));
+    vec_fence(work->streams);
 }
 
 TR_CPU_STEP(resample)(const tr_job *job)

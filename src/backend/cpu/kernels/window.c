@@ -1,9 +1,11 @@
 // The window step: walks the blocks, and unfolds.
 #include "backend/cpu/kernels/window.h"
 
+#include <math.h>
+
 typedef struct {
     const tr_job *job;
-    tr_tiling tiling;
+    const tr_tiling *tiling;
     tr_window_layout layout;
 } window_work;
 
@@ -52,7 +54,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
                           .view = work->job->step->operand,
                           .window = window,
                           .layout = &work->layout,
-                          .variant = work->tiling.variant,
+                          .variant = work->tiling->variant,
                           .size = tr_dtype_size(window->compute),
                           .scratch = scratch,
                           .tap_offset = tap_offset};
@@ -66,44 +68,74 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
 
     tr_window_block *kernel = choose_kernel(&c);
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
-        c.block = tr_region_of(&work->tiling, &block);
+    tr_block_at(work->tiling, begin, &block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(work->tiling, &block)) {
+        c.block = tr_region_of(work->tiling, &block);
         kernel(&c);
     }
 }
 
-static tr_cpu_step run_window;
-
-// Differences of infinities are NaN, so if a result is not finite the step runs again as written.
-static tr_status run_regrouped(const tr_job *job, const tr_tiling *tiling)
-{
-    bool is_finite;
-    TR_TRY(tr_run_winograd(job, tiling, &is_finite));
-    if (is_finite)
-        return TR_OK;
-    tr_window_params window = *(const tr_window_params *)job->step->params;
-    tr_step step = *job->step;
-    tr_job plain = *job;
-    window.may_regroup = false;
-    step.params = &window;
-    plain.step = &step;
-    return run_window(&plain);
-}
-
-static tr_status run_window(const tr_job *job)
+static tr_status run_plain(const tr_job *job, const tr_tiling *tiling)
 {
     window_work work;
     work.job = job;
-    tr_tile(job->step, tr_pool_threads(), &work.tiling);
-    if (tr_regroups(work.tiling.variant))
-        return run_regrouped(job, &work.tiling);
-    tr_window_lay_out(job->step, &work.tiling, &work.layout);
-    return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch,
-                       run_blocks, &work);
+    work.tiling = tiling;
+    tr_window_lay_out(job->step, tiling, &work.layout);
+    return tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, run_blocks, &work);
+}
+
+// Without the short cuts, which turn some infinities into NaN.
+static tr_status run_as_written(tr_job job)
+{
+    tr_window_params window = *(const tr_window_params *)job.step->params;
+    tr_step step = *job.step;
+    tr_tiling tiling;
+    window.may_regroup = window.may_mirror = false;
+    step.params = &window;
+    job.step = &step;
+    tr_tile(&step, tr_pool_threads(), &tiling);
+    return run_plain(&job, &tiling);
+}
+
+static tr_status run_tiled(const tr_job *job)
+{
+    tr_tiling tiling;
+    tr_tile(job->step, tr_pool_threads(), &tiling);
+    if (!tr_regroups(tiling.variant))
+        return run_plain(job, &tiling);
+    bool is_finite;
+    TR_TRY(tr_run_winograd(job, &tiling, &is_finite));
+    return is_finite ? TR_OK : run_as_written(*job);
+}
+
+static bool is_finite_from(const tr_nest *nest, int loop, tr_dtype dtype, const char *data)
+{
+    for (int64_t i = 0; i < nest->shape[loop]; i++) {
+        const char *at = data + i * nest->stride[0][loop];
+        if (loop == nest->rank - 1 ? !isfinite(tr_read(dtype, at).re)
+                                   : !is_finite_from(nest, loop + 1, dtype, at))
+            return false;
+    }
+    return true;
+}
+
+static tr_status run_mirrored(tr_job job)
+{
+    const tr_view *weights = &job.step->operand[TR_WINDOW_WEIGHTS];
+    tr_nest nest;
+    tr_nest_of(&nest, weights, 1, 0);
+    if (!is_finite_from(&nest, 0, weights->dtype, job.data[TR_WINDOW_WEIGHTS] + nest.start[0]))
+        return run_as_written(job);
+    tr_mirror mirror;
+    tr_mirror_window(job.step, &mirror);
+    job.step = &mirror.step;
+    job.data[TR_WINDOW_WEIGHTS] += (mirror.operand[TR_WINDOW_WEIGHTS].offset - weights->offset) *
+                                   tr_dtype_size(weights->dtype);
+    return run_tiled(&job);
 }
 
 TR_CPU_STEP(window)(const tr_job *job)
 {
-    return run_window(job);
+    const tr_window_params *window = job->step->params;
+    return window->may_mirror ? run_mirrored(*job) : run_tiled(job);
 }

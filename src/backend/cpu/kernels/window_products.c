@@ -35,6 +35,40 @@ TR_INLINE void pack_panel(const tr_window_cursor *c, moves m, int count, char *p
     }
 }
 
+// With one place in each image, as for the gradient of a kernel of 1 by 1, only the taps make runs.
+static bool packs_by_transposing(const tr_window_cursor *c, const tr_region *places)
+{
+    for (int axis = DEPTH; axis < AXES; axis++)
+        if (places->extent[axis] > 1 || c->layout->stage_axis[axis].phases > 1)
+            return false;
+    return true;
+}
+
+static tr_panels transpose_stage(const tr_window_cursor *c, int64_t images, const tr_region *taps)
+{
+    const tr_stage_axis *stage = c->layout->stage_axis;
+    const tr_panels panels = {c->scratch + c->layout->panels,
+                              tr_region_count(taps, CHANNEL) * TR_PANEL_ROW_BYTES};
+    // The images take the place of the groups' axis, and of the taps' own there is one.
+    tr_region box = *taps;
+    int64_t to[AXES] = {c->size};
+    int64_t from[AXES] = {stage[IMAGE].place_stride * c->size};
+    for (int axis = CHANNEL; axis < AXES; axis++) {
+        to[axis] = tr_region_count(taps, axis + 1) * TR_PANEL_ROW_BYTES;
+        from[axis] = stage[axis].shift * stage[axis].place_stride * c->size;
+    }
+    const int64_t width = TR_PANEL_ROW_BYTES / c->size;
+    for (int64_t first = 0; first < images; first += width) {
+        char *panel = panels.data + first / width * panels.stride;
+        box.extent[GROUP] = tr_min64(width, images - first);
+        if (box.extent[GROUP] < width)
+            memset(panel, 0, (size_t)panels.stride);
+        tr_move_box(&(tr_box){AXES, box.extent, c->size}, panel, to,
+                    c->scratch + c->layout->stage + first * from[GROUP], from, false);
+    }
+    return panels;
+}
+
 // Packs `depth` taps of each staged place.
 static tr_panels pack_stage(const tr_window_cursor *c, const tr_region *places, int64_t depth)
 {
@@ -115,7 +149,9 @@ void TR_KERNEL(multiply_patches)(tr_window_cursor *c)
     do {
         product.depth = tr_region_count(&taps, CHANNEL);
         tr_stage(c, c->window->axis, &c->block, &taps);
-        const tr_panels panels = pack_stage(c, &c->block, product.depth);
+        const tr_panels panels = packs_by_transposing(c, &c->block)
+                                     ? transpose_stage(c, c->block.extent[IMAGE], &taps)
+                                     : pack_stage(c, &c->block, product.depth);
         for (int64_t row = 0; row < c->block.extent[CHANNEL]; row += STRIP) {
             product.rows = tr_min64(STRIP, c->block.extent[CHANNEL] - row);
             product.sums = tr_rows_from(sums, row);

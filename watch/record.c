@@ -127,6 +127,7 @@ static void take_range(const input *in)
     int64_t size = tr_dtype_size(view.dtype);
     tr_data range = {.kind = TR_DATA_RANGE, .low = INFINITY, .high = -INFINITY};
     uint64_t state = 0;
+    bool has_zero = false;
     for (int i = 0; i < RANGE_SAMPLES; i++) {
         int64_t place = view.offset;
         for (int axis = 0; axis < view.rank; axis++)
@@ -134,11 +135,15 @@ static void take_range(const input *in)
         char element[TR_MAX_ELEMENT_SIZE];
         tr_peek(element, in->storage + place * size, size);
         double value = tr_read(view.dtype, element).re;
+        has_zero |= value == 0;
         if (isfinite(value)) {
             range.low = fmin(range.low, value);
             range.high = fmax(range.high, value);
         }
     }
+    bool may_be_divisor = tr_dtype_in(view.dtype, TR_INTEGERS) && !has_zero;
+    if (may_be_divisor && range.low < 0 && range.high > 0)
+        range.low = 1;
     if (range.low <= range.high)
         in->tensor->data = range;
 }

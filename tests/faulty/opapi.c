@@ -25,7 +25,7 @@ static aclnnStatus prepare(const char *name, const tr_value *value, const aclTen
 
 static aclnnStatus execute(const char *name, aclOpExecutor *executor, aclrtStream stream)
 {
-    return tr_execute(tr_find_op(name), executor, stream);
+    return tr_execute(NULL, 0, executor, stream, tr_find_op(name));
 }
 
 // The end of a dense output that leaves a tail after at least one whole vector; else NULL.

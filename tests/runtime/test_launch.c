@@ -88,7 +88,7 @@ TEST(a_member_of_a_long_list_is_rebound)
     assert_refused(aclSetDynamicOutputTensorAddr(executor, 0, 0, NULL, out.data), TR_INVALID,
                    "not a list");
     assert_refused(aclSetTensorAddr(executor, 0, NULL, out.data), TR_INVALID, "is a list");
-    assert_ok(tr_execute(&op, executor, NULL));
+    assert_ok(tr_execute(NULL, 0, executor, NULL, &op));
     for (int i = 0; i < MEMBERS; i++)
         assert_true(tensor_get(&out, i).re == (i == 70 ? 5 : i));
     assert_ok(aclDestroyTensorList(list));

@@ -64,7 +64,7 @@ aclError call_run(const call *c)
     uint64_t workspace;
     aclOpExecutor *executor;
     TR_TRY(tr_prepare(c->op, c->value, &workspace, &executor));
-    TR_TRY(tr_execute(c->op, executor, NULL));
+    TR_TRY(tr_execute(NULL, 0, executor, NULL, c->op));
     return aclrtSynchronizeStream(NULL);
 }
 

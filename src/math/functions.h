@@ -35,12 +35,15 @@
     X(norm_gradient, 6, 0, FLOAT, COMPACT)    \
     X(lerp, 3, 0, FLOAT, COMPACT)
 
-// In predicates.h.
+// In predicates.h. On the CPU, each has a further loop that writes bools, which needs it RARE.
 #define TR_PREDICATE_FUNCTIONS(X)     \
-    X(eq, 2, 0, ANY, COMPACT)         \
-    X(ne, 2, 0, ANY, COMPACT)         \
-    X(gt, 2, 0, ORDERED, COMPACT)     \
-    X(ge, 2, 0, ORDERED, COMPACT)     \
+    X(eq, 2, 0, ANY, RARE)            \
+    X(ne, 2, 0, ANY, RARE)            \
+    X(gt, 2, 0, ORDERED, RARE)        \
+    X(ge, 2, 0, ORDERED, RARE)        \
+    X(both, 2, 0, INTEGER, RARE)      \
+    X(either, 2, 0, INTEGER, RARE)    \
+    X(just_one, 2, 0, INTEGER, RARE)  \
     X(is_finite, 1, 0, ANY, RARE)     \
     X(is_infinite, 1, 0, FLOAT, RARE) \
     X(sign_bit, 1, 0, FLOAT, RARE)    \
@@ -222,4 +225,15 @@ TR_INLINE bool tr_divides(tr_fn fn, tr_dtype compute)
     return (fn == TR_FN_trunc_div || fn == TR_FN_floor_div || fn == TR_FN_fmod ||
             fn == TR_FN_remainder) &&
            !tr_dtype_in(compute, TR_INEXACT);
+}
+
+static inline bool tr_is_predicate(tr_fn fn)
+{
+#define TR_FN_CASE(name, ...) case TR_FN_##name:
+    switch (fn) {
+        TR_PREDICATE_FUNCTIONS(TR_FN_CASE)
+        return true;
+    default:
+        return false;
+    }
 }

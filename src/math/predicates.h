@@ -32,6 +32,23 @@ TR_INLINE lane tr_ge(const lane *x)
 }
 #endif
 
+#ifdef TR_LANE_INTEGER
+TR_INLINE lane tr_both(const lane *x)
+{
+    return TR_ONE_IF((x[0] != 0) & (x[1] != 0));
+}
+
+TR_INLINE lane tr_either(const lane *x)
+{
+    return TR_ONE_IF((x[0] != 0) | (x[1] != 0));
+}
+
+TR_INLINE lane tr_just_one(const lane *x)
+{
+    return TR_ONE_IF((x[0] != 0) ^ (x[1] != 0));
+}
+#endif
+
 #ifdef TR_LANE_FLOAT
 TR_INLINE lane tr_is_infinite(const lane *x)
 {

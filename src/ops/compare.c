@@ -12,6 +12,12 @@ tr_status tr_plan_is_close(tr_plan *p, const tr_view *self, const tr_view *other
                                   TR_CONSTANTS(rtol, atol, equal_nan));
 }
 
+// Bools as the bytes that they are, which no pass then has to turn into 0 and 1.
+static tr_view bools_as_bytes(const tr_view *view)
+{
+    return view->dtype == TR_BOOL ? tr_as_bits(view) : *view;
+}
+
 tr_status tr_plan_logical(tr_plan *p, tr_fn fn, const tr_view *self, const tr_view *other,
                           tr_view *out)
 {
@@ -20,7 +26,9 @@ tr_status tr_plan_logical(tr_plan *p, tr_fn fn, const tr_view *self, const tr_vi
     TR_TRY(tr_broadcast(p, in->view, 2, &result));
     result.dtype = TR_BOOL;
     TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
-    return tr_map(p, fn, TR_BOOL, out, in);
+    const tr_view operand[] = {bools_as_bytes(self), bools_as_bytes(other)};
+    bool are_bytes = operand[0].dtype == TR_U8 && operand[1].dtype == TR_U8;
+    return tr_map(p, fn, are_bytes ? TR_U8 : TR_BOOL, out, TR_INPUTS(&operand[0], &operand[1]));
 }
 
 // The number 0, which promotes nothing.
@@ -35,11 +43,23 @@ tr_status tr_plan_logical_not(tr_plan *p, const tr_view *self, tr_view *out)
 {
     tr_view zero;
     TR_TRY(make_zero(p, &zero));
-    return tr_plan_predicate(p, TR_FN_eq, out, TR_INPUTS(self, &zero));
+    const tr_view operand = bools_as_bytes(self);
+    return tr_plan_predicate(p, TR_FN_eq, out, TR_INPUTS(&operand, &zero));
+}
+
+tr_status tr_plan_bitwise(tr_plan *p, tr_fn fn, const tr_view *self, const tr_view *other,
+                          tr_view *out)
+{
+    if (self->dtype != TR_BOOL || other->dtype != TR_BOOL)
+        return tr_plan_map(p, fn, out, TR_INPUTS(self, other));
+    fn = fn == TR_FN_bit_and ? TR_FN_both : fn == TR_FN_bit_or ? TR_FN_either : TR_FN_just_one;
+    return tr_plan_logical(p, fn, self, other, out);
 }
 
 tr_status tr_plan_bitwise_not(tr_plan *p, const tr_view *self, tr_view *out)
 {
+    if (self->dtype == TR_BOOL)
+        return tr_plan_logical_not(p, self, out);
     tr_view ones;
     TR_TRY(tr_scalar(p, self->dtype, tr_integer(-1), &ones));
     return tr_plan_map(p, TR_FN_bit_xor, out, TR_INPUTS(self, &ones));
@@ -55,7 +75,14 @@ tr_status tr_plan_where(tr_plan *p, const tr_view *condition, const tr_view *sel
     TR_TRY(tr_broadcast(p, in->view, 3, &result));
     result.dtype = values.dtype;
     TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
-    return tr_map(p, TR_FN_masked_fill, result.dtype, out, TR_INPUTS(other, condition, self));
+    tr_view mask = *condition;
+    mask.dtype = TR_BOOL;
+    if (self->dtype != out->dtype || other->dtype != out->dtype ||
+        !tr_dtype_in(out->dtype, TR_HALVES))
+        return tr_map(p, TR_FN_masked_fill, result.dtype, out, TR_INPUTS(other, &mask, self));
+    // Picking needs no conversion to f32 and back.
+    const tr_view bits[] = {tr_as_bits(out), tr_as_bits(other), tr_as_bits(self)};
+    return tr_map(p, TR_FN_masked_fill, TR_U16, &bits[0], TR_INPUTS(&bits[1], &mask, &bits[2]));
 }
 
 static tr_number extreme_of(tr_dtype dtype, bool is_highest)

@@ -8,10 +8,13 @@
 tr_status tr_plan_is_close(tr_plan *p, const tr_view *self, const tr_view *other, double rtol,
                            double atol, bool equal_nan, tr_view *out);
 
-// `fn` is bit_and, bit_or or bit_xor, which is applied to whether each operand is not zero.
+// `fn` is both, either or just_one.
 tr_status tr_plan_logical(tr_plan *p, tr_fn fn, const tr_view *self, const tr_view *other,
                           tr_view *out);
 tr_status tr_plan_logical_not(tr_plan *p, const tr_view *self, tr_view *out);
+// `fn` is bit_and, bit_or or bit_xor.
+tr_status tr_plan_bitwise(tr_plan *p, tr_fn fn, const tr_view *self, const tr_view *other,
+                          tr_view *out);
 tr_status tr_plan_bitwise_not(tr_plan *p, const tr_view *self, tr_view *out);
 
 tr_status tr_plan_where(tr_plan *p, const tr_view *condition, const tr_view *self,

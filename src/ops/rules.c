@@ -176,3 +176,12 @@ tr_view tr_complex_part(const tr_view *view, int part)
         parts.stride[axis] *= 2;
     return parts;
 }
+
+tr_view tr_as_bits(const tr_view *view)
+{
+    static const tr_dtype by_size[] = {
+        [1] = TR_U8, [2] = TR_U16, [4] = TR_U32, [8] = TR_U64, [16] = TR_C128};
+    tr_view bits = *view;
+    bits.dtype = by_size[tr_dtype_size(view->dtype)];
+    return bits;
+}

@@ -37,3 +37,5 @@ tr_status tr_broadcast(tr_plan *p, const tr_view *const views[], int count, tr_v
 
 // The real (0) or imaginary (1) parts. A real view is its own real part.
 tr_view tr_complex_part(const tr_view *view, int part);
+// The same elements as unsigned integers of their size, to be moved but not computed with.
+tr_view tr_as_bits(const tr_view *view);

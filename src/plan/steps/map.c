@@ -112,7 +112,7 @@ static bool needs_no_buffer(const tr_step *step, const tr_nest *nest)
         tr_dtype dtype = step->operand[i].dtype;
         int64_t stride = nest->stride[i][nest->rank - 1];
         bool may_repeat = map->fn != TR_FN_copy || dtype == map->compute;
-        if (tr_map_converts(map, dtype) ||
+        if (tr_map_buffers(step, i) ||
             (stride != tr_dtype_size(dtype) && !(stride == 0 && may_repeat)))
             return false;
     }

@@ -38,3 +38,20 @@ static inline bool tr_map_converts(const tr_map_params *map, tr_dtype dtype)
 {
     return map->fn != TR_FN_copy && (tr_compute_dtype(dtype) != map->compute || dtype == TR_BOOL);
 }
+
+// The operand that may be bool with no such pass, in a step of its own: a predicate's result or a
+// mask. -1 if there is none.
+static inline int tr_map_bool_operand(const tr_map_params *map)
+{
+    if (tr_dtype_in(map->compute, TR_COMPLEX))
+        return -1;
+    return map->fn == TR_FN_masked_fill ? 2 : tr_is_predicate(map->fn) ? 0 : -1;
+}
+
+// Whether operand i of a map step passes through a buffer to be converted.
+static inline bool tr_map_buffers(const tr_step *step, int i)
+{
+    const tr_map_params *map = (const tr_map_params *)step->params;
+    tr_dtype dtype = step->operand[i].dtype;
+    return tr_map_converts(map, dtype) && !(dtype == TR_BOOL && i == tr_map_bool_operand(map));
+}

@@ -42,7 +42,9 @@ void tr_map_rows(tr_fn fn, tr_dtype compute, const tr_rows *operand, int64_t row
 {
 #define ROW(DTYPE, dtype) [TR_##DTYPE] = &TR_KERNEL(map_loops_##dtype),
     static const tr_map_loops *const loops[] = {ROW(BOOL, u8) TR_COMPUTE_TYPES(ROW)};
-    tr_map_loop *loop = loops[compute]->map[fn];
+    tr_map_loop *loop = loops[compute]->with_bool[fn];
+    if (!loop || operand[tr_map_bool_operand(&(tr_map_params){fn, compute})].dtype != TR_BOOL)
+        loop = loops[compute]->map[fn];
     int64_t size = tr_dtype_size(compute);
     if (cols * size >= VEC_BYTES) {
         int64_t bytes = cols * tr_dtype_size(operand[0].dtype);
@@ -114,7 +116,7 @@ static void prepare_input(cursor *c, int i)
         tr_move_box(&box, c->operand[i].data, NULL, c->origin[i], c->work->tiling.nest.stride[i],
                     false);
     }
-    if (tr_map_converts(map, dtype_of(c, i)))
+    if (tr_map_buffers(c->work->job->step, i))
         c->operand[i] = convert_input(c, i, c->operand[i], map->compute);
 }
 
@@ -148,7 +150,7 @@ static void map_block(cursor *c)
     bool streams = c->work->streams && !is_packed(c, 0);
     if (map->fn == TR_FN_copy) {
         tr_convert_rows(&out, &c->operand[1], c->rows, c->cols, streams);
-    } else if (tr_map_converts(map, out.dtype)) {
+    } else if (tr_map_buffers(step, 0)) {
         c->operand[0] = buffer_rows(c, 0, FOR_CONVERTING, map->compute);
         tr_map_rows(map->fn, map->compute, c->operand, c->rows, c->cols, false);
         tr_convert_rows(&out, &c->operand[0], c->rows, c->cols, streams);
@@ -230,7 +232,7 @@ static bool map_small_row(const tr_job *job)
             is_dense &= view->stride[axis] == stride || view->shape[axis] == 1;
             repeats &= view->stride[axis] == 0;
         }
-        if (!(is_dense || repeats) || tr_map_converts(map, view->dtype))
+        if (!(is_dense || repeats) || tr_map_buffers(step, i))
             return false;
         operand[i] = (tr_rows){job->data[i], 0, view->dtype, repeats};
     } while (i++ < tr_fns[map->fn].inputs);

@@ -6,6 +6,10 @@
 #include "backend/cpu/kernels/map_table.h"
 #include "math/formulas.h"
 
+#ifndef TR_LANE_COMPLEX
+#include "backend/cpu/kernels/map_bools.h"
+#endif
+
 enum { GROUP = 4, ALIGNED_ROW_BYTES = 1024 };
 
 typedef enum {
@@ -219,16 +223,25 @@ TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_row
         map_rows((loop_form){tr_##name, inputs, GROUP / 2, ANY_FLOAT}, operand, rows, cols, \
                  streams);                                                                  \
     }
-#define LOOP_BY_STRIPS(name, inputs)                                            \
-    static void strip_##name(char *out, const strip_input *in, int64_t vectors) \
-    {                                                                           \
-        run_strip(tr_##name, inputs, out, in, vectors);                         \
-    }                                                                           \
-    MAP_LOOP(name)                                                              \
-    {                                                                           \
-        (void)streams;                                                          \
-        map_by_strips(strip_##name, inputs, operand, rows, cols);               \
+#define STRIP_LOOP(name) static void strip_##name(char *out, const strip_input *in, int64_t vectors)
+#define LOOP_OVER_STRIP(name, inputs)                             \
+    MAP_LOOP(name)                                                \
+    {                                                             \
+        (void)streams;                                            \
+        map_by_strips(strip_##name, inputs, operand, rows, cols); \
     }
+#define LOOP_BY_STRIPS(name, inputs)                    \
+    STRIP_LOOP(name)                                    \
+    {                                                   \
+        run_strip(tr_##name, inputs, out, in, vectors); \
+    }                                                   \
+    LOOP_OVER_STRIP(name, inputs)
+#define LOOP_TO_BOOLS(name, inputs)                                             \
+    STRIP_LOOP(name##_to_bools)                                                 \
+    {                                                                           \
+        run_predicate_strip(tr_##name, strip_##name, inputs, out, in, vectors); \
+    }                                                                           \
+    LOOP_OVER_STRIP(name##_to_bools, inputs)
 
 // Code is spent on the instruction sets of today's processors: there on the basic functions, and in
 // f32 on those that are not rare.
@@ -255,6 +268,21 @@ TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_row
 TR_BASIC_FUNCTIONS(DEFINE_BASIC_LOOP)
 TR_FURTHER_FUNCTIONS(DEFINE_LOOP)
 
+#ifndef TR_LANE_COMPLEX
+#define DEFINE_LOOP_TO_BOOLS(name, operands, parameters, domain, cost) \
+    DEFINE_LOOP(name, operands, parameters, domain, TO_BOOLS)
+TR_PREDICATE_FUNCTIONS(DEFINE_LOOP_TO_BOOLS)
+LOOP_OVER_STRIP(fill_by_bools, 3)
+#endif
+
 #define LIST_LOOP(name, operands, parameters, domain, cost) \
     TR_IF_##domain([TR_FN_##name] = map_##name, )
-const tr_map_loops MAP_LOOPS = {{TR_FUNCTIONS(LIST_LOOP)}};
+#define LIST_LOOP_TO_BOOLS(name, operands, parameters, domain, cost) \
+    TR_IF_##domain([TR_FN_##name] = map_##name##_to_bools, )
+const tr_map_loops MAP_LOOPS = {
+    .map = {TR_FUNCTIONS(LIST_LOOP)},
+#ifndef TR_LANE_COMPLEX
+    .with_bool = {[TR_FN_masked_fill] = map_fill_by_bools,
+                  TR_PREDICATE_FUNCTIONS(LIST_LOOP_TO_BOOLS)},
+#endif
+};

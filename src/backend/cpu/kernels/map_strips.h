@@ -14,19 +14,40 @@ typedef struct {
 
 typedef void strip_loop(char *out, const strip_input *in, int64_t vectors);
 
-TR_INLINE void run_strip(lane (*formula)(const lane *), int inputs, char *out,
-                         const strip_input *given, int64_t vectors)
-{
+// Inputs that the compiler can keep in registers, since no store can change them.
+typedef struct {
     strip_input in[TR_MAX_INPUTS];
+} strip_cursor;
+
+TR_INLINE strip_cursor begin_strip(const strip_input *in, int inputs)
+{
+    strip_cursor c;
     for (int i = 0; i < inputs; i++)
-        in[i] = given[i];
+        c.in[i] = in[i];
+    return c;
+}
+
+TR_INLINE const char *advance(strip_input *in)
+{
+    in->data += in->step;
+    return in->data - in->step;
+}
+
+TR_INLINE lane compute_next(lane (*formula)(const lane *), int inputs, strip_cursor *c)
+{
+    lane x[TR_MAX_INPUTS];
+    for (int i = 0; i < inputs; i++)
+        x[i] = (lane)vec_load(advance(&c->in[i]));
+    return formula(x);
+}
+
+TR_INLINE void run_strip(lane (*formula)(const lane *), int inputs, char *out,
+                         const strip_input *in, int64_t vectors)
+{
+    strip_cursor c = begin_strip(in, inputs);
 #pragma GCC unroll 1
-    for (int64_t v = 0; v < vectors; v++) {
-        lane x[TR_MAX_INPUTS];
-        for (int i = 0; i < inputs; i++)
-            x[i] = (lane)vec_load(in[i].data + v * in[i].step);
-        vec_store(out + v * VEC_BYTES, (vu8)formula(x), false);
-    }
+    for (int64_t v = 0; v < vectors; v++)
+        vec_store(out + v * VEC_BYTES, (vu8)compute_next(formula, inputs, &c), false);
 }
 
 TR_INLINE void widen_strip(tr_dtype dtype, lane *to, const char *from, int64_t vectors)
@@ -45,7 +66,7 @@ TR_INLINE void narrow_strip(tr_dtype dtype, char *to, const lane *from, int64_t 
 
 TR_INLINE bool is_half(tr_dtype dtype)
 {
-    return LANE_DTYPE == TR_F32 && dtype != TR_F32;
+    return LANE_DTYPE == TR_F32 && tr_dtype_in(dtype, TR_HALVES);
 }
 
 TR_INLINE char *element_at(const tr_rows *rows, int64_t row, int64_t col)
@@ -56,6 +77,10 @@ TR_INLINE char *element_at(const tr_rows *rows, int64_t row, int64_t col)
 TR_INLINE strip_input fetch_strip(const tr_rows *in, int64_t row, int64_t col, int64_t vectors,
                                   lane *buffer)
 {
+    if (in->repeats && in->dtype == TR_BOOL) {
+        memset(buffer, *element_at(in, row, 0), VEC_BYTES);
+        return (strip_input){(const char *)buffer, 0};
+    }
     if (in->repeats) {
         buffer[0] =
             lane_repeat(is_half(in->dtype) ? in->dtype : LANE_DTYPE, element_at(in, row, 0));
@@ -63,7 +88,7 @@ TR_INLINE strip_input fetch_strip(const tr_rows *in, int64_t row, int64_t col, i
     }
     const char *from = element_at(in, row, col);
     if (!is_half(in->dtype))
-        return (strip_input){from, VEC_BYTES};
+        return (strip_input){from, LANES * tr_dtype_size(in->dtype)};
     if (in->dtype == TR_F16)
         widen_strip(TR_F16, buffer, from, vectors);
     else

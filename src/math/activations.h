@@ -11,16 +11,15 @@ TR_INLINE lane tr_threshold(const lane *x)
 {
     return lane_select(x[0] <= x[1], x[2], x[0]);
 }
-
-// Parameter: the factor of x[1].
-TR_INLINE lane tr_add_relu(const lane *x)
-{
-    lane zero = lane_of(0);
-    return lane_maximum(zero, tr_add_scaled(x));
-}
 #endif
 
 #ifdef TR_LANE_FLOAT
+// Parameter: the factor of x[1].
+TR_INLINE lane tr_add_relu(const lane *x)
+{
+    return lane_max(lane_of(0), tr_add_scaled(x));
+}
+
 // Parameter: the slope below zero.
 TR_INLINE lane tr_leaky_relu(const lane *x)
 {

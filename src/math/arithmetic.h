@@ -98,6 +98,24 @@ TR_INLINE lane tr_norm_gradient(const lane *x)
     return (lane_fma(x[2] - x[1], x[3], x[0]) - x[4]) * x[5];
 }
 
+// Parameters: the factor of each.
+TR_INLINE lane tr_weighted_sum(const lane *x)
+{
+    return lane_fma(x[3], x[1], x[2] * x[0]);
+}
+
+// Parameters: the factors of x[0] and of the square of x[1].
+TR_INLINE lane tr_add_square(const lane *x)
+{
+    return lane_fma(x[3] * x[1], x[1], x[2] * x[0]);
+}
+
+// Of a weight and its two moments. Parameters: the weight's decay factor, the rate and epsilon.
+TR_INLINE lane tr_adam_step(const lane *x)
+{
+    return lane_fma(x[0], x[3], x[4] * x[1] / (lane_sqrt(x[2]) + x[5]));
+}
+
 // x[2] is the weight. Starting from the nearer end makes both ends exact.
 TR_INLINE lane tr_lerp(const lane *x)
 {

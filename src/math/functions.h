@@ -33,6 +33,9 @@
     X(addcmul, 3, 1, ANY, LIGHT)              \
     X(addcdiv, 3, 1, FLOAT, COMPACT)          \
     X(norm_gradient, 6, 0, FLOAT, COMPACT)    \
+    X(weighted_sum, 2, 2, FLOAT, COMPACT) \
+    X(add_square, 2, 2, FLOAT, COMPACT) \
+    X(adam_step, 3, 3, FLOAT, COMPACT) \
     X(lerp, 3, 0, FLOAT, COMPACT)
 
 // In predicates.h. On the CPU, each has a further loop that writes bools, which needs it RARE.
@@ -110,7 +113,7 @@
 // In activations.h.
 #define TR_ACTIVATION_FUNCTIONS(X)             \
     X(threshold, 1, 2, ORDERED, COMPACT)       \
-    X(add_relu, 2, 1, ORDERED, RARE)           \
+    X(add_relu, 2, 1, FLOAT, RARE)           \
     X(leaky_relu, 1, 1, FLOAT, COMPACT)        \
     X(hardsigmoid, 1, 0, FLOAT, COMPACT)       \
     X(hardswish, 1, 0, FLOAT, COMPACT)         \
@@ -160,7 +163,7 @@
 // In losses.h.
 #define TR_LOSS_FUNCTIONS(X)                               \
     X(mse_backward, 3, 0, FLOAT, COMPACT)                  \
-    X(l1, 2, 0, ORDERED, RARE)                             \
+    X(l1, 2, 0, FLOAT, RARE)                             \
     X(l1_backward, 3, 0, FLOAT, RARE)                      \
     X(smooth_l1, 2, 1, FLOAT, RARE)                        \
     X(smooth_l1_backward, 3, 1, FLOAT, RARE)               \

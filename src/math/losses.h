@@ -6,14 +6,12 @@
 #include "math/arithmetic.h"
 #include "math/maths.h"
 
-#ifndef TR_LANE_COMPLEX
+#ifdef TR_LANE_FLOAT
 TR_INLINE lane tr_l1(const lane *x)
 {
     return lane_abs(x[0] - x[1]);
 }
-#endif
 
-#ifdef TR_LANE_FLOAT
 TR_INLINE lane tr_mse_backward(const lane *x)
 {
     return (x[1] - x[2]) * 2 * x[0];

@@ -1,5 +1,6 @@
 #include "ops/activation.h"
 
+#include "ops/compare.h"
 #include "plan/steps/reduce.h"
 
 #include <math.h>
@@ -20,6 +21,19 @@ tr_status tr_plan_gelu_backward(tr_plan *p, const tr_view *gradient, const tr_vi
     TR_TRY(tr_gelu_is_by_tanh(p, approximate, &by_tanh));
     return tr_plan_map(p, by_tanh ? TR_FN_gelu_tanh_backward : TR_FN_gelu_backward, out,
                        TR_INPUTS(gradient, self));
+}
+
+tr_status tr_plan_add_relu(tr_plan *p, const tr_view *self, const tr_view *other, const tr_view *alpha, tr_view *out)
+{
+    const tr_inputs *in = TR_INPUTS(self, other, alpha);
+    if (tr_dtype_in(tr_promote(self->dtype, other->dtype), TR_FLOATS))
+        return tr_plan_map(p, TR_FN_add_relu, out, in);
+    // An integer sum wraps when it is stored, and only then has its sign.
+    tr_dtype dtype = TR_NO_DTYPE;
+    TR_TRY(tr_declare_map(p, TR_FN_add_scaled, out, in, &dtype));
+    tr_view sum;
+    TR_TRY(tr_map_to_temporary(p, TR_FN_add_scaled, in, &sum));
+    return tr_plan_relu(p, &sum, out);
 }
 
 tr_status tr_plan_celu(tr_plan *p, const tr_view *self, const tr_view *alpha, tr_view *out)

@@ -21,7 +21,7 @@ typedef struct {
 
 TR_INLINE strip_cursor begin_strip(const strip_input *in, int inputs)
 {
-    strip_cursor c;
+    strip_cursor c = {0};
     for (int i = 0; i < inputs; i++)
         c.in[i] = in[i];
     return c;

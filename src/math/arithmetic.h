@@ -28,6 +28,7 @@ TR_INLINE lane tr_sub_mul(const lane *x)
     return lane_mul(x[0] - x[1], x[2]);
 }
 
+// The last pass of a normalisation. Parameters: the mean, the scale and the bias.
 TR_INLINE lane tr_sub_mul_add(const lane *x)
 {
     return lane_fma(x[0] - x[1], x[2], x[3]);
@@ -92,7 +93,8 @@ TR_INLINE lane tr_addcdiv(const lane *x)
     return x[0] + x[3] * x[1] / x[2];
 }
 
-// The last pass of a normalisation's gradient.
+// The last pass of a normalisation's gradient, from the result's gradient and the input.
+// Parameters: the mean, a slope, a shift and the scale.
 TR_INLINE lane tr_norm_gradient(const lane *x)
 {
     return (lane_fma(x[2] - x[1], x[3], x[0]) - x[4]) * x[5];

@@ -7,6 +7,7 @@
 //               INEXACT (floats and complex) or FLOAT, for which integers are promoted to f32
 //   cost        how much work it is, and how much code its f32 loops on the CPU are worth:
 //                 LIGHT             memory sets its speed; a loop for each storage type
+//                 PER_ROW           the same, and one for parameters that are constant along a row
 //                 COMPACT, HEAVY    light or heavy, with one loop that converts in registers
 //                 RARE, RARE_HEAVY  light or heavy, with a loop that only computes
 #pragma once
@@ -24,18 +25,18 @@
     X(cube, 1, 0, ANY, COMPACT)               \
     X(reciprocal, 1, 0, INEXACT, COMPACT)     \
     X(inverse_square, 1, 0, INEXACT, RARE)    \
-    X(mul_add, 3, 0, ANY, LIGHT)              \
-    X(mul_mul, 3, 0, ANY, COMPACT)            \
+    X(mul_add, 3, 0, ANY, RARE)               \
+    X(mul_mul, 3, 0, ANY, RARE)               \
     X(sub_mul, 3, 0, ANY, COMPACT)            \
-    X(sub_mul_add, 4, 0, ANY, COMPACT)        \
-    X(mul_add_mul, 4, 0, ANY, COMPACT)        \
+    X(sub_mul_add, 1, 3, ANY, PER_ROW)        \
+    X(mul_add_mul, 4, 0, ANY, RARE)           \
     X(squared_difference, 2, 0, ANY, COMPACT) \
     X(addcmul, 3, 1, ANY, LIGHT)              \
     X(addcdiv, 3, 1, FLOAT, COMPACT)          \
-    X(norm_gradient, 6, 0, FLOAT, COMPACT)    \
-    X(weighted_sum, 2, 2, FLOAT, COMPACT) \
-    X(add_square, 2, 2, FLOAT, COMPACT) \
-    X(adam_step, 3, 3, FLOAT, COMPACT) \
+    X(norm_gradient, 2, 4, FLOAT, PER_ROW)    \
+    X(weighted_sum, 2, 2, FLOAT, COMPACT)     \
+    X(add_square, 2, 2, FLOAT, COMPACT)       \
+    X(adam_step, 3, 3, FLOAT, COMPACT)        \
     X(lerp, 3, 0, FLOAT, COMPACT)
 
 // In predicates.h. On the CPU, each has a further loop that writes bools, which needs it RARE.
@@ -113,7 +114,7 @@
 // In activations.h.
 #define TR_ACTIVATION_FUNCTIONS(X)             \
     X(threshold, 1, 2, ORDERED, COMPACT)       \
-    X(add_relu, 2, 1, FLOAT, RARE)           \
+    X(add_relu, 2, 1, FLOAT, RARE)             \
     X(leaky_relu, 1, 1, FLOAT, COMPACT)        \
     X(hardsigmoid, 1, 0, FLOAT, COMPACT)       \
     X(hardswish, 1, 0, FLOAT, COMPACT)         \
@@ -163,7 +164,7 @@
 // In losses.h.
 #define TR_LOSS_FUNCTIONS(X)                               \
     X(mse_backward, 3, 0, FLOAT, COMPACT)                  \
-    X(l1, 2, 0, FLOAT, RARE)                             \
+    X(l1, 2, 0, FLOAT, RARE)                               \
     X(l1_backward, 3, 0, FLOAT, RARE)                      \
     X(smooth_l1, 2, 1, FLOAT, RARE)                        \
     X(smooth_l1_backward, 3, 1, FLOAT, RARE)               \
@@ -198,6 +199,7 @@ enum {
 // TR_WORK_<cost> says how soon a function is worth more threads.
 typedef enum { TR_LIGHT, TR_HEAVY } tr_cost;
 #define TR_WORK_LIGHT TR_LIGHT
+#define TR_WORK_PER_ROW TR_LIGHT
 #define TR_WORK_COMPACT TR_LIGHT
 #define TR_WORK_RARE TR_LIGHT
 #define TR_WORK_HEAVY TR_HEAVY

@@ -23,7 +23,8 @@ tr_status tr_plan_gelu_backward(tr_plan *p, const tr_view *gradient, const tr_vi
                        TR_INPUTS(gradient, self));
 }
 
-tr_status tr_plan_add_relu(tr_plan *p, const tr_view *self, const tr_view *other, const tr_view *alpha, tr_view *out)
+tr_status tr_plan_add_relu(tr_plan *p, const tr_view *self, const tr_view *other,
+                           const tr_view *alpha, tr_view *out)
 {
     const tr_inputs *in = TR_INPUTS(self, other, alpha);
     if (tr_dtype_in(tr_promote(self->dtype, other->dtype), TR_FLOATS))

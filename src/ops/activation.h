@@ -11,7 +11,8 @@ tr_status tr_gelu_is_by_tanh(tr_plan *p, const char *approximate, bool *by_tanh)
 tr_status tr_plan_gelu_backward(tr_plan *p, const tr_view *gradient, const tr_view *self,
                                 const char *approximate, tr_view *out);
 
-tr_status tr_plan_add_relu(tr_plan *p, const tr_view *self, const tr_view *other, const tr_view *alpha, tr_view *out);
+tr_status tr_plan_add_relu(tr_plan *p, const tr_view *self, const tr_view *other,
+                           const tr_view *alpha, tr_view *out);
 tr_status tr_plan_celu(tr_plan *p, const tr_view *self, const tr_view *alpha, tr_view *out);
 
 // Refuses to find a gradient from the result, if this factor's sign leaves the input's unknown.

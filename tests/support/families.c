@@ -24,8 +24,13 @@ static void map_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnSub", {square, transposed(square, 0, 1), square});
     VISIT("aclnnMuls", {strided_by(flat, -1), strided_by(flat, 2)});
     VISIT("aclnnInplaceAdd", {square, DENSE(TR_U8, side + 2)});
-    if (tr_dtype_in(type, TR_FLOATS))
+    VISIT("aclnnEqTensor", {flat, flat, DENSE(TR_BOOL, n)});
+    VISIT("aclnnNeScalar", {square, DENSE(TR_BOOL, side, side + 2)});
+    VISIT("aclnnSWhere", {DENSE(TR_BOOL, side + 2), square, DENSE(type, side, 1), square});
+    if (tr_dtype_in(type, TR_FLOATS)) {
         VISIT("aclnnDiv", {flat, flat, flat});
+        VISIT("aclnnFloor", {flat, flat});
+    }
 }
 
 static void copy_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)

@@ -26,6 +26,7 @@ typedef struct {
     int inputs;
     int group; // vectors in one turn of the main loop
     loop_storage storage;
+    int held; // the last inputs, each one repeated element, which stay in registers for a row
 } loop_form;
 
 TR_INLINE int fewest_vectors(loop_form form)
@@ -38,6 +39,7 @@ typedef struct {
     char *data;
     int64_t step;
     tr_dtype dtype;
+    lane value; // of one that is held
 } map_operand;
 
 // Branching on the dtype here, once for several vectors, costs little beside the loads and saves
@@ -90,13 +92,13 @@ TR_INLINE void compute_vectors(loop_form form, const map_operand *in, int64_t at
 {
     lane loaded[TR_MAX_INPUTS][GROUP];
 #pragma GCC unroll 6
-    for (int i = 0; i < form.inputs; i++)
+    for (int i = 0; i < form.inputs - form.held; i++)
         load_vectors(form, &in[i], at, count, loaded[i]);
 #pragma GCC unroll 4
     for (int v = 0; v < count; v++) {
         lane x[TR_MAX_INPUTS];
         for (int i = 0; i < form.inputs; i++)
-            x[i] = loaded[i][v];
+            x[i] = i < form.inputs - form.held ? loaded[i][v] : in[i].value;
         result[v] = form.formula(x);
     }
 }
@@ -136,7 +138,7 @@ TR_INLINE void map_row(loop_form form, const map_operand *out, const map_operand
         // From the cache, processors run ahead of loads by themselves, but poorly ahead of stores.
         if (!streams)
             prefetch_group(form, out, at);
-        for (int i = 0; streams && i < form.inputs; i++)
+        for (int i = 0; streams && i < form.inputs - form.held; i++)
             prefetch_group(form, &in[i], at);
         compute_vectors(form, in, at, form.group, result);
         store_vectors(form, out, at, form.group, result, streams);
@@ -157,14 +159,14 @@ TR_INLINE map_operand row_of(loop_form form, const tr_rows *rows, int64_t index,
     tr_dtype dtype = form.storage == OWN_DTYPE ? LANE_DTYPE : rows->dtype;
     if (!copies || !rows->repeats) {
         dtype = form.storage == SPLIT_BF16 ? TR_BF16 : form.storage == ONLY_F16 ? TR_F16 : dtype;
-        return (map_operand){data, stored_size(dtype), dtype};
+        return (map_operand){.data = data, .step = stored_size(dtype), .dtype = dtype};
     }
     lane repeated = lane_repeat(dtype, data);
     if (form.storage == SPLIT_BF16 && repeated[0] != repeated[0])
         repeated = (lane)((vf32){0} + NAN); // one that vf32_join_bf16 keeps
     for (int v = 0; v < GROUP; v++)
         copies[v] = repeated;
-    return (map_operand){(char *)copies, 0, LANE_DTYPE};
+    return (map_operand){.data = (char *)copies, .dtype = LANE_DTYPE};
 }
 
 TR_INLINE void map_rows(loop_form form, const tr_rows *operand, int64_t rows, int64_t cols,
@@ -176,7 +178,10 @@ TR_INLINE void map_rows(loop_form form, const tr_rows *operand, int64_t rows, in
         map_operand in[TR_MAX_INPUTS];
 #pragma GCC unroll 6
         for (int i = 0; i < form.inputs; i++)
-            in[i] = row_of(form, &operand[1 + i], index, copies[i]);
+            if (i < form.inputs - form.held)
+                in[i] = row_of(form, &operand[1 + i], index, copies[i]);
+            else
+                in[i].value = lane_repeat(LANE_DTYPE, element_at(&operand[1 + i], index, 0));
         map_row(form, &out, in, cols, streams);
     }
 }
@@ -201,13 +206,26 @@ TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_row
 {
     loop_storage storage = choose_storage(operand, inputs, cols);
     if (storage == OWN_DTYPE)
-        map_rows((loop_form){formula, inputs, GROUP, OWN_DTYPE}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, OWN_DTYPE, 0}, operand, rows, cols, streams);
     else if (storage == ONLY_F16)
-        map_rows((loop_form){formula, inputs, GROUP, ONLY_F16}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, ONLY_F16, 0}, operand, rows, cols, streams);
     else if (storage == ANY_FLOAT)
-        map_rows((loop_form){formula, inputs, GROUP, ANY_FLOAT}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, ANY_FLOAT, 0}, operand, rows, cols, streams);
     else
-        map_rows((loop_form){formula, inputs, GROUP, SPLIT_BF16}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, GROUP, SPLIT_BF16, 0}, operand, rows, cols, streams);
+}
+
+TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
+                           const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
+{
+    bool holds = choose_storage(operand, inputs, cols) == OWN_DTYPE;
+    for (int i = inputs - held; i < inputs; i++)
+        holds &= operand[1 + i].repeats;
+    if (holds)
+        map_rows((loop_form){formula, inputs, GROUP, OWN_DTYPE, held}, operand, rows, cols,
+                 streams);
+    else
+        map_light(formula, inputs, operand, rows, cols, streams);
 }
 
 #define MAP_LOOP(name) \
@@ -217,11 +235,17 @@ TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_row
     {                                                               \
         map_light(tr_##name, inputs, operand, rows, cols, streams); \
     }
-#define LOOP_FOR_ANY_FLOAT(name, inputs)                                                    \
-    MAP_LOOP(name)                                                                          \
-    {                                                                                       \
-        map_rows((loop_form){tr_##name, inputs, GROUP / 2, ANY_FLOAT}, operand, rows, cols, \
-                 streams);                                                                  \
+#define LOOP_HOLDING_PARAMETERS(name, inputs)                                                 \
+    MAP_LOOP(name)                                                                            \
+    {                                                                                         \
+        map_per_row(tr_##name, inputs, (inputs)-tr_fns[TR_FN_##name].operands, operand, rows, \
+                    cols, streams);                                                           \
+    }
+#define LOOP_FOR_ANY_FLOAT(name, inputs)                                                       \
+    MAP_LOOP(name)                                                                             \
+    {                                                                                          \
+        map_rows((loop_form){tr_##name, inputs, GROUP / 2, ANY_FLOAT, 0}, operand, rows, cols, \
+                 streams);                                                                     \
     }
 #define STRIP_LOOP(name) static void strip_##name(char *out, const strip_input *in, int64_t vectors)
 #define LOOP_OVER_STRIP(name, inputs)                             \
@@ -252,9 +276,11 @@ TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_row
 #endif
 #if VEC_IS_CURRENT && defined(TR_LANE_FLOAT) && LANE_SIZE == 4
 #define LOOP_LIGHT LOOP_FOR_EACH_STORAGE
+#define LOOP_PER_ROW LOOP_HOLDING_PARAMETERS
 #define LOOP_COMPACT LOOP_FOR_ANY_FLOAT
 #else
 #define LOOP_LIGHT LOOP_BY_STRIPS
+#define LOOP_PER_ROW LOOP_BY_STRIPS
 #define LOOP_COMPACT LOOP_BY_STRIPS
 #endif
 #define LOOP_HEAVY LOOP_COMPACT

@@ -18,7 +18,8 @@ typedef struct {
     double at, slope;
 } tr_grid_position;
 
-TR_INLINE tr_grid_position tr_grid_padded(const tr_grid_params *grid, tr_grid_position p, double last)
+TR_INLINE tr_grid_position tr_grid_padded(const tr_grid_params *grid, tr_grid_position p,
+                                          double last)
 {
     if (grid->padding == TR_GRID_ZEROS)
         return p;
@@ -32,13 +33,30 @@ TR_INLINE tr_grid_position tr_grid_padded(const tr_grid_params *grid, tr_grid_po
     return p.at <= 0 ? (tr_grid_position){0, 0} : p.at >= last ? (tr_grid_position){last, 0} : p;
 }
 
+// The next double down keeps the places of an immense broadcast axis inside it.
+TR_INLINE double tr_grid_last(int64_t extent)
+{
+    return extent <= (int64_t)1 << 53 ? (double)(extent - 1) : nextafter((double)extent, 0);
+}
+
+// A cubic pads each tap instead.
+TR_INLINE tr_grid_position tr_grid_locate(const tr_grid_params *grid, double coordinate,
+                                          double last)
+{
+    const double half = (grid->aligns_corners ? last : last + 1) / 2;
+    tr_grid_position p = {(coordinate + 1) * half - (grid->aligns_corners ? 0 : 0.5), half};
+    p.at = grid->compute == TR_F32 ? (float)p.at : p.at;
+    return grid->mode == TR_GRID_CUBIC ? p : tr_grid_padded(grid, p, last);
+}
+
 typedef struct {
     int count;
     int64_t offset[4];
     double weight[4];
 } tr_grid_line;
 
-TR_INLINE void tr_grid_add_tap(tr_grid_line *taps, double place, double last, int64_t stride, double weight)
+TR_INLINE void tr_grid_add_tap(tr_grid_line *taps, double place, double last, int64_t stride,
+                               double weight)
 {
     if (place >= 0 && place <= last) {
         taps->offset[taps->count] = (int64_t)place * stride;
@@ -46,16 +64,11 @@ TR_INLINE void tr_grid_add_tap(tr_grid_line *taps, double place, double last, in
     }
 }
 
-TR_INLINE tr_grid_line tr_grid_line_of(const tr_grid_params *grid, double coordinate, int64_t extent,
-                            int64_t stride, bool is_slope)
+TR_INLINE tr_grid_line tr_grid_line_of(const tr_grid_params *grid, double coordinate,
+                                       int64_t extent, int64_t stride, bool is_slope)
 {
-    // The next double down keeps the places of an immense broadcast axis inside it.
-    const double last =
-        extent <= (int64_t)1 << 53 ? (double)(extent - 1) : nextafter((double)extent, 0);
-    const double half = (grid->aligns_corners ? last : last + 1) / 2;
-    tr_grid_position p = {(coordinate + 1) * half - (grid->aligns_corners ? 0 : 0.5), half};
-    p.at = grid->compute == TR_F32 ? (float)p.at : p.at;
-    p = grid->mode == TR_GRID_CUBIC ? p : tr_grid_padded(grid, p, last);
+    const double last = tr_grid_last(extent);
+    const tr_grid_position p = tr_grid_locate(grid, coordinate, last);
     tr_grid_line taps;
     taps.count = 0;
     if (!isfinite(p.at))
@@ -70,23 +83,29 @@ TR_INLINE tr_grid_line tr_grid_line_of(const tr_grid_params *grid, double coordi
     }
     for (int tap = -1; tap <= 2 && grid->mode == TR_GRID_CUBIC; tap++) {
         const double distance = fabs(rest - tap);
-        tr_grid_add_tap(&taps, tr_grid_padded(grid, (tr_grid_position){before + tap, 0}, last).at, last, stride,
-                is_slope ? (tap > 0 ? -half : half) * tr_cubic_derivative(distance, TR_SHARP_CUBIC)
-                         : tr_cubic(distance, TR_SHARP_CUBIC));
+        tr_grid_add_tap(&taps, tr_grid_padded(grid, (tr_grid_position){before + tap, 0}, last).at,
+                        last, stride,
+                        is_slope ? (tap > 0 ? -p.slope : p.slope) *
+                                       tr_cubic_derivative(distance, TR_SHARP_CUBIC)
+                                 : tr_cubic(distance, TR_SHARP_CUBIC));
     }
     return taps;
 }
 
 // With a `slope_axis` other than -1, the weights are their derivatives by that coordinate.
-TR_INLINE void tr_grid_taps_of(const tr_grid_params *grid, const tr_view *image, const double *point, int slope_axis, tr_grid_taps *taps)
+TR_INLINE void tr_grid_taps_of(const tr_grid_params *grid, const tr_view *image,
+                               const double *point, int slope_axis, tr_grid_taps *taps)
 {
     const int width = image->rank - 1;
     tr_grid_line along[TR_GRID_AXES];
     along[2] = (tr_grid_line){1, {0}, {1}};
-    along[0] = tr_grid_line_of(grid, point[0], image->shape[width], image->stride[width], slope_axis == 0);
-    along[1] = tr_grid_line_of(grid, point[1], image->shape[width - 1], image->stride[width - 1], slope_axis == 1);
+    along[0] =
+        tr_grid_line_of(grid, point[0], image->shape[width], image->stride[width], slope_axis == 0);
+    along[1] = tr_grid_line_of(grid, point[1], image->shape[width - 1], image->stride[width - 1],
+                               slope_axis == 1);
     if (grid->axes == TR_GRID_AXES)
-        along[2] = tr_grid_line_of(grid, point[2], image->shape[width - 2], image->stride[width - 2], slope_axis == 2);
+        along[2] = tr_grid_line_of(grid, point[2], image->shape[width - 2],
+                                   image->stride[width - 2], slope_axis == 2);
     int count = 0;
     for (int d = 0; d < along[2].count; d++) {
         for (int h = 0; h < along[1].count; h++) {

@@ -75,7 +75,8 @@ static int64_t lay_out_weights(const tr_window_problem *q)
     tr_window_layout *layout = q->layout;
     int64_t depth = tr_product_from(layout->chunk, CHANNEL);
     if (q->variant == TR_WINDOW_SCATTERS)
-        return (depth + LINE / q->size) * layout->tile[CHANNEL];
+        return (depth + tr_product_from(layout->chunk, IMAGE) * LINE / q->size) *
+               layout->tile[CHANNEL];
     if (q->variant == TR_WINDOW_PANELS)
         return depth * TR_MATMUL_TILE_ROWS;
     if (q->window->kind != TR_WINDOW_CONVOLVE)

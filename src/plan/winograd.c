@@ -16,6 +16,10 @@ enum {
     PATCH_COST = 8,
     SQUARE_COST = 6,
     KERNEL_COST = 8,
+    // Beyond that, against the plain variants: scattering has to transpose kernels as well, and
+    // packed patches give a kernel's gradient in the order in which it is stored.
+    TRANSPOSED_KERNEL_COST = -8,
+    GRADIENT_KERNEL_COST = 14,
 };
 
 // In the same unit. The packed products run somewhat below the processor's peak.
@@ -81,9 +85,13 @@ bool tr_choose_winograd(const tr_step *step, tr_window_variant *variant)
     else
         return false;
     const layer l = layer_of(step, *variant);
-    return cost_of(l.inputs, l.outputs, tr_product_from(l.squares, IMAGE)) <
-           DIRECT_COST * (double)l.inputs * (double)l.outputs *
-               (double)tr_product_from(l.places, IMAGE);
+    const double kernels = (double)l.inputs * (double)l.outputs;
+    double cost = cost_of(l.inputs, l.outputs, tr_product_from(l.squares, IMAGE));
+    if (*variant == TR_WINDOW_SQUARE_SUMS)
+        cost += kernels * GRADIENT_KERNEL_COST;
+    else if (window->kind == TR_WINDOW_TRANSPOSED)
+        cost += kernels * TRANSPOSED_KERNEL_COST;
+    return cost < DIRECT_COST * kernels * (double)tr_product_from(l.places, IMAGE);
 }
 
 // The time until the last thread is done, if they all take blocks of this size.

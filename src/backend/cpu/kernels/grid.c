@@ -4,7 +4,17 @@
 #include "backend/cpu/kernels/matrix.h"
 #include "backend/cpu/kernels/vec.h"
 
-enum { IMAGE, CHANNEL, DEPTH, HEIGHT, WIDTH, RANK, CHUNK = TR_GRID_CHUNK, CHANNELS = 16 };
+enum {
+    IMAGE,
+    CHANNEL,
+    DEPTH,
+    HEIGHT,
+    WIDTH,
+    RANK,
+    CHUNK = TR_GRID_CHUNK,
+    CHANNELS = 16,
+    CORNERS = 4
+};
 
 // Consecutive points of a row. Values are kept as doubles.
 typedef struct {
@@ -63,16 +73,19 @@ TR_INLINE double load(tr_dtype dtype, const char *plane, int64_t offset)
     return dtype == TR_F32 ? value.single : value.wide;
 }
 
+TR_INLINE double add_taps(tr_dtype dtype, const char *plane, const tr_grid_taps *taps, int count)
+{
+    double sum = 0;
+    for (int tap = 0; tap < count; tap++)
+        sum += taps->weight[tap] * load(dtype, plane, taps->offset[tap]);
+    return sum;
+}
+
 TR_INLINE void sample_as(tr_dtype dtype, const chunk *c, const char *plane, double *sample)
 {
-    for (int64_t i = 0; i < c->points; i++) {
-        const tr_grid_taps *taps = &c->taps[i];
-        double sum = 0;
-#pragma GCC unroll 4
-        for (int tap = 0; tap < taps->count; tap++)
-            sum += taps->weight[tap] * load(dtype, plane, taps->offset[tap]);
-        sample[i] = sum;
-    }
+    for (const tr_grid_taps *taps = c->taps; taps != c->taps + c->points; taps++)
+        *sample++ = taps->count == CORNERS ? add_taps(dtype, plane, taps, CORNERS)
+                                           : add_taps(dtype, plane, taps, taps->count);
 }
 
 static void sample_row(const chunk *c, int64_t row, double *sample)
@@ -114,25 +127,40 @@ static void add_slopes(const chunk *c, int64_t row, double *slope)
         slope[i] += c->value[row][i] * sample[i];
 }
 
-TR_INLINE void list_taps_as(tr_grid_params grid, chunk *c, int slope_axis)
+// The usual case: a bilinear point with four taps. False for any other point.
+TR_INLINE bool list_corners(const tr_grid_params *grid, const tr_view *image, const double *point,
+                            tr_grid_taps *taps)
 {
-    const tr_view image = *tr_grid_image(c->job->step);
-    for (int64_t i = 0; i < c->points; i++)
-        tr_grid_taps_of(&grid, &image,
-                        (double[]){c->coordinate[0][i], c->coordinate[1][i], c->coordinate[2][i]},
-                        slope_axis, &c->taps[i]);
+    int64_t first = 0;
+    double rest[2];
+#pragma GCC unroll 2
+    for (int i = 0; i < 2; i++) {
+        const double last = tr_grid_last(image->shape[WIDTH - i]);
+        const double at = tr_grid_locate(grid, point[i], last).at;
+        if (!(at >= 0 && at < last))
+            return false;
+        first += (int64_t)at * image->stride[WIDTH - i];
+        rest[i] = at - floor(at);
+    }
+    taps->count = CORNERS;
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < CORNERS; k++) {
+        taps->offset[k] = first + k / 2 * image->stride[HEIGHT] + k % 2 * image->stride[WIDTH];
+        taps->weight[k] = (k / 2 ? rest[1] : 1 - rest[1]) * (k % 2 ? rest[0] : 1 - rest[0]);
+    }
+    return true;
 }
 
-// The compiler makes a shorter loop of the usual case, in which it knows the mode and the axes.
 static void list_taps(chunk *c, int slope_axis)
 {
     const tr_grid_params grid = *(const tr_grid_params *)c->job->step->params;
-    if (grid.mode == TR_GRID_LINEAR && grid.axes == 2 && slope_axis == -1)
-        list_taps_as((tr_grid_params){grid.kind, TR_GRID_LINEAR, grid.padding, grid.aligns_corners,
-                                      2, grid.compute},
-                     c, -1);
-    else
-        list_taps_as(grid, c, slope_axis);
+    const tr_view image = *tr_grid_image(c->job->step);
+    const bool is_bilinear = grid.mode == TR_GRID_LINEAR && grid.axes == 2 && slope_axis == -1;
+    for (int64_t i = 0; i < c->points; i++) {
+        const double point[] = {c->coordinate[0][i], c->coordinate[1][i], c->coordinate[2][i]};
+        if (!is_bilinear || !list_corners(&grid, &image, point, &c->taps[i]))
+            tr_grid_taps_of(&grid, &image, point, slope_axis, &c->taps[i]);
+    }
 }
 
 // `slope_axis` and `slope` are for the grid's gradient.

@@ -245,6 +245,13 @@ static void scatter_tap(const tr_window_cursor *c, const landing *l, tr_product 
     }
 }
 
+// The extra line keeps the rows of a strip out of each other's cache sets. Each tap has one, so
+// that dense weights arrive as a single transpose.
+static int64_t tap_stride(const tr_window_cursor *c, const tr_region *taps)
+{
+    return taps->extent[CHANNEL] + CACHE_LINE / c->size;
+}
+
 // The weights of the taps lie as [out's channel][tap][x's channel], `row_stride` to a channel.
 static void scatter_piece(tr_window_cursor *c, const tr_region *piece, const tr_region *taps,
                           int64_t row_stride)
@@ -268,7 +275,7 @@ static void scatter_piece(tr_window_cursor *c, const tr_region *piece, const tr_
         landing l = {0};
         if (find_landing(c, piece, tap.origin, &l))
             scatter_tap(c, &l, product, &panels);
-        product.a.data += product.depth * c->size;
+        product.a.data += tap_stride(c, taps) * c->size;
     } while (tr_next_part(taps, channels.extent, &tap));
 }
 
@@ -296,10 +303,9 @@ static void scatter_chunk(tr_window_cursor *c, const tr_region *taps)
     tr_region inputs;
     if (!find_inputs(c, taps, &inputs))
         return;
-    // The extra line keeps the rows of a strip out of each other's cache sets.
-    int64_t stride[AXES + 1] = {0, tr_region_count(taps, CHANNEL) + CACHE_LINE / c->size, 1};
+    int64_t stride[AXES + 1] = {0, tap_stride(c, taps) * tr_region_count(taps, IMAGE), 1};
     for (int axis = IMAGE; axis < AXES; axis++)
-        stride[axis + 1] = taps->extent[CHANNEL] * tr_region_count(taps, axis + 1);
+        stride[axis + 1] = tap_stride(c, taps) * tr_region_count(taps, axis + 1);
     tr_fetch_weights(c, taps, 0, c->block.extent[CHANNEL], stride);
     tr_region piece = tr_first_part(&inputs, c->layout->piece);
     do

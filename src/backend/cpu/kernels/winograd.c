@@ -153,6 +153,16 @@ static tr_region some_kernels(int64_t first, int64_t end)
                        {1, 1, tr_min64(end - first, TR_WINOGRAD_KERNELS), 1, KERNEL, KERNEL}};
 }
 
+// Kernels come in short runs that lie far apart, which the processor does not foresee.
+static void prefetch_kernels(const planes *own, int64_t first, int64_t channel)
+{
+    for (int64_t i = first; i < first + TR_WINOGRAD_KERNELS; i++) {
+#pragma GCC unroll 16
+        for (int64_t k = channel; k < channel + LINE_CHANNELS; k++)
+            vec_prefetch(own->data, i * own->image_stride + k * own->channel_stride);
+    }
+}
+
 // Those of the input channels [first, end), and zeros to fill their last line.
 static void transform_kernels(const cursor *c, const planes *weights, int64_t channel,
                               int64_t first, int64_t end)
@@ -163,6 +173,7 @@ static void transform_kernels(const cursor *c, const planes *weights, int64_t ch
         const int64_t padded = tr_round_up(count, LINE_CHANNELS);
         const int64_t bytes = (int64_t)KERNEL * KERNEL * LINE_BYTES;
         transfer(&c->buffers, weights, &kernels, channel, false);
+        prefetch_kernels(weights, next + count, channel);
         memset(c->buffers.stage + STAGED + count * bytes, 0, (size_t)((padded - count) * bytes));
         transform(KERNEL, from_line(c->right, next - first), c->buffers.stage, c->kernels.line,
                   padded);
@@ -246,6 +257,7 @@ static void store_kernels(cursor *c)
     for (int64_t next = first; next < end; next += TR_WINOGRAD_KERNELS) {
         const tr_region kernels = some_kernels(next, end);
         for (int64_t channel = 0; channel < out.channels; channel += LINE_CHANNELS) {
+            prefetch_kernels(&out, next, channel);
             const points sums = from_line(c->sums, channel / LINE_CHANNELS * rows + next - first);
             c->is_finite &= restore(KERNEL, c->buffers.stage, c->kernels.line, sums,
                                     kernels.extent[IMAGE], no_bias);

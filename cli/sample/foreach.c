@@ -79,3 +79,15 @@ TR_SAMPLER(foreach_norm, .ulps = 32)
     tr_set_dtype(s, "order", TR_F32);
     tr_set_real(s, "order", order);
 }
+
+TR_SAMPLER(sgd, .ulps = 16, .terms = TR_TERMS_LARGEST)
+{
+    if (tr_dtype_of(s, "params") == TR_F64)
+        tr_set_dtype(s, "grads|buffers", TR_F64);
+    draw_lists(s, true);
+    tr_set_range(s, "gradScale", 1, 4);
+    tr_set_real(s, "weightDecay", tr_chance(s, 2) ? tr_draw_real(s, 0, 1) : 0);
+    tr_set_real(s, "momentum", tr_draw_real(s, 0, 1));
+    tr_set_real(s, "dampening", tr_draw_real(s, 0, 1));
+    tr_set_real(s, "lr", tr_draw_real(s, 0, 1));
+}

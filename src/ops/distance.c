@@ -1,5 +1,6 @@
 #include "ops/distance.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "plan/steps/gather.h"
 #include "plan/steps/map.h"
@@ -15,15 +16,21 @@ static tr_status check_order(tr_plan *p, double order)
     return order >= 0 ? TR_OK : tr_refuse(p, "the order is %g; it must be 0 or more", order);
 }
 
+static tr_status check_countable(tr_plan *p, const tr_view *shape)
+{
+    int64_t count;
+    if (tr_checked_count(shape, &count))
+        return TR_OK;
+    return tr_refuse(p, "the rows broadcast to shape %s, with 2^63 elements or more",
+                     tr_shape_text(shape).text);
+}
+
 // The distance from each row of a to each of b, with no copy of their differences.
 static tr_status measure_rows(tr_plan *p, const tr_view *a, const tr_view *b, double order,
                               const tr_view *out)
 {
     tr_view all = tr_insert_axis(out, out->rank, a->shape[a->rank - 1]);
-    int64_t count;
-    if (!tr_checked_count(&all, &count))
-        return tr_refuse(p, "the differences have shape %s; their number must be below 2^63",
-                         tr_shape_text(&all).text);
+    TR_TRY(check_countable(p, &all));
     tr_view from = tr_insert_axis(a, a->rank - 1, 1);
     tr_view to = tr_insert_axis(b, b->rank - 2, 1);
     from = tr_expand(&from, &all);
@@ -32,38 +39,30 @@ static tr_status measure_rows(tr_plan *p, const tr_view *a, const tr_view *b, do
     return tr_reduce_distance(p, &heads, &from, &to, 1U << out->rank, order);
 }
 
-// A temporary of rank 3 with a matrix like `matrices` for each of out's, and the same elements seen
-// with out's batch axes.
-static tr_status new_stack(tr_plan *p, const tr_view *matrices, const tr_view *out, tr_view *stack,
-                           tr_view *batched)
+// The matrices that belong to out's, with one batch axis.
+static tr_status stack_matrices(tr_plan *p, const tr_view *matrices, const tr_view *out,
+                                tr_view *stack)
 {
-    int rows = out->rank - 2;
-    *batched = *out;
-    batched->shape[rows] = matrices->shape[matrices->rank - 2];
-    batched->shape[rows + 1] = matrices->shape[matrices->rank - 1];
-    TR_TRY(tr_temporary(p, batched));
-    *stack = (tr_view){.rank = 3,
-                       .shape = {tr_count(out) / out->shape[rows] / out->shape[rows + 1],
-                                 batched->shape[rows], batched->shape[rows + 1]},
-                       .dtype = out->dtype,
-                       .slot = batched->slot};
-    tr_make_dense(stack);
-    return TR_OK;
+    tr_view all = *out;
+    for (int back = 1; back <= 2; back++)
+        all.shape[all.rank - back] = matrices->shape[matrices->rank - back];
+    TR_TRY(check_countable(p, &all));
+    all = tr_expand(matrices, &all);
+    return tr_merge_axes(p, &all, 0, all.rank - 2, stack);
 }
 
-// measure_rows on copies, for a rank that leaves no room for the axis that it adds.
+// measure_rows, for a rank that leaves no room for the axis that it adds.
 static tr_status measure_stacks(tr_plan *p, const tr_view *a, const tr_view *b, double order,
                                 const tr_view *out)
 {
-    const tr_view *given[] = {a, b, out};
+    tr_view result;
+    TR_TRY(tr_temporary_like(p, *out, out->dtype, &result));
+    const tr_view *given[] = {a, b, &result};
     tr_view stack[3];
-    tr_view batched[3];
     for (int i = 0; i < 3; i++)
-        TR_TRY(new_stack(p, given[i], out, &stack[i], &batched[i]));
-    TR_TRY(tr_assign(p, &batched[0], a));
-    TR_TRY(tr_assign(p, &batched[1], b));
+        TR_TRY(stack_matrices(p, given[i], out, &stack[i]));
     TR_TRY(measure_rows(p, &stack[0], &stack[1], order, &stack[2]));
-    return tr_assign(p, out, &batched[2]);
+    return tr_assign(p, out, &result);
 }
 
 tr_status tr_plan_distances(tr_plan *p, const tr_view *a, const tr_view *b, double order,
@@ -92,7 +91,7 @@ tr_status tr_plan_distances(tr_plan *p, const tr_view *a, const tr_view *b, doub
 static tr_status new_sequence(tr_plan *p, int64_t count, int64_t start, int64_t step,
                               tr_view *sequence)
 {
-    *sequence = (tr_view){.rank = 1, .shape = {count}, .dtype = TR_I64};
+    *sequence = tr_vector_form(TR_I64, count);
     TR_TRY(tr_temporary(p, sequence));
     return tr_sequence(p, sequence, tr_integer(start), tr_integer(step));
 }
@@ -106,7 +105,7 @@ static tr_status list_upper_places(tr_plan *p, int64_t side, int64_t count, tr_v
     TR_TRY(new_sequence(p, side - 2, side - 1, -1, &starts));
     TR_TRY(tr_scan(p, &starts, &starts, (tr_scan_params){.axis = 0}));
     TR_TRY(new_sequence(p, side - 2, 3, 1, &jumps));
-    TR_TRY(new_sequence(p, count, 1, 0, places));
+    TR_TRY(tr_filled(p, tr_vector_form(TR_I64, count), TR_I64, 1, places));
     TR_TRY(tr_scatter(p, places, &jumps, &starts, 0, TR_SCATTER_REPLACE));
     return tr_scan(p, places, places, (tr_scan_params){.axis = 0});
 }
@@ -118,7 +117,7 @@ tr_status tr_plan_pair_distances(tr_plan *p, const tr_view *self, double order, 
     int64_t rows = self->shape[0];
     if (rows > INT32_MAX)
         return tr_refuse(p, "self has %" PRId64 " rows; the limit is %d", rows, INT32_MAX);
-    tr_view result = {.rank = 1, .shape = {rows * (rows - 1) / 2}, .dtype = self->dtype};
+    tr_view result = tr_vector_form(self->dtype, rows * (rows - 1) / 2);
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
     if (rows < 2)
         return TR_OK;
@@ -127,7 +126,7 @@ tr_status tr_plan_pair_distances(tr_plan *p, const tr_view *self, double order, 
     TR_TRY(tr_temporary(p, &square));
     TR_TRY(measure_rows(p, self, self, order, &square));
     TR_TRY(list_upper_places(p, rows, result.shape[0], &places));
-    TR_TRY(tr_flatten_view(p, &square));
+    TR_TRY(tr_flat_input(p, &square, &square));
     tr_view first = tr_line_heads(&square, 1);
     first = tr_expand(&first, out);
     return tr_gather(p, out, &first, &places,
@@ -144,7 +143,7 @@ static tr_status turn_into_factors(tr_plan *p, const tr_view *norms, double limi
     for (int i = 0; i < CONSTANTS; i++)
         TR_TRY(tr_scalar(p, dtype, tr_real(values[i]), &constant[i]));
     tr_view is_over;
-    TR_TRY(tr_temporary_as(p, norms, dtype, &is_over));
+    TR_TRY(tr_temporary_like(p, *norms, dtype, &is_over));
     TR_TRY(tr_map(p, TR_FN_gt, dtype, &is_over, TR_INPUTS(norms, &constant[LIMIT])));
     TR_TRY(tr_map(p, TR_FN_add, dtype, norms, TR_INPUTS(norms, &constant[EPSILON])));
     TR_TRY(tr_map(p, TR_FN_div, dtype, norms, TR_INPUTS(&constant[LIMIT], norms)));

@@ -1,5 +1,6 @@
 #include "ops/extremes.h"
 
+#include "ops/arrange.h"
 #include "plan/steps/map.h"
 
 tr_status tr_plan_extreme(tr_plan *p, tr_reduction reduction, const tr_view *self, tr_ints dims,
@@ -36,7 +37,7 @@ tr_status tr_plan_truth(tr_plan *p, tr_reduction reduction, const tr_view *self,
     TR_TRY(tr_declare_reduced(p, self, dims, keeps_dims, self->dtype == TR_U8 ? TR_U8 : TR_BOOL,
                               out, &r));
     if (tr_dtype_in(self->dtype, TR_COMPLEX))
-        TR_TRY(tr_convert_view(p, &r.in, TR_BOOL));
+        TR_TRY(tr_as_dtype(p, &r.in, TR_BOOL, &r.in));
     return tr_reduce(p, &r.out, &r.in, (tr_reduce_params){reduction, r.axes, TR_BOOL, {0}});
 }
 
@@ -47,8 +48,8 @@ static tr_status find_matches(tr_plan *p, const tr_view *a, const tr_view *b, tr
     TR_TRY(tr_broadcast(p, (const tr_view *[]){a, b}, 2, &both));
     tr_view terms[] = {*a, *b};
     for (int i = 0; i < 2 && tr_dtype_in(both.dtype, TR_HALVES); i++)
-        TR_TRY(tr_convert_view(p, &terms[i], both.dtype));
-    TR_TRY(tr_temporary_as(p, &both, TR_BOOL, matches));
+        TR_TRY(tr_as_dtype(p, &terms[i], both.dtype, &terms[i]));
+    TR_TRY(tr_temporary_like(p, both, TR_BOOL, matches));
     return tr_map(p, TR_FN_eq, both.dtype, matches, TR_INPUTS(&terms[0], &terms[1]));
 }
 
@@ -71,7 +72,7 @@ tr_status tr_plan_is_in(tr_plan *p, const tr_view *element, const tr_view *tests
     TR_TRY(find_matches(p, element, tests, &result));
     if (tests->rank > 0) {
         tr_view matches = result;
-        TR_TRY(tr_temporary_as(p, element, TR_BOOL, &result));
+        TR_TRY(tr_temporary_like(p, *element, TR_BOOL, &result));
         TR_TRY(tr_plan_truth(p, TR_REDUCE_MAX, &matches, TR_ALL_DIMS, false, &result));
     }
     tr_view wanted;

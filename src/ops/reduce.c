@@ -1,5 +1,6 @@
 #include "ops/reduce.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "plan/steps/map.h"
 
@@ -52,7 +53,7 @@ tr_status tr_plan_trace(tr_plan *p, const tr_view *self, tr_view *out)
 static tr_status take_magnitudes(tr_plan *p, tr_view *view)
 {
     tr_view parts[] = {tr_complex_part(view, 0), tr_complex_part(view, 1)};
-    TR_TRY(tr_temporary_as(p, &parts[0], TR_F64, view));
+    TR_TRY(tr_temporary_like(p, parts[0], TR_F64, view));
     return tr_map(p, TR_FN_hypot, TR_F64, view, TR_INPUTS(&parts[0], &parts[1]));
 }
 

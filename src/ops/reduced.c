@@ -1,8 +1,6 @@
 #include "ops/reduced.h"
 
-#include "ops/layout.h"
 #include "plan/lines.h"
-#include "plan/steps/map.h"
 
 #include <inttypes.h>
 
@@ -67,35 +65,5 @@ tr_status tr_check_places(tr_plan *p, const tr_view *out, int64_t largest)
     if (out->dtype == TR_I32 && largest > INT32_MAX && tr_count(out) != 0)
         return tr_refuse(p, "%s has dtype i32, which cannot hold the index %" PRId64,
                          tr_name(p, out), largest);
-    return TR_OK;
-}
-
-tr_status tr_temporary_as(tr_plan *p, const tr_view *like, tr_dtype dtype, tr_view *temporary)
-{
-    *temporary = *like;
-    temporary->dtype = dtype;
-    return tr_temporary(p, temporary);
-}
-
-tr_status tr_convert_view(tr_plan *p, tr_view *view, tr_dtype dtype)
-{
-    if (view->dtype == dtype)
-        return TR_OK;
-    tr_view original = *view;
-    TR_TRY(tr_temporary_as(p, &original, dtype, view));
-    return tr_assign(p, view, &original);
-}
-
-tr_status tr_flatten_view(tr_plan *p, tr_view *view)
-{
-    if (view->rank == 1)
-        return TR_OK;
-    tr_view dense;
-    TR_TRY(tr_dense_input(p, view, &dense));
-    view->shape[0] = tr_count(&dense);
-    view->stride[0] = view->shape[0] > 1;
-    view->rank = 1;
-    view->slot = dense.slot;
-    view->offset = dense.offset;
     return TR_OK;
 }

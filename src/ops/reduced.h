@@ -1,4 +1,4 @@
-// What the operators that work along lines share: their axes, outputs and converted inputs.
+// What the operators that work along lines share: their axes and outputs.
 #pragma once
 
 #include "ops/rules.h"
@@ -24,10 +24,3 @@ tr_status tr_declare_place(tr_plan *p, const tr_view *self, int64_t dim, bool ke
 
 // Refuses an i32 output that may have to hold a larger place than it can.
 tr_status tr_check_places(tr_plan *p, const tr_view *out, int64_t largest);
-
-// A temporary with the shape of `like`.
-tr_status tr_temporary_as(tr_plan *p, const tr_view *like, tr_dtype dtype, tr_view *temporary);
-// Replaces `view` with a converted copy, unless it has that dtype.
-tr_status tr_convert_view(tr_plan *p, tr_view *view, tr_dtype dtype);
-// Replaces `view` with a vector of its elements in row-major order, a copy unless it is dense.
-tr_status tr_flatten_view(tr_plan *p, tr_view *view);

@@ -1,5 +1,7 @@
 #include "ops/running.h"
 
+#include "ops/arrange.h"
+
 tr_status tr_plan_running_product(tr_plan *p, const tr_view *self, int64_t dim, tr_dtype dtype,
                                   tr_view *out)
 {
@@ -9,7 +11,7 @@ tr_status tr_plan_running_product(tr_plan *p, const tr_view *self, int64_t dim, 
     TR_TRY(tr_output(p, out, self, TR_OUT_ANY_DTYPE));
     tr_view from = tr_at_least_1d(self);
     tr_view to = tr_at_least_1d(out);
-    TR_TRY(tr_convert_view(p, &from, dtype));
+    TR_TRY(tr_as_dtype(p, &from, dtype, &from));
     return tr_running(p, &to, NULL, &from, (tr_running_params){TR_RUNNING_PRODUCT, axis});
 }
 

@@ -1,5 +1,6 @@
 #include "ops/search.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "plan/lines.h"
 #include "plan/steps/gather.h"
@@ -33,8 +34,8 @@ static tr_status apply_sorter(tr_plan *p, const tr_view *sorter, tr_view *sequen
 static tr_status make_comparable(tr_plan *p, tr_view *view, tr_dtype dtype)
 {
     tr_dtype wider = tr_dtype_in(dtype, TR_FLOATS) ? TR_F32 : dtype == TR_U32 ? TR_I64 : TR_I32;
-    TR_TRY(tr_convert_view(p, view, dtype));
-    return tr_convert_view(p, view, tr_dtype_in(dtype, TR_SEARCH_DTYPES) ? dtype : wider);
+    TR_TRY(tr_as_dtype(p, view, dtype, view));
+    return tr_as_dtype(p, view, tr_dtype_in(dtype, TR_SEARCH_DTYPES) ? dtype : wider, view);
 }
 
 tr_status tr_plan_search(tr_plan *p, const tr_view *sequence, const tr_view *values, bool gives_i32,

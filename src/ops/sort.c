@@ -1,5 +1,6 @@
 #include "ops/sort.h"
 
+#include "ops/arrange.h"
 #include "plan/steps/map.h"
 
 #include <inttypes.h>
@@ -83,7 +84,7 @@ tr_status tr_plan_whole_median(tr_plan *p, tr_sort_start median, const tr_view *
         return tr_fill(p, out, tr_real(__builtin_nan("")));
     tr_view line = *self;
     tr_view place;
-    TR_TRY(tr_flatten_view(p, &line));
-    TR_TRY(tr_temporary_as(p, out, TR_I64, &place));
+    TR_TRY(tr_flat_input(p, &line, &line));
+    TR_TRY(tr_temporary_like(p, *out, TR_I64, &place));
     return tr_plan_median(p, median, &line, 0, false, out, &place);
 }

@@ -1,5 +1,6 @@
 #include "ops/statistics.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "ops/extremes.h"
 #include "plan/steps/map.h"
@@ -36,11 +37,10 @@ static tr_status add_to_bins(tr_plan *p, const tr_view *out, tr_view bins, tr_vi
                              tr_dtype dtype)
 {
     tr_view totals;
-    TR_TRY(tr_temporary_as(p, out, dtype, &totals));
-    TR_TRY(tr_fill(p, &totals, tr_integer(0)));
+    TR_TRY(tr_filled(p, *out, dtype, 0, &totals));
     if (bins.dtype != TR_I32)
-        TR_TRY(tr_convert_view(p, &bins, TR_I64));
-    TR_TRY(tr_convert_view(p, &weights, dtype));
+        TR_TRY(tr_as_dtype(p, &bins, TR_I64, &bins));
+    TR_TRY(tr_as_dtype(p, &weights, dtype, &weights));
     weights = tr_expand(&weights, &bins);
     TR_TRY(tr_scatter(p, &totals, &weights, &bins, 0, TR_SCATTER_ADD));
     return tr_assign(p, out, &totals);
@@ -73,9 +73,9 @@ typedef struct {
 static tr_status range_of_data(tr_plan *p, const tr_view *x, range *r)
 {
     tr_view margin;
-    TR_TRY(tr_temporary_as(p, &(tr_view){0}, x->dtype, &r->low));
-    TR_TRY(tr_temporary_as(p, &r->low, x->dtype, &r->high));
-    TR_TRY(tr_temporary_as(p, &r->low, x->dtype, &margin));
+    TR_TRY(tr_temporary_like(p, (tr_view){0}, x->dtype, &r->low));
+    TR_TRY(tr_temporary_like(p, r->low, x->dtype, &r->high));
+    TR_TRY(tr_temporary_like(p, r->low, x->dtype, &margin));
     TR_TRY(tr_plan_both_extremes(p, x, TR_ALL_DIMS, false, &r->low, &r->high));
     TR_TRY(tr_map(p, TR_FN_eq, x->dtype, &margin, TR_INPUTS(&r->low, &r->high)));
     TR_TRY(tr_map(p, TR_FN_sub, x->dtype, &r->low, TR_INPUTS(&r->low, &margin)));
@@ -90,12 +90,12 @@ static tr_status find_bins(tr_plan *p, const tr_view *x, const range *r, int64_t
     tr_view count;
     tr_view ends[2];
     tr_view place;
-    TR_TRY(tr_temporary_as(p, &r->low, dtype, &width));
+    TR_TRY(tr_temporary_like(p, r->low, dtype, &width));
     TR_TRY(tr_map(p, TR_FN_sub, dtype, &width, TR_INPUTS(&r->high, &r->low)));
     TR_TRY(tr_scalar(p, dtype, tr_integer(bins), &count));
-    TR_TRY(tr_temporary_as(p, x, dtype, &place));
+    TR_TRY(tr_temporary_like(p, *x, dtype, &place));
     TR_TRY(tr_map(p, TR_FN_sub_mul, dtype, &place, TR_INPUTS(x, &r->low, &count)));
-    TR_TRY(tr_temporary_as(p, x, TR_I64, bin));
+    TR_TRY(tr_temporary_like(p, *x, TR_I64, bin));
     TR_TRY(tr_map(p, TR_FN_div, dtype, bin, TR_INPUTS(&place, &width)));
     TR_TRY(tr_scalar(p, TR_I64, tr_integer(0), &ends[0]));
     TR_TRY(tr_scalar(p, TR_I64, tr_integer(bins - 1), &ends[1]));
@@ -106,9 +106,9 @@ static tr_status find_bins(tr_plan *p, const tr_view *x, const range *r, int64_t
 static tr_status find_inside(tr_plan *p, const tr_view *x, const range *r, tr_view *inside)
 {
     tr_view clamped;
-    TR_TRY(tr_temporary_as(p, x, x->dtype, &clamped));
+    TR_TRY(tr_temporary_like(p, *x, x->dtype, &clamped));
     TR_TRY(tr_map(p, TR_FN_clamp, x->dtype, &clamped, TR_INPUTS(x, &r->low, &r->high)));
-    TR_TRY(tr_temporary_as(p, x, TR_I64, inside));
+    TR_TRY(tr_temporary_like(p, *x, TR_I64, inside));
     return tr_map(p, TR_FN_eq, x->dtype, inside, TR_INPUTS(x, &clamped));
 }
 
@@ -123,9 +123,9 @@ tr_status tr_plan_histogram(tr_plan *p, const tr_view *self, int64_t bins, doubl
     if (tr_count(self) == 0)
         return tr_fill(p, out, tr_integer(0));
     tr_view x = *self;
-    TR_TRY(tr_convert_view(p, &x,
-                           tr_dtype_in(x.dtype, TR_FLOATS) ? tr_compute_dtype(x.dtype) : TR_F64));
-    TR_TRY(tr_flatten_view(p, &x));
+    TR_TRY(tr_as_dtype(p, &x, tr_dtype_in(x.dtype, TR_FLOATS) ? tr_compute_dtype(x.dtype) : TR_F64,
+                       &x));
+    TR_TRY(tr_flat_input(p, &x, &x));
     range r;
     if (low == high) {
         TR_TRY(range_of_data(p, &x, &r));

@@ -144,7 +144,8 @@ static void row_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
         ranking_calls(DENSE(type, rows_of(n, 3), 3), dim, visit);
     }
     if (tr_dtype_in(type, TR_FLOATS))
-        VISIT("aclnnDot", {DENSE(type, n), DENSE(type, n), DENSE(type, 1)}, .rounds = true);
+        VISIT("aclnnCdist", {square, DENSE(type, 3, side + 2), DENSE(type, side, 3)},
+              .rounds = true);
     VISIT("aclnnInplaceIndexCopy", {square, DENSE(TR_I64, side), square}, {0});
     if (type != TR_F32)
         return;

@@ -130,6 +130,7 @@ TR_INLINE void fold_pair_as(pair_form form, const pair_piece *shared)
 // A loop for each dtype that the lane can load.
 TR_INLINE void fold_pair(pair_kind kind, const pair_piece *p)
 {
+    const tr_dtype own = LANE_DTYPE;
     if (lane_is(TR_F32) && p->x.dtype == TR_F16)
         fold_pair_as((pair_form){kind, TR_F16}, p);
     else if (lane_is(TR_F32) && p->x.dtype == TR_BF16)
@@ -137,5 +138,5 @@ TR_INLINE void fold_pair(pair_kind kind, const pair_piece *p)
     else if (lane_is(TR_F64) && p->x.dtype == TR_F32)
         fold_pair_as((pair_form){kind, TR_F32}, p);
     else
-        fold_pair_as((pair_form){kind, LANE_DTYPE}, p);
+        fold_pair_as((pair_form){kind, own}, p);
 }

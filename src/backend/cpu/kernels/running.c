@@ -26,8 +26,10 @@ TR_INLINE double as_real(uint64_t bits)
 
 TR_INLINE bool replaces(form f, uint64_t x, uint64_t so_far)
 {
+    double real = as_real(x);
+    double best = as_real(so_far);
     if (f.is_float)
-        return (as_real(x) >= as_real(so_far)) | (as_real(x) != as_real(x));
+        return (real >= best) | (real != real);
     return (int64_t)x >= (int64_t)so_far;
 }
 

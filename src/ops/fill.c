@@ -5,22 +5,12 @@
 #include "plan/steps/map.h"
 #include "plan/steps/scatter.h"
 
-// The same elements in a type that the map step selects without converting them.
-static tr_view as_bits(const tr_view *view)
-{
-    static const tr_dtype by_size[] = {
-        [1] = TR_U8, [2] = TR_U16, [4] = TR_U32, [8] = TR_U64, [16] = TR_C128};
-    tr_view bits = *view;
-    bits.dtype = by_size[tr_dtype_size(view->dtype)];
-    return bits;
-}
-
 tr_status tr_fill_where(tr_plan *p, const tr_view *out, const tr_view *self, const tr_view *mask,
                         const tr_view *filler)
 {
-    tr_view to = as_bits(out);
-    tr_view kept = as_bits(self);
-    tr_view put = as_bits(filler);
+    tr_view to = tr_as_bits(out);
+    tr_view kept = tr_as_bits(self);
+    tr_view put = tr_as_bits(filler);
     return tr_map(p, TR_FN_masked_fill, to.dtype, &to, TR_INPUTS(&kept, mask, &put));
 }
 
@@ -89,7 +79,7 @@ static tr_status make_triangle_mask(tr_plan *p, const tr_view *matrices, tr_tria
 {
     int64_t rows = matrices->shape[matrices->rank - 2];
     int64_t cols = matrices->shape[matrices->rank - 1];
-    tr_view flags = {.rank = 1, .shape = {rows - 1 + cols}, .dtype = as_bits(matrices).dtype};
+    tr_view flags = {.rank = 1, .shape = {rows - 1 + cols}, .dtype = tr_as_bits(matrices).dtype};
     TR_TRY(tr_temporary(p, &flags));
     bool keeps_lower = kept == TR_KEEP_LOWER;
     int64_t last_lower =

@@ -63,6 +63,8 @@ aclError call_run(const call *c)
 {
     uint64_t workspace;
     aclOpExecutor *executor;
+    for (int i = 0; i < c->tensors; i++) // an earlier run may have shrunk an output's
+        memcpy(c->tensor[i].acl->view.shape, c->tensor[i].view.shape, sizeof c->tensor->view.shape);
     TR_TRY(tr_prepare(c->op, c->value, &workspace, &executor));
     TR_TRY(tr_execute(NULL, 0, executor, NULL, c->op));
     return aclrtSynchronizeStream(NULL);

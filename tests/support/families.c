@@ -250,6 +250,18 @@ static void random_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnDropoutDoMask", {transposed(square, 0, 1), mask, square});
 }
 
+static void indexing_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view flat = DENSE(type, n), square = DENSE(type, side, side + 2);
+    tr_view picks = DENSE(TR_I64, side, side + 2);
+    VISIT("aclnnMaskedSelect", {flat, DENSE(TR_BOOL, n), flat});
+    VISIT("aclnnNonzero", {square, DENSE(TR_I64, side * (side + 2), 2)});
+    VISIT("aclnnInplacePut", {flat, DENSE(TR_I32, n), flat}, {false});
+    VISIT("aclnnIndexAdd", {square, DENSE(TR_I64, side), square, square}, {0});
+    if (!tr_dtype_in(type, TR_COMPLEX))
+        VISIT("aclnnScatterReduce", {square, picks, square, square}, {1, 3, true});
+}
+
 void for_each_family_call(int64_t bytes, visitor *visit)
 {
     // Each element size, and each way of computing.
@@ -263,6 +275,7 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         row_calls(n, side, types[i], visit);
         matmul_calls(side, types[i], visit);
         layout_calls(side, types[i], visit);
+        indexing_calls(n, side, types[i], visit);
         if (!tr_dtype_in(types[i], TR_FLOATS))
             continue;
         rope_calls(n, types[i], visit);

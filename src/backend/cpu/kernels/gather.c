@@ -8,6 +8,7 @@ enum {
     PREFETCH_ITEMS = 24,
     PREFETCH_BYTES = 3072, // of runs ahead of the one being copied
     NEAR_BYTES = 256 << 10,
+    CACHED_BYTES = 16 << 20, // of tables that the last-level cache probably holds
 };
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     loop outer, inner;
     int64_t size, stride, limit; // an item's bytes; the indexed axis
     bool is_wide, streams;
+    bool are_cached; // the tables of all the lines
 } picker;
 
 // What is known when a loop is compiled. An item is moved as one piece, as two that may overlap
@@ -83,6 +85,8 @@ TR_INLINE int64_t pick_fours(pick_form form, const picker *p, place start, int64
             item[k] = at.source + entry * p->stride;
         }
         vec_prefetch(start.source, swept);
+        for (int64_t line = CACHE_LINE; line < 4 * sweep; line += CACHE_LINE)
+            vec_prefetch(start.source, swept + line);
         move_four(start.out + i * form.piece, item, form.piece);
     }
     return i;
@@ -106,7 +110,8 @@ TR_INLINE void pick_line(pick_form form, const picker *p, const picker *shared, 
 }
 
 // A large table is prefetched along the line. Of small ones, a new one for each line, the next is
-// prefetched: all of it, if the picks would touch most of it anyway.
+// prefetched: all of it, if the picks would touch most of it anyway. Scattered picks from the cache
+// overlap well enough without.
 static lead choose_lead(const picker *p)
 {
     int64_t table_bytes = tr_capped_mul(tr_abs64(p->stride), p->limit);
@@ -115,7 +120,9 @@ static lead choose_lead(const picker *p)
     if (p->outer.source == 0)
         return (lead){0};
     int64_t sweep = tr_ceil_div(table_bytes, p->inner.extent);
-    return sweep <= CACHE_LINE / 4 ? (lead){.sweep = sweep} : (lead){.outer = 1};
+    if (sweep <= (p->are_cached ? CACHE_LINE / 4 : CACHE_LINE))
+        return (lead){.sweep = sweep};
+    return (lead){.outer = !p->are_cached};
 }
 
 TR_INLINE void pick_lines(pick_form form, const picker *p, const picker *shared, place start)
@@ -174,6 +181,14 @@ static void pick(const picker *p, place start)
         pick_pieces(p, start, 0);
 }
 
+static bool are_cached(const tr_nest *nest)
+{
+    int64_t reach = 0;
+    for (int k = 0; k < nest->rank; k++)
+        reach += (nest->shape[k] - 1) * tr_abs64(nest->stride[1][k]);
+    return reach < CACHED_BYTES;
+}
+
 static void gather_plane(const tr_work *work, const tr_block *block)
 {
     const tr_job *job = work->job;
@@ -187,7 +202,8 @@ static void gather_plane(const tr_work *work, const tr_block *block)
                 .stride = gather->stride * size,
                 .limit = gather->limit,
                 .is_wide = job->step->operand[2].dtype == TR_I64,
-                .streams = work->streams};
+                .streams = work->streams,
+                .are_cached = are_cached(&work->tiling.nest)};
     if (p.size < CACHE_LINE && p.inner.extent < SHORT_LOOP && p.outer.extent > p.inner.extent) {
         loop longer = p.outer;
         p.outer = p.inner;

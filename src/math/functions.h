@@ -16,27 +16,27 @@
 #include "math/basic_functions.h"
 
 // In arithmetic.h.
-#define TR_ARITHMETIC_FUNCTIONS(X)            \
-    X(neg, 1, 0, ANY, COMPACT)                \
-    X(abs, 1, 0, ORDERED, COMPACT)            \
-    X(sign, 1, 0, ORDERED, RARE)              \
-    X(maximum, 2, 0, ORDERED, COMPACT)        \
-    X(minimum, 2, 0, ORDERED, COMPACT)        \
-    X(cube, 1, 0, ANY, COMPACT)               \
-    X(reciprocal, 1, 0, INEXACT, COMPACT)     \
-    X(inverse_square, 1, 0, INEXACT, RARE)    \
-    X(mul_add, 3, 0, ANY, RARE)               \
-    X(mul_mul, 3, 0, ANY, RARE)               \
-    X(sub_mul, 3, 0, ANY, COMPACT)            \
-    X(sub_mul_add, 1, 3, ANY, PER_ROW)        \
-    X(mul_add_mul, 4, 0, ANY, RARE)           \
-    X(squared_difference, 2, 0, ANY, COMPACT) \
-    X(addcmul, 3, 1, ANY, LIGHT)              \
-    X(addcdiv, 3, 1, FLOAT, COMPACT)          \
-    X(norm_gradient, 2, 4, FLOAT, PER_ROW)    \
-    X(weighted_sum, 2, 2, FLOAT, COMPACT)     \
-    X(add_square, 2, 2, FLOAT, COMPACT)       \
-    X(adam_step, 3, 3, FLOAT, COMPACT)        \
+#define TR_ARITHMETIC_FUNCTIONS(X)         \
+    X(neg, 1, 0, ANY, COMPACT)             \
+    X(abs, 1, 0, ORDERED, COMPACT)         \
+    X(sign, 1, 0, ORDERED, RARE)           \
+    X(maximum, 2, 0, ORDERED, RARE)        \
+    X(minimum, 2, 0, ORDERED, RARE)        \
+    X(cube, 1, 0, ANY, COMPACT)            \
+    X(reciprocal, 1, 0, INEXACT, RARE)     \
+    X(inverse_square, 1, 0, INEXACT, RARE) \
+    X(mul_add, 3, 0, ANY, RARE)            \
+    X(mul_mul, 3, 0, ANY, RARE)            \
+    X(sub_mul, 3, 0, ANY, RARE)            \
+    X(sub_mul_add, 1, 3, ANY, PER_ROW)     \
+    X(mul_add_mul, 4, 0, ANY, RARE)        \
+    X(squared_difference, 2, 0, ANY, RARE) \
+    X(addcmul, 3, 1, ANY, COMPACT)         \
+    X(addcdiv, 3, 1, FLOAT, COMPACT)       \
+    X(norm_gradient, 2, 4, FLOAT, PER_ROW) \
+    X(weighted_sum, 2, 2, FLOAT, RARE)     \
+    X(add_square, 2, 2, FLOAT, RARE)       \
+    X(adam_step, 3, 3, FLOAT, RARE)        \
     X(lerp, 3, 0, FLOAT, COMPACT)
 
 // In predicates.h. On the CPU, each has a further loop that writes bools, which needs it RARE.
@@ -72,43 +72,43 @@
     X(frac, 1, 0, FLOAT, RARE)
 
 // In maths.h.
-#define TR_MATHS_FUNCTIONS(X)                  \
-    X(pow, 2, 0, ORDERED, RARE_HEAVY)          \
-    X(sqrt, 1, 0, FLOAT, HEAVY)                \
-    X(rsqrt, 1, 0, FLOAT, HEAVY)               \
-    X(exp, 1, 0, FLOAT, HEAVY)                 \
-    X(exp2, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(expm1, 1, 0, FLOAT, RARE_HEAVY)          \
-    X(exp_difference, 2, 0, FLOAT, RARE_HEAVY) \
-    X(mul_exp, 2, 0, FLOAT, RARE_HEAVY)        \
-    X(log, 1, 0, FLOAT, HEAVY)                 \
-    X(log2, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(log10, 1, 0, FLOAT, RARE_HEAVY)          \
-    X(log1p, 1, 0, FLOAT, RARE_HEAVY)          \
-    X(xlogy, 2, 0, FLOAT, RARE_HEAVY)          \
-    X(logaddexp, 2, 0, FLOAT, RARE_HEAVY)      \
-    X(logaddexp2, 2, 0, FLOAT, RARE_HEAVY)     \
-    X(sin, 1, 0, FLOAT, HEAVY)                 \
-    X(cos, 1, 0, FLOAT, HEAVY)                 \
-    X(tan, 1, 0, FLOAT, RARE_HEAVY)            \
-    X(asin, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(acos, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(atan, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(sinc, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(atan2, 2, 0, FLOAT, RARE_HEAVY)          \
-    X(hypot, 2, 0, FLOAT, RARE_HEAVY)          \
-    X(mul_cos, 2, 0, FLOAT, RARE_HEAVY)        \
-    X(mul_sin, 2, 0, FLOAT, RARE_HEAVY)        \
-    X(angle, 1, 0, FLOAT, RARE)                \
-    X(tanh, 1, 0, FLOAT, HEAVY)                \
-    X(sinh, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(cosh, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(asinh, 1, 0, FLOAT, RARE_HEAVY)          \
-    X(acosh, 1, 0, FLOAT, RARE_HEAVY)          \
-    X(atanh, 1, 0, FLOAT, RARE_HEAVY)          \
-    X(erf, 1, 0, FLOAT, RARE_HEAVY)            \
-    X(erfc, 1, 0, FLOAT, RARE_HEAVY)           \
-    X(erfinv, 1, 0, FLOAT, RARE_HEAVY)         \
+#define TR_MATHS_FUNCTIONS(X)              \
+    X(pow, 2, 0, ORDERED, RARE_HEAVY)      \
+    X(sqrt, 1, 0, FLOAT, HEAVY)            \
+    X(rsqrt, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(exp, 1, 0, FLOAT, HEAVY)             \
+    X(exp2, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(expm1, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(mul_exp, 2, 0, FLOAT, RARE_HEAVY)    \
+    X(log, 1, 0, FLOAT, HEAVY)             \
+    X(log2, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(log10, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(log1p, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(xlogy, 2, 0, FLOAT, RARE_HEAVY)      \
+    X(logaddexp, 2, 0, FLOAT, RARE_HEAVY)  \
+    X(logaddexp2, 2, 0, FLOAT, RARE_HEAVY) \
+    X(sin, 1, 0, FLOAT, HEAVY)             \
+    X(cos, 1, 0, FLOAT, HEAVY)             \
+    X(tan, 1, 0, FLOAT, RARE_HEAVY)        \
+    X(asin, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(acos, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(atan, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(sinc, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(atan2, 2, 0, FLOAT, RARE_HEAVY)      \
+    X(hypot, 2, 0, FLOAT, RARE_HEAVY)      \
+    X(direction, 2, 0, FLOAT, RARE_HEAVY)  \
+    X(mul_cos, 2, 0, FLOAT, RARE_HEAVY)    \
+    X(mul_sin, 2, 0, FLOAT, RARE_HEAVY)    \
+    X(angle, 1, 0, FLOAT, RARE)            \
+    X(tanh, 1, 0, FLOAT, HEAVY)            \
+    X(sinh, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(cosh, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(asinh, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(acosh, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(atanh, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(erf, 1, 0, FLOAT, RARE_HEAVY)        \
+    X(erfc, 1, 0, FLOAT, RARE_HEAVY)       \
+    X(erfinv, 1, 0, FLOAT, RARE_HEAVY)     \
     X(nan_to_num, 1, 3, FLOAT, RARE)
 
 // In activations.h.
@@ -137,7 +137,7 @@
 
 // In gradients.h.
 #define TR_GRADIENT_FUNCTIONS(X)                     \
-    X(threshold_backward, 2, 1, ORDERED, LIGHT)      \
+    X(threshold_backward, 2, 1, ORDERED, COMPACT)    \
     X(leaky_relu_backward, 2, 1, FLOAT, RARE)        \
     X(prelu_weight_backward, 2, 0, FLOAT, RARE)      \
     X(hardtanh_backward, 2, 2, FLOAT, RARE)          \
@@ -147,7 +147,7 @@
     X(elu_backward, 2, 3, FLOAT, RARE_HEAVY)         \
     X(elu_backward_by_result, 2, 3, FLOAT, RARE)     \
     X(softplus_backward, 2, 2, FLOAT, RARE_HEAVY)    \
-    X(sigmoid_backward, 2, 0, FLOAT, COMPACT)        \
+    X(sigmoid_backward, 2, 0, FLOAT, RARE)           \
     X(tanh_backward, 2, 0, FLOAT, COMPACT)           \
     X(silu_backward, 2, 0, FLOAT, HEAVY)             \
     X(gelu_backward, 2, 0, FLOAT, HEAVY)             \
@@ -163,7 +163,7 @@
 
 // In losses.h.
 #define TR_LOSS_FUNCTIONS(X)                               \
-    X(mse_backward, 3, 0, FLOAT, COMPACT)                  \
+    X(mse_backward, 3, 0, FLOAT, RARE)                     \
     X(l1, 2, 0, FLOAT, RARE)                               \
     X(l1_backward, 3, 0, FLOAT, RARE)                      \
     X(smooth_l1, 2, 1, FLOAT, RARE)                        \

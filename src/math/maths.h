@@ -51,11 +51,6 @@ TR_INLINE lane tr_expm1(const lane *x)
     return lane_expm1(x[0]);
 }
 
-TR_INLINE lane tr_exp_difference(const lane *x)
-{
-    return lane_exp(x[0] - x[1]);
-}
-
 TR_INLINE lane tr_mul_exp(const lane *x)
 {
     return x[0] * lane_exp(x[1]);
@@ -159,6 +154,13 @@ TR_INLINE lane tr_atan2(const lane *x)
 TR_INLINE lane tr_hypot(const lane *x)
 {
     return lane_hypot(x[0], x[1]);
+}
+
+// The first part of the unit vector along (x[0], x[1]), or 0 if both are.
+TR_INLINE lane tr_direction(const lane *x)
+{
+    lane length = tr_hypot(x);
+    return lane_select(length == 0, length, x[0] / length);
 }
 
 TR_INLINE lane tr_mul_cos(const lane *x)

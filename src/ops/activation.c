@@ -37,6 +37,13 @@ tr_status tr_plan_add_relu(tr_plan *p, const tr_view *self, const tr_view *other
     return tr_plan_relu(p, &sum, out);
 }
 
+tr_status tr_plan_hardsigmoid(tr_plan *p, const tr_view *self, tr_view *out)
+{
+    TR_TRY(tr_output(p, out, self, TR_OUT_CASTS));
+    return tr_map(p, TR_FN_hardsigmoid, self->dtype == TR_F64 ? TR_F64 : TR_F32, out,
+                  TR_INPUTS(self));
+}
+
 tr_status tr_plan_celu(tr_plan *p, const tr_view *self, const tr_view *alpha, tr_view *out)
 {
     double value = tr_value_of(p, alpha).re;

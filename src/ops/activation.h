@@ -13,6 +13,7 @@ tr_status tr_plan_gelu_backward(tr_plan *p, const tr_view *gradient, const tr_vi
 
 tr_status tr_plan_add_relu(tr_plan *p, const tr_view *self, const tr_view *other,
                            const tr_view *alpha, tr_view *out);
+tr_status tr_plan_hardsigmoid(tr_plan *p, const tr_view *self, tr_view *out);
 tr_status tr_plan_celu(tr_plan *p, const tr_view *self, const tr_view *alpha, tr_view *out);
 
 // Refuses to find a gradient from the result, if this factor's sign leaves the input's unknown.

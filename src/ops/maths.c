@@ -72,6 +72,19 @@ static tr_status declare_parts(tr_plan *p, const tr_inputs *in, tr_view *out, tr
     return TR_OK;
 }
 
+tr_status tr_plan_sign(tr_plan *p, const tr_view *self, tr_view *out)
+{
+    if (!tr_dtype_in(self->dtype, TR_COMPLEX))
+        return tr_plan_map(p, TR_FN_sign, out, TR_INPUTS(self));
+    const tr_view from[] = {tr_complex_part(self, 0), tr_complex_part(self, 1)};
+    tr_view part[2];
+    tr_dtype dtype = TR_NO_DTYPE;
+    TR_TRY(declare_parts(p, TR_INPUTS(&from[0], &from[1]), out, part, &dtype));
+    for (int k = 0; k < 2; k++)
+        TR_TRY(tr_map(p, TR_FN_direction, dtype, &part[k], TR_INPUTS(&from[k], &from[1 - k])));
+    return TR_OK;
+}
+
 tr_status tr_plan_complex(tr_plan *p, const tr_view *real, const tr_view *imaginary, tr_view *out)
 {
     tr_view part[2];

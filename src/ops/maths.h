@@ -16,5 +16,6 @@ tr_status tr_plan_round(tr_plan *p, const tr_view *self, int64_t decimals, tr_vi
 // `of_real` of a real tensor, or `of_parts` of a complex one's imaginary and real parts.
 tr_status tr_plan_measure(tr_plan *p, tr_fn of_real, tr_fn of_parts, const tr_view *self,
                           tr_view *out);
+tr_status tr_plan_sign(tr_plan *p, const tr_view *self, tr_view *out);
 tr_status tr_plan_complex(tr_plan *p, const tr_view *real, const tr_view *imaginary, tr_view *out);
 tr_status tr_plan_polar(tr_plan *p, const tr_view *size, const tr_view *angle, tr_view *out);

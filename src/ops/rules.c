@@ -53,8 +53,9 @@ static tr_status fit_dtype(tr_plan *p, const tr_view *out, tr_dtype result, unsi
         return tr_refuse(p, "%s has dtype %s; it must be %s", tr_name(p, out),
                          tr_dtype_name(out->dtype), tr_dtype_name(result));
     if (tr_dtype_class(out->dtype) < tr_dtype_class(result))
-        return tr_refuse(p, "%s has dtype %s, which cannot hold a result of dtype %s",
-                         tr_name(p, out), tr_dtype_name(out->dtype), tr_dtype_name(result));
+        return tr_refuse(
+            p, "%s has dtype %s; a result of dtype %s can't be cast to the desired output type",
+            tr_name(p, out), tr_dtype_name(out->dtype), tr_dtype_name(result));
     return TR_OK;
 }
 

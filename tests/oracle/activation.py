@@ -143,7 +143,7 @@ ORACLES = {
     "Glu": glu,
     "GeluMul": gelu_mul,
     "ClippedSwiglu": clipped_swiglu,
-    "Hardsigmoid": elementwise(lambda self: np.clip(self + 3, 0, 6) / 6, 2),
+    "Hardsigmoid": elementwise(lambda self: np.clip(self + 3, 0, 6) / 6, 2, floating=True),
     "Hardswish": elementwise(lambda self: self * np.clip(self + 3, 0, 6) / 6, 2),
     "Elu": elementwise(elu, 4, attributes=("alpha", "scale", "inputScale")),
     "Softplus": softplus_expected,

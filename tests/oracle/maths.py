@@ -17,6 +17,12 @@ def power(self, exponent):
     return np.where(exponent < 0, inverse, np.power(self, np.maximum(exponent, 0)))
 
 
+def sign(self):
+    if self.dtype.kind == "c":
+        return np.where(self == 0, 0, self / np.abs(self))
+    return (self > 0).astype(self.dtype) - (self < 0)
+
+
 def unary(function, ulps):
     return elementwise(lambda self: function(self), ulps, floating=True)
 
@@ -109,7 +115,7 @@ ORACLES = {
     "XLogYScalarSelf": xlogy,
     "PowTensorScalar": scalar_power,
     "Neg": elementwise(lambda self: -self),
-    "Sign": elementwise(lambda self: (self > 0).astype(self.dtype) - (self < 0)),
+    "Sign": elementwise(sign),
     "Sqrt": unary(np.sqrt, 0),
     "Exp": unary(np.exp, 1.5),
     "Log": unary(np.log, 1.5),

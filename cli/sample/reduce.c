@@ -130,8 +130,9 @@ TR_SAMPLER(is_in, .ulps = 0)
     }
 }
 
-// No order of multiplying can meet both an overflow and a zero.
-TR_SAMPLER(product, .ulps = 1)
+// No order of multiplying can meet both an overflow and a zero. The error grows as the root of the
+// length, which only a drawn case knows; the default serves for 60,000 factors.
+TR_SAMPLER(product, .ulps = 256)
 {
     tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
     tr_set_shape(s, "self", shape);
@@ -149,13 +150,12 @@ TR_SAMPLER(trace, .ulps = 16, .terms = TR_TERMS_ABSOLUTE)
     tr_set_shape(s, "self", tr_draw_shape(s, 2, 2));
 }
 
-TR_SAMPLER(variance, .ulps = 32)
+TR_SAMPLER(variance, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
 {
     tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
     tr_set_shape(s, "self", shape);
     tr_set_int(s, "correction", tr_draw(s, 0, 2));
-    // The mean stays clear of zero, so that its own size is that of its terms.
-    double low = tr_chance(s, 2) ? 0.5 : 100;
+    double low = tr_chance(s, 2) ? -2 : 100;
     tr_set_range(s, "self", low, low + 4);
     draw_axes(s, shape.rank);
 }

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from tools.binding.sdk import BUILD
 
+from .card_targets import card_targets
 from .case import all_cases
 from .contest import Contest
-from .report import counted, report
+from .report import counted, report, table, versions
 from .results import Result, load, processor, save
-from .sides import SIDES
+from .sides import ON_CUDA, SIDES
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -65,7 +66,8 @@ def main() -> None:
     finally:
         save(args.json, results, args.seed, args.threads)
     caption = f"{processor()}, {args.threads} threads, seed {args.seed}"
-    print(*report(chosen), caption, sep="\n")
+    lines = [*table(chosen), "", *card_targets(chosen)] if ON_CUDA else report(chosen)
+    print(*lines, "", versions(chosen), caption, sep="\n")
     if args.chart and counted(chosen):
         importlib.import_module("bench.chart").draw(args.chart, chosen, caption)
     if disagreements := [line for result in chosen for line in result.disagreements()]:

@@ -76,6 +76,7 @@ class Case:
     constants: Collection[str] = ()
     in_place: bool = False  # out is read too
     sparse_bytes: int | None = None  # bytes moved, if the inputs are read only in part
+    is_random: bool = False  # each side has its own generator, so results are not compared
     rival: Rival | None = None
 
     @property

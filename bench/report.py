@@ -109,5 +109,8 @@ def report(results: list[Result]) -> Iterator[str]:
     yield from summaries(results, lambda result: f"all {result.target.group} operators")
     yield from rivalries(results)
     yield from temporaries(results)
-    versions = {side: t.version for result in results for side, t in result.timings.items() if t}
-    yield "\n" + "; ".join(f"{PEERS.get(side, side)} {text}" for side, text in versions.items())
+
+
+def versions(results: list[Result]) -> str:
+    found = {side: t.version for result in results for side, t in result.timings.items() if t}
+    return "; ".join(f"{PEERS.get(side, side)} {text}" for side, text in found.items())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .case import Case, Target
 from .measure import Timing, samples_agree
-from .sides import PEERS
+from .sides import ON_CUDA, PEERS
 
 Timings = dict[str, Timing | None]  # by side; None for a peer that sits the case out
 
@@ -44,6 +44,8 @@ class Result:
 
     def disagreements(self) -> list[str]:
         """Each side's output is compared with that of the first peer that has one."""
+        if self.case.is_random:
+            return []
         ordered = ((side, self.timings.get(side)) for side in (*PEERS, "toprope"))
         samples = [(side, timing.sample) for side, timing in ordered if timing]
         return [
@@ -66,7 +68,8 @@ def cache_bytes() -> int:
 
 def conditions(result: Result, threads: int) -> dict[str, object]:
     """What must be the same for a time to be used again."""
-    return {"shapes": result.case.shapes, "threads": threads, "processor": processor()}
+    device = "cuda" if ON_CUDA else processor()
+    return {"shapes": result.case.shapes, "threads": threads, "processor": device}
 
 
 def save(path: Path, results: list[Result], seed: int, threads: int) -> None:

@@ -1,19 +1,21 @@
 """The contestants. Each module has `attempts(case, threads)`, which yields an Attempt for each
 spelling that it can run, and is imported only in that side's own process."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from bench.calls import Repeat
 from tools.binding.arrays import Array
 
+ON_CUDA = os.environ.get("TOPROPE_DEVICE") == "cuda"
 PEERS = {
     "eager": "PyTorch eager",
     "compiled": "torch.compile",
     "ort": "ONNX Runtime",
     "numpy": "NumPy",
 }
-SIDES = [*PEERS, "copy", "toprope"]
+SIDES = [*(("eager", "compiled") if ON_CUDA else PEERS), "copy", "toprope"]
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from torch._inductor.cpu_vec_isa import pick_vec_isa
 
 from bench.case import Case, Spelling, wanted
 
-from . import Attempt, repeated
-from .eager import tensors, to_numpy
+from . import ON_CUDA, Attempt
+from .eager import finished, runnable, tensors, to_numpy
 
-if not pick_vec_isa():
+if not ON_CUDA and not pick_vec_isa():
     raise RuntimeError("torch.compile would emit scalar code here: check the C++ compiler")
-VERSION = f"{torch.__version__} ({pick_vec_isa()})"
+VERSION = f"{torch.__version__} ({'CUDA' if ON_CUDA else pick_vec_isa()})"
 
 
 def compiled(function: Spelling) -> Any:
@@ -30,7 +30,7 @@ def writing(case: Case, spelling: Spelling) -> Attempt:
     def write(target: Any, *inputs: Any) -> None:
         target.copy_(spelling(*inputs))
 
-    return Attempt(repeated(compiled(write), out, *args), lambda: to_numpy(out))
+    return Attempt(finished(compiled(write), out, *args), lambda: to_numpy(out))
 
 
 def returning(case: Case, spelling: Spelling) -> Attempt:
@@ -42,13 +42,13 @@ def returning(case: Case, spelling: Spelling) -> Attempt:
         return spelling(*inputs).to(dtype).clone(memory_format=torch.contiguous_format)
 
     function = compiled(produce)
-    return Attempt(repeated(function, *args), lambda: to_numpy(function(*args)))
+    return Attempt(finished(function, *args), lambda: to_numpy(function(*args)))
 
 
 def attempts(case: Case, threads: int) -> Iterator[Attempt]:
     torch.compiler.reset()
     torch.set_num_threads(threads)
     for spelling in case.compiled:
-        yield writing(case, spelling)
+        yield from runnable(writing, case, spelling)
         if case.operands["out"].is_dense and not case.in_place:
-            yield returning(case, spelling)
+            yield from runnable(returning, case, spelling)

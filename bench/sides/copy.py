@@ -1,6 +1,7 @@
 """A plain copy that reads and writes as many bytes as the case does.
 
-The fastest of three counts: memcpy, a loop, and aclrtMemcpy, which has streaming stores.
+The fastest of three counts: memcpy, a loop, and aclrtMemcpy, which has streaming stores. On a GPU
+it is the card's own copy.
 """
 
 import functools
@@ -15,15 +16,21 @@ from bench.operand import tensor
 from tools.binding.arrays import Array
 from tools.binding.device import DEVICE_TO_DEVICE, Device, invoke
 
-from . import Attempt, repeated
+from . import ON_CUDA, Attempt, repeated
 
-VERSION = " ".join(platform.libc_ver())
+VERSION = "cudaMemcpyAsync" if ON_CUDA else " ".join(platform.libc_ver())
 
 
 def on_device(buffers: list[Array]) -> Attempt:
     device, size = Device(), c_size_t(buffers[0].size)
     target, source = map(device.upload, buffers)
-    repeat = repeated(invoke, "aclrtMemcpy", target, size, source, size, DEVICE_TO_DEVICE)
+    arguments = target, size, source, size, DEVICE_TO_DEVICE, device.stream
+    copies = repeated(invoke, "aclrtMemcpyAsync", *arguments)
+
+    def repeat(count: int) -> None:
+        copies(count)
+        invoke("aclrtSynchronizeStream", device.stream)
+
     return Attempt(repeat, None, device.close)
 
 
@@ -36,6 +43,6 @@ def attempts(case: Case, threads: int) -> Iterator[Attempt]:
         if error := copy(target, source, size, by_loop, threads, c_int64(count)):
             raise OSError(error, os.strerror(error))
 
-    for by_loop in (False, True):
+    for by_loop in () if ON_CUDA else (False, True):
         yield Attempt(functools.partial(repeat, by_loop), None)
     yield on_device(buffers)

@@ -7,9 +7,12 @@ PYTHON = $(TOPROPE_VENV)/bin/python
 BUILD_PACKAGES = gcc g++ libc6-dev cmake ninja-build python3 libsleef-dev libcsv-dev libcjson-dev \
 	libcmocka-dev
 FILES = git ls-files -z --cached --others --exclude-standard
+# clang-tidy can read the CUDA back end only in a build that has it.
+HAS_CUDA = $(shell grep -s TOPROPE_CUDA:BOOL=ON $(BUILD)/CMakeCache.txt)
+UNBUILT = $(if $(HAS_CUDA),,':!src/backend/cuda/' ':!tests/cuda/')
 
 .PHONY: sdk demo test bench test-llama bench-llama test-torch bench-torch test-wheel docs lint \
-	install clean configure
+	test-cuda install clean configure
 .NOTPARALLEL:
 
 sdk: configure
@@ -30,6 +33,13 @@ bench: configure
 	@tools/setup/venv.sh $(TOPROPE_VENV) bench/requirements.txt
 	cmake --build $(BUILD) --target benchmarks
 	$(PYTHON) -m bench $(ARGS)
+
+# Needs a card, and fails without one.
+test-cuda: configure
+	cmake --build $(BUILD)
+	TOPROPE_DEVICE=cuda $(BUILD)/sdk/bin/toprope info
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -R cuda/card/
+	tests/cuda/sanitize.sh $(BUILD)
 
 test-llama: sdk
 	tools/llama/run.sh -m pytest -q -rP tests/llama
@@ -56,12 +66,13 @@ docs: configure
 lint: configure
 	@tools/setup/packages.sh git clang-format clang-tidy shellcheck
 	@tools/setup/venv.sh $(TOPROPE_VENV) tools/requirements.txt
-	$(FILES) '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
+	$(FILES) '*.c' '*.cpp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
 	$(FILES) '*.sh' .ci/run cmake/sdk/bin/npu-smi | xargs -0 shellcheck -x
-	$(FILES) '*.c' '*.cpp' | xargs -0 -n 4 -P $$(nproc) clang-tidy --quiet -p $(BUILD)
+	$(FILES) '*.c' '*.cpp' $(UNBUILT) | \
+		xargs -0 -n 4 -P $$(nproc) clang-tidy --quiet -p $(BUILD)
 
 PREFIX ?= /usr/local/toprope
 install: sdk

@@ -11,7 +11,7 @@ FILES = git ls-files -z --cached --others --exclude-standard
 HAS_CUDA = $(shell grep -s TOPROPE_CUDA:BOOL=ON $(BUILD)/CMakeCache.txt)
 UNBUILT = $(if $(HAS_CUDA),,':!src/backend/cuda/' ':!tests/cuda/')
 
-.PHONY: sdk demo test bench test-llama bench-llama test-torch bench-torch test-wheel docs lint \
+.PHONY: sdk demo test bench test-llama bench-llama test-torch bench-torch bench-watch test-wheel docs lint \
 	test-cuda install clean configure
 .NOTPARALLEL:
 
@@ -54,6 +54,9 @@ test-torch: sdk
 
 bench-torch: sdk
 	tools/torch/run.sh -m bench.torch_models $(ARGS)
+
+bench-watch: sdk
+	tools/torch/run.sh -m bench.watched $(ARGS)
 
 test-wheel:
 	@tools/setup/packages.sh gcc libc6-dev git python3-venv

@@ -48,10 +48,10 @@ void tr_check_workspace(const tr_plan *p, void *workspace, uint64_t bytes, uint6
     tr_unlock_watch();
 }
 
-static void report_unwritten(const tr_use *use, const char *name, const char *byte)
+static void report_unwritten(const tr_use *use, const char *name, const tr_view *view, const char *byte)
 {
     const tr_allocation *block = tr_allocation_at(byte);
-    tr_report((tr_finding){TR_FOUND_NEVER_WRITTEN, &use->site, name, .block = block},
+    tr_report((tr_finding){TR_FOUND_NEVER_WRITTEN, &use->site, name, .view = view, .block = block},
               "is read, but byte %td of its allocation was never written", byte - block->begin);
 }
 
@@ -67,7 +67,7 @@ static void check_input(const tr_use *use, const tr_step *step, const tr_view *o
 {
     const char *byte = tr_find_unwritten(operand, data);
     if (byte && !(reads_selectively(step) && tr_has_written_byte(&slot->view, data)))
-        report_unwritten(use, slot->name, byte);
+        report_unwritten(use, slot->name, &slot->view, byte);
 }
 
 // Only a map is known to write exactly its output operand; any other step marks the whole argument.
@@ -86,6 +86,9 @@ static void follow_steps(const tr_use *use, const tr_plan *p, void *const slot_d
             else
                 tr_mark_written(step->kind == TR_STEP_MAP ? operand : &slot->view, data);
         }
+    for (int i = 0; p->counted && i < use->accesses; i++) // the launch itself fills these outputs
+        if (use->access[i].writes)
+            tr_mark_written(&use->access[i].view, use->access[i].data);
 }
 
 tr_use *tr_check_plan(tr_queue *queue, const tr_plan *p, void *const slot_data[])
@@ -97,6 +100,7 @@ tr_use *tr_check_plan(tr_queue *queue, const tr_plan *p, void *const slot_data[]
             continue;
         tr_access *access =
             tr_add_access(use, slot->name, &slot->view, tr_slot_address(p, slot_data, i));
+        access->is_tensor = true;
         access->reads = slot->is_read;
         access->writes = slot->is_written;
     }
@@ -126,7 +130,7 @@ tr_use *tr_check_transfer(tr_queue *queue, const tr_transfer *t, const char *who
     tr_lock_watch();
     tr_begin_use(queue, use);
     if (t->from && !tr_has_written_byte(&from, t->from))
-        report_unwritten(use, "src", t->from);
+        report_unwritten(use, "src", NULL, t->from);
     tr_unlock_watch();
     return use;
 }

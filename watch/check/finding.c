@@ -48,7 +48,10 @@ void tr_report(tr_finding finding, const char *format, ...)
         va_start(arguments, format);
         vsnprintf(what, sizeof what, format, arguments);
         va_end(arguments);
-        tr_append(&text, "%s: %s%s%s\n", finding.site->who, argument, *argument ? " " : "", what);
+        tr_append(&text, "%s: %s%s", finding.site->who, argument, *argument ? " " : "");
+        if (finding.view)
+            tr_append(&text, "%s%s ", tr_dtype_name(finding.view->dtype), tr_shape_text(finding.view).text);
+        tr_append(&text, "%s\n", what);
         print_places(&text, &finding);
     }
     tr_send((tr_message){.kind = TR_MESSAGE_FINDING, .finding = finding.kind, .key = key},

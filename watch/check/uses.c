@@ -91,7 +91,7 @@ static void check_order(const tr_queue *queue, const tr_use *use, const tr_acces
         return;
     tr_report(
         (tr_finding){queue ? TR_FOUND_RACE : TR_FOUND_UNSYNCHRONISED, &use->site, access->name,
-                     &s.found.use->site, "that work was queued by", block},
+                     &s.found.use->site, "that work was queued by", block, access->is_tensor ? &access->view : NULL},
         "is %s while %s may still be %s it as %s%s", access->writes ? "written" : "read",
         s.found.use->site.who, s.found.access->writes ? "writing" : "reading", s.found.access->name,
         queue ? " on another stream; put an event between them" : "; synchronise its stream first");

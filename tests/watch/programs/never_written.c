@@ -1,4 +1,4 @@
-// error [never-written] aclnnMul: self is read, but byte 12 of its allocation
+// error [never-written] aclnnMul: self f32[4] is read, but byte 12 of its allocation
 #include "program.h"
 
 static void play(bool is_fixed)

@@ -1,4 +1,4 @@
-// error [race] aclnnMul: out is written while aclnnMul may still be writing it as out
+// error [race] aclnnMul: out f32[2] is written while aclnnMul may still be writing it as out
 #include "program.h"
 
 static void play(bool is_fixed)

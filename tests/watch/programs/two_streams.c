@@ -1,4 +1,4 @@
-// error [race] aclnnMul: self is read while aclnnMul may still be writing it as out
+// error [race] aclnnMul: self f32[4] is read while aclnnMul may still be writing it as out
 #include "program.h"
 
 static void play(bool is_fixed)

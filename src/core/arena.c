@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 16384 };
+enum { SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 4 << 20 };
 
 typedef struct chunk {
     struct chunk *older;
+    int64_t least_next; // chunks double, so a long plan is a few allocations
     _Alignas(TR_ARENA_ALIGNMENT) char bytes[];
 } chunk;
 
@@ -30,11 +31,13 @@ void *tr_arena_grow(tr_arena *arena, size_t bytes)
     if (bytes > PTRDIFF_MAX / 2)
         return NULL;
     size_t used = (size_t)tr_round_up((int64_t)bytes, TR_ARENA_ALIGNMENT);
-    size_t capacity = used > CHUNK_BYTES ? used : CHUNK_BYTES;
+    int64_t least = arena->chunks ? ((chunk *)arena->chunks)->least_next : SMALLEST_CHUNK;
+    size_t capacity = (size_t)tr_max64((int64_t)used, least);
     chunk *fresh = malloc(sizeof *fresh + capacity);
     if (!fresh)
         return NULL;
     fresh->older = arena->chunks;
+    fresh->least_next = tr_min64(2 * least, LARGEST_CHUNK);
     arena->chunks = fresh;
     arena->next = fresh->bytes + used;
     arena->end = fresh->bytes + capacity;

@@ -48,7 +48,8 @@ void tr_check_workspace(const tr_plan *p, void *workspace, uint64_t bytes, uint6
     tr_unlock_watch();
 }
 
-static void report_unwritten(const tr_use *use, const char *name, const tr_view *view, const char *byte)
+static void report_unwritten(const tr_use *use, const char *name, const tr_view *view,
+                             const char *byte)
 {
     const tr_allocation *block = tr_allocation_at(byte);
     tr_report((tr_finding){TR_FOUND_NEVER_WRITTEN, &use->site, name, .view = view, .block = block},

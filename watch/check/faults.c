@@ -16,7 +16,7 @@ static void explain_pinned(const tr_site *site, const tr_allocation *block, cons
     tr_waiting waiting = tr_waiting_access(address, 1);
     if (waiting.use && waiting.access->writes)
         tr_report((tr_finding){TR_FOUND_UNSYNCHRONISED, site, NULL, &waiting.use->site,
-                               "that work was queued by", block},
+                               "that work was queued by", .block = block},
                   "touches byte %td of pinned memory while %s may still be writing it; "
                   "synchronise its stream first",
                   address - block->begin, waiting.use->site.who);

@@ -50,7 +50,8 @@ void tr_report(tr_finding finding, const char *format, ...)
         va_end(arguments);
         tr_append(&text, "%s: %s%s", finding.site->who, argument, *argument ? " " : "");
         if (finding.view)
-            tr_append(&text, "%s%s ", tr_dtype_name(finding.view->dtype), tr_shape_text(finding.view).text);
+            tr_append(&text, "%s%s ", tr_dtype_name(finding.view->dtype),
+                      tr_shape_text(finding.view).text);
         tr_append(&text, "%s\n", what);
         print_places(&text, &finding);
     }

@@ -11,7 +11,7 @@ typedef struct {
     const tr_site *other;       // an earlier call that matters, or NULL,
     const char *relation;       // and how: "it was destroyed by"
     const tr_allocation *block; // the memory concerned, or NULL
-    const tr_view *view; // the argument's, or NULL
+    const tr_view *view;        // the argument's, or NULL
 } tr_finding;
 
 // Repeats are findings of one kind about one argument, from one place in the program.

@@ -114,8 +114,8 @@ void tr_judge_outputs(const tr_use *use)
         int finiteness = access->writes ? finiteness_of_access(access) : FINITE;
         if (finiteness > use->finiteness)
             tr_report((tr_finding){TR_FOUND_NAN, &use->site, access->name,
-                                   .block = tr_allocation_at(access->first), .view = &access->view}, "holds %s, though %s",
-                      finiteness == HAS_NAN ? "a NaN" : "an infinity",
+                                   .block = tr_allocation_at(access->first), .view = &access->view},
+                      "holds %s, though %s", finiteness == HAS_NAN ? "a NaN" : "an infinity",
                       use->finiteness == FINITE ? "every input was finite" : "no input held one");
     }
 }

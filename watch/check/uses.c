@@ -77,7 +77,7 @@ void tr_check_idle(const char *first, size_t bytes, const tr_site *site, const c
     if (!waiting.use)
         return;
     tr_report((tr_finding){TR_FOUND_USE_AFTER_FREE, site, name, &waiting.use->site,
-                           "the work was queued by", tr_allocation_at(first)},
+                           "the work was queued by", .block = tr_allocation_at(first)},
               "is freed while %s may still use it as %s; synchronise that stream first",
               waiting.use->site.who, waiting.access->name);
     tr_finish_all_queues();
@@ -91,7 +91,8 @@ static void check_order(const tr_queue *queue, const tr_use *use, const tr_acces
         return;
     tr_report(
         (tr_finding){queue ? TR_FOUND_RACE : TR_FOUND_UNSYNCHRONISED, &use->site, access->name,
-                     &s.found.use->site, "that work was queued by", block, access->is_tensor ? &access->view : NULL},
+                     &s.found.use->site, "that work was queued by", block,
+                     access->is_tensor ? &access->view : NULL},
         "is %s while %s may still be %s it as %s%s", access->writes ? "written" : "read",
         s.found.use->site.who, s.found.access->writes ? "writing" : "reading", s.found.access->name,
         queue ? " on another stream; put an event between them" : "; synchronise its stream first");

@@ -10,8 +10,8 @@ typedef struct {
     const char *data;        // the view's storage
     const char *first, *end; // its span
     bool is_tensor;
-    bool reads, writes;      // a workspace does neither, since clients overlap it with live data
-    char *as_queued;         // a copy of pinned memory that is read
+    bool reads, writes; // a workspace does neither, since clients overlap it with live data
+    char *as_queued;    // a copy of pinned memory that is read
 } tr_access;
 
 struct tr_use {

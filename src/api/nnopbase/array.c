@@ -1,6 +1,8 @@
 // Arrays and lists.
 #include "api/nnopbase/calls.h"
 
+#include "core/keeper.h"
+
 #include "ops/schema.h"
 
 #include <inttypes.h>
@@ -92,6 +94,8 @@ static tr_status destroy_list(tr_handle_kind kind, tr_handle_kind member_kind, c
         const void *member = ((const void **)list->members)[i];
         if (tr_is_live(member_kind, member) && tr_cell_of(member)->serial == serials_of(list)[i])
             tr_free_handle(member_kind, member);
+        else if (member && tr_keeper)
+            tr_keeper->refused(member_kind, member, who, "a member, which the list owns,");
     }
     return destroy(kind, handle, who);
 }

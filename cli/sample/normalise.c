@@ -1,11 +1,14 @@
 // Softmax and the norms.
 #include "sample/sample.h"
 
-static void draw_along_axis(tr_sample *s)
+#include <math.h>
+
+static tr_shape draw_along_axis(tr_sample *s)
 {
     tr_shape shape = tr_draw_shape(s, 0, TR_MAX_RANK);
     tr_set_shape(s, "self|gradOutput|output", shape);
     tr_draw_axis(s, "dim", shape.rank);
+    return shape;
 }
 
 TR_SAMPLER(softmax, .ulps = 32)
@@ -60,7 +63,7 @@ TR_SAMPLER(layer_norm, .ulps = 64, .terms = TR_TERMS_LARGEST)
     tr_set_real(s, "eps", tr_draw_real(s, 1.0 / 64, 1));
 }
 
-// Returns the shape of the statistics.
+// Returns the input's shape, with its channels in groups.
 static tr_shape draw_groups(tr_sample *s)
 {
     tr_shape grouped = tr_chance(s, 2) ? tr_draw_shape(s, 4, 4) : tr_draw_shape(s, 3, TR_MAX_RANK);
@@ -76,7 +79,8 @@ static tr_shape draw_groups(tr_sample *s)
     tr_set_int(s, "C", channels);
     tr_set_int(s, "HxW", tr_shape_count(plane) + tr_break_rule(s, "HxW is not self's"));
     tr_set_int(s, "group", groups);
-    return TR_SHAPE(grouped.extent[0], groups);
+    grouped.extent[1] = groups;
+    return grouped;
 }
 
 TR_SAMPLER(group_norm, .ulps = 64, .terms = TR_TERMS_LARGEST)
@@ -85,9 +89,16 @@ TR_SAMPLER(group_norm, .ulps = 64, .terms = TR_TERMS_LARGEST)
     tr_set_real(s, "eps", tr_draw_real(s, 1.0 / 64, 1));
 }
 
+// A gradient's sums cancel, so their error follows the root of the number of terms and not the
+// result.
+static void allow_for_sums(tr_sample *s, tr_shape terms)
+{
+    tr_set_tolerance(s, 32 + 6 * sqrt((double)tr_shape_count(terms)), TR_TERMS_LARGEST);
+}
+
 static void draw_softmax_grad(tr_sample *s, double low, double high)
 {
-    draw_along_axis(s);
+    allow_for_sums(s, draw_along_axis(s));
     tr_set_range(s, "gradOutput", -2, 2);
     tr_set_range(s, "output", low, high);
 }
@@ -136,9 +147,12 @@ TR_SAMPLER(norm_grad, .ulps = 128, .terms = TR_TERMS_LARGEST)
     tr_set_shape(s, "weight|bias|gamma", line);
     tr_set_ints(s, "normalizedShape", line.extent, line.rank);
     set_saved(s, statistics);
+    allow_for_sums(s, shape);
 }
 
 TR_SAMPLER(group_norm_grad, .ulps = 128, .terms = TR_TERMS_LARGEST)
 {
-    set_saved(s, draw_groups(s));
+    tr_shape grouped = draw_groups(s);
+    set_saved(s, tr_shape_part(grouped, 0, 2));
+    allow_for_sums(s, grouped);
 }

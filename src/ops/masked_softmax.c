@@ -24,13 +24,13 @@ static tr_status causal_mask(tr_plan *p, int64_t rows, int64_t cols, tr_view *ma
 // Declares `out`, and makes `work`, a temporary of its shape in the compute type.
 static tr_status prepare(tr_plan *p, const tr_view *x, tr_masking how, tr_view *out, tr_view *work)
 {
+    *work = *x;
     TR_TRY(tr_check_rank(p, x, 2, TR_MAX_RANK));
     if (!how.is_causal && !how.mask)
         return tr_fail(TR_NULL_ARGUMENT, p->name, "mask is null, and fixedTriuMask is false");
     if (!how.is_causal)
         TR_TRY(tr_check_expands(p, how.mask, x));
     TR_TRY(tr_output(p, out, x, TR_OUT_ANY_DTYPE));
-    *work = *x;
     work->dtype = tr_compute_dtype(tr_promote(x->dtype, out->dtype));
     return tr_temporary(p, work);
 }

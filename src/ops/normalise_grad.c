@@ -114,13 +114,13 @@ tr_status tr_plan_group_norm_grad(tr_plan *p, tr_row_grad_inputs of, int64_t gro
 {
     const tr_view heads = {.shape = {of.in->shape[0], groups}, .rank = 2};
     tr_view in;
-    tr_view center;
-    tr_view scale;
+    tr_view center = *of.center;
+    tr_view scale = *of.scale;
     TR_TRY(tr_split_groups(p, of.in, groups, &in));
     TR_TRY(tr_pick_gradients(p, mask, gradient));
     TR_TRY(declare_gradients(p, of, (tr_view){.shape = {of.in->shape[1]}, .rank = 1}, gradient));
-    TR_TRY(take_statistic(p, &of.center, &heads, &center));
-    TR_TRY(take_statistic(p, &of.scale, &heads, &scale));
+    TR_TRY(tr_declare_statistic(p, &center, &heads, 0));
+    TR_TRY(tr_declare_statistic(p, &scale, &heads, 0));
     center = tr_pad_to_rank(center, in.rank);
     scale = tr_pad_to_rank(scale, in.rank);
     const tr_view grad = tr_split_axis(of.grad, 1, groups);

@@ -114,11 +114,20 @@ static tr_status space_evenly(tr_plan *p, const tr_view *line, double start, dou
 tr_status tr_plan_linspace(tr_plan *p, const tr_view *start, const tr_view *end, int64_t count,
                            const double *base, tr_view *out)
 {
+    bool is_complex = tr_dtype_in(start->dtype, TR_COMPLEX) || tr_dtype_in(end->dtype, TR_COMPLEX);
     tr_view line;
-    TR_TRY(declare_line(p, out, TR_F32, count, &line));
+    TR_TRY(declare_line(p, out, is_complex ? TR_C64 : TR_F32, count, &line));
+    if (is_complex && !tr_dtype_in(line.dtype, TR_COMPLEX))
+        return tr_refuse(p, "start or end is complex, but out has dtype %s",
+                         tr_dtype_name(line.dtype));
     double ends[] = {tr_value_of(p, start).re, tr_value_of(p, end).re};
     for (int k = 0; k < 2 && tr_dtype_in(line.dtype, TR_INTEGERS); k++)
         ends[k] = trunc(ends[k]);
+    if (tr_dtype_in(line.dtype, TR_COMPLEX)) {
+        tr_view imaginary = tr_complex_part(&line, 1);
+        TR_TRY(space_evenly(p, &imaginary, tr_value_of(p, start).im, tr_value_of(p, end).im));
+        line = tr_complex_part(&line, 0);
+    }
     if (!base)
         return space_evenly(p, &line, ends[0], ends[1]);
     tr_view exponents;

@@ -58,25 +58,42 @@ static tr_status flag_changes(tr_plan *p, const tr_view *entries, int axis, tr_v
 }
 
 static tr_status keep_flagged(tr_plan *p, const tr_view *entries, int axis, const tr_view *flags,
-                              const tr_view *out, tr_view *count)
+                              const tr_view *out)
 {
+    tr_view count;
     if (entries->rank == 1) {
-        TR_TRY(tr_compact(p, out, flags, entries, count));
-        return tr_count_output(p, out, 0, NULL, count);
+        TR_TRY(tr_compact(p, out, flags, entries, &count));
+        return tr_count_output(p, out, 0, NULL, &count);
     }
     tr_view places;
     TR_TRY(tr_filled(p, *flags, TR_I64, 0, &places));
     tr_view column = tr_insert_axis(&places, 1, 1);
-    TR_TRY(tr_compact(p, &column, flags, NULL, count));
+    TR_TRY(tr_compact(p, &column, flags, NULL, &count));
     tr_view kept;
     TR_TRY(tr_picked_entries(p, entries, axis, &places, &kept));
-    return tr_count_output(p, out, axis, &kept, count);
+    return tr_count_output(p, out, axis, &kept, &count);
 }
 
-// For each entry, the number of its run of equal ones.
-static tr_status number_runs(tr_plan *p, const tr_view *flags, tr_view *runs)
+// Each run lasts from its flag to the next one, or to the end.
+static tr_status measure_runs(tr_plan *p, const tr_view *flags, const tr_view *out)
 {
-    TR_TRY(tr_temporary_like(p, *flags, TR_I64, runs));
+    int64_t length = flags->shape[0];
+    tr_view bounds;
+    tr_view lengths;
+    tr_view count;
+    TR_TRY(tr_temporary_like(p, *flags, TR_I64, &lengths));
+    TR_TRY(tr_filled(p, tr_vector_form(TR_I64, length + 1), TR_I64, length, &bounds));
+    tr_view starts = tr_slice(&bounds, 0, 0, length, 1);
+    tr_view ends = tr_slice(&bounds, 0, 1, length, 1);
+    tr_view column = tr_insert_axis(&starts, 1, 1);
+    TR_TRY(tr_compact(p, &column, flags, NULL, &count));
+    TR_TRY(tr_map(p, TR_FN_sub, TR_I64, &lengths, TR_INPUTS(&ends, &starts)));
+    return tr_count_output(p, out, 0, &lengths, &count);
+}
+
+// For each entry, the number of its run.
+static tr_status number_runs(tr_plan *p, const tr_view *flags, const tr_view *runs)
+{
     tr_view first = tr_entry(runs, 0, 0);
     tr_view others = tr_slice(runs, 0, 1, runs->shape[0] - 1, 1);
     tr_view changes = tr_slice(flags, 0, 1, runs->shape[0] - 1, 1);
@@ -85,47 +102,42 @@ static tr_status number_runs(tr_plan *p, const tr_view *flags, tr_view *runs)
 }
 
 // `order` says where each entry came from, if they were sorted.
-static tr_status write_inverse(tr_plan *p, const tr_view *runs, const tr_view *order,
+static tr_status write_inverse(tr_plan *p, const tr_view *flags, const tr_view *order,
                                const tr_view *out)
 {
-    tr_view line = *runs;
-    if (order) {
-        TR_TRY(tr_temporary_like(p, *runs, TR_I64, &line));
-        TR_TRY(tr_scatter_entries(p, &line, 0, order, runs, TR_SCATTER_REPLACE));
-    }
-    tr_view shaped = *out;
-    tr_make_dense(&shaped);
-    shaped.slot = line.slot;
-    return tr_assign(p, out, &shaped);
+    tr_view staged = *out;
+    if (!tr_is_dense(out))
+        TR_TRY(tr_temporary(p, &staged));
+    tr_view line;
+    tr_merge_in_place(&staged, 0, staged.rank, &line);
+    tr_view runs = line;
+    if (order)
+        TR_TRY(tr_temporary(p, &runs));
+    TR_TRY(number_runs(p, flags, &runs));
+    if (order)
+        TR_TRY(tr_scatter_entries(p, &line, 0, order, &runs, TR_SCATTER_REPLACE));
+    return tr_is_dense(out) ? TR_OK : tr_assign(p, out, &staged);
 }
 
 static tr_status collapse_runs(tr_plan *p, const tr_view *entries, int axis, const tr_view *order,
                                tr_unique_outputs out)
 {
-    int64_t length = entries->shape[axis];
-    if (length == 0)
+    if (entries->shape[axis] == 0)
         return TR_OK;
     tr_view flags;
-    tr_view count;
     TR_TRY(flag_changes(p, entries, axis, &flags));
-    TR_TRY(keep_flagged(p, entries, axis, &flags, out.values, &count));
-    if (!out.wants_inverse && !out.wants_counts)
-        return TR_OK;
-    tr_view runs;
-    TR_TRY(number_runs(p, &flags, &runs));
+    TR_TRY(keep_flagged(p, entries, axis, &flags, out.values));
     if (out.wants_inverse)
-        TR_TRY(write_inverse(p, &runs, order, out.inverse));
-    if (!out.wants_counts)
-        return TR_OK;
-    tr_view counts;
-    TR_TRY(tr_tally(p, &runs, length, &counts));
-    return tr_count_output(p, out.counts, 0, &counts, &count);
+        TR_TRY(write_inverse(p, &flags, order, out.inverse));
+    return out.wants_counts ? measure_runs(p, &flags, out.counts) : TR_OK;
 }
 
-static tr_status sort_order(tr_plan *p, const tr_view *keys, int axis, tr_view *order)
+static tr_status sort_lines(tr_plan *p, const tr_view *keys, int axis, tr_view *order,
+                            tr_view *sorted)
 {
     TR_TRY(tr_temporary_like(p, *keys, TR_I64, order));
-    return tr_sort(p, order, keys, (tr_sort_params){.axis = axis});
+    TR_TRY(tr_temporary_like(p, *keys, keys->dtype, sorted));
+    return tr_sort_pair(p, order, sorted, keys, (tr_sort_params){.axis = axis});
 }
 
 tr_status tr_plan_unique(tr_plan *p, const tr_view *self, tr_unique_outputs out)
@@ -134,9 +146,9 @@ tr_status tr_plan_unique(tr_plan *p, const tr_view *self, tr_unique_outputs out)
     tr_view order;
     TR_TRY(tr_flat_input(p, self, &flat));
     TR_TRY(declare(p, out, &flat, 0, self));
-    TR_TRY(sort_order(p, &flat, 0, &order));
-    TR_TRY(tr_picked_entries(p, &flat, 0, &order, &flat));
-    return collapse_runs(p, &flat, 0, &order, out);
+    tr_view sorted;
+    TR_TRY(sort_lines(p, &flat, 0, &order, &sorted));
+    return collapse_runs(p, &sorted, 0, &order, out);
 }
 
 static tr_status declare_along(tr_plan *p, const tr_view *self, int64_t dim, tr_unique_outputs out,
@@ -172,9 +184,7 @@ static tr_status rank_rows(tr_plan *p, tr_view *keys)
     tr_view order;
     tr_view sorted;
     tr_view ranks;
-    TR_TRY(sort_order(p, keys, 1, &order));
-    TR_TRY(tr_temporary_like(p, *keys, keys->dtype, &sorted));
-    TR_TRY(tr_plan_gather_elements(p, keys, 1, &order, &sorted));
+    TR_TRY(sort_lines(p, keys, 1, &order, &sorted));
     TR_TRY(tr_filled(p, *keys, TR_I64, 0, &ranks));
     tr_view changes = tr_slice(&ranks, 1, 1, length - 1, 1);
     tr_view later = tr_slice(&sorted, 1, 1, length - 1, 1);
@@ -216,7 +226,7 @@ tr_status tr_plan_unique_dim(tr_plan *p, const tr_view *self, int64_t dim, tr_un
     keys = tr_drop_axis(&keys, 0);
     tr_view order;
     tr_view sorted;
-    TR_TRY(sort_order(p, &keys, 0, &order));
+    TR_TRY(sort_lines(p, &keys, 0, &order, &sorted));
     TR_TRY(tr_picked_entries(p, self, axis, &order, &sorted));
     return collapse_runs(p, &sorted, axis, &order, out);
 }

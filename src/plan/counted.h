@@ -14,7 +14,7 @@ typedef struct {
     int axis;
 } tr_counted_output;
 
-// All the counted outputs of a plan share one count.
+// All the counted outputs of a plan have the same count, and the first one's is read.
 typedef struct tr_counted {
     int count_slot; // a temporary of one i64
     int outputs;

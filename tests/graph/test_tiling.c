@@ -126,7 +126,8 @@ static void check_cover(const tr_step *step, const tr_tiling *tiling)
 // The blocks of the other kinds divide an input, and all may write any part of the output.
 static bool divides_output(tr_step_kind kind)
 {
-    return kind != TR_STEP_FIND && kind != TR_STEP_SCATTER && kind != TR_STEP_SORT;
+    return kind != TR_STEP_COMPACT && kind != TR_STEP_FIND && kind != TR_STEP_SCATTER &&
+           kind != TR_STEP_SORT;
 }
 
 static void check_plan(rng *r, const tr_plan *p)

@@ -42,6 +42,11 @@ def spaced(start, end, steps, out):
     return np.where(at < max(steps // 2, 1), start + at * step, end - at[::-1] * step)
 
 
+def linspace(start, end, steps, out):
+    real, imaginary = (spaced(part(start), part(end), steps, out) for part in (np.real, np.imag))
+    return convert(np.stack([real, imaginary], -1).view(complex)[:, 0], out.dtype)
+
+
 def logspace(start, end, steps, base, out):
     powers = base ** spaced(start, end, steps, out)
     return convert(powers, out.dtype) if is_exact(out.dtype) else Expected(powers, F64, 4)
@@ -65,7 +70,7 @@ ORACLES = {
     "FillDiagonal": fill_diagonal,
     "OneHot": one_hot,
     "Range": closed_range,
-    "Linspace": lambda start, end, steps, out: convert(spaced(start, end, steps, out), out.dtype),
+    "Linspace": linspace,
     "LogSpace": logspace,
     "Zero": lambda self: np.zeros(self.shape, self.dtype),
     "Fill": fill,

@@ -38,10 +38,18 @@ typedef struct {
         memcpy(to, multiplies ? product : sum, sizeof sum);                      \
     } while (0)
 
+// An f32 or a 16-bit float.
+TR_INLINE float read_float(tr_dtype dtype, const char *from)
+{
+    if (dtype == TR_F32)
+        return READ(float, from);
+    return (dtype == TR_F16 ? f32_from_f16 : tr_bf16_to_f32)(READ(uint16_t, from));
+}
+
 TR_INLINE void combine_halves(tr_dtype dtype, char *to, const char *from, bool multiplies)
 {
-    float a = (dtype == TR_F16 ? f32_from_f16 : tr_bf16_to_f32)(READ(uint16_t, to));
-    float b = (dtype == TR_F16 ? f32_from_f16 : tr_bf16_to_f32)(READ(uint16_t, from));
+    float a = read_float(dtype, to);
+    float b = read_float(dtype, from);
     float result = multiplies ? a * b : a + b;
     uint16_t half = dtype == TR_F16 ? f32_to_f16(result) : tr_f32_to_bf16(result);
     memcpy(to, &half, sizeof half);
@@ -88,16 +96,22 @@ static void add_run(const placer *p, char *to, const char *from)
                 p->size >> __builtin_ctzll(tr_dtype_size(p->dtype)), false);
 }
 
+// Which of the two wins is as good as random, so it indexes them instead of deciding a branch.
 TR_INLINE void keep_extreme(const placer *p, tr_dtype dtype, char *to, const char *from)
 {
-    if (dtype == TR_F32) {
-        float kept = READ(float, to);
-        float next = READ(float, from);
-        bool wins = (p->mode == TR_SCATTER_LARGEST ? next > kept : next < kept) | (next != next);
-        memcpy(to, &(float){wins ? next : kept}, sizeof kept);
-    } else if (tr_scatter_prefers(p->mode, tr_read(dtype, from), tr_read(dtype, to))) {
-        memcpy(to, from, (size_t)p->size);
+    const char *const candidate[] = {to, from};
+    if (tr_compute_dtype(dtype) != TR_F32) {
+        bool wins = tr_scatter_prefers(p->mode, tr_read(dtype, from), tr_read(dtype, to));
+        memmove(to, candidate[wins], (size_t)p->size);
+        return;
     }
+    float sign = p->mode == TR_SCATTER_LARGEST ? 1 : -1;
+    float next = sign * read_float(dtype, from);
+    const char *winner = candidate[(next > sign * read_float(dtype, to)) | (next != next)];
+    if (dtype == TR_F32)
+        memcpy(to, &READ(uint32_t, winner), sizeof(uint32_t));
+    else
+        memcpy(to, &READ(uint16_t, winner), sizeof(uint16_t));
 }
 
 TR_INLINE void place_item(place_form form, const placer *p, char *to, const char *from)

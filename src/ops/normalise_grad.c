@@ -51,8 +51,17 @@ static tr_status add_gradients(tr_plan *p, tr_row_grad_inputs of, unsigned axes,
 {
     TR_TRY(tr_dot_to_shape(p, gradient[OF_WEIGHT], gradient[OF_BIAS],
                            (tr_dot_terms){of.grad, of.in, of.center, of.scale}));
-    return gradient[OF_INPUT] ? tr_row_grad(p, TR_ROW_GRAD_NORM, axes, gradient[OF_INPUT], of)
-                              : TR_OK;
+    if (!gradient[OF_INPUT])
+        return TR_OK;
+    tr_view weight; // converted once, and not for each line
+    if (of.weight && tr_dtype_in(of.weight->dtype, TR_HALVES)) {
+        weight = *of.weight;
+        weight.dtype = TR_F32;
+        TR_TRY(tr_temporary(p, &weight));
+        TR_TRY(tr_assign(p, &weight, of.weight));
+        of.weight = &weight;
+    }
+    return tr_row_grad(p, TR_ROW_GRAD_NORM, axes, gradient[OF_INPUT], of);
 }
 
 // For declared gradients.

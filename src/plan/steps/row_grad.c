@@ -3,8 +3,7 @@
 #include "plan/kinds.h"
 
 enum {
-    LONGEST_PIECE =
-        1024, // a piece of each operand and the next inputs fit in the first-level cache
+    LONGEST_PIECE = 2048, // a piece of each operand fits in the first-level cache
     WIDEST_COLUMNS = 128,
     COLUMN_SHARE = 16,
     COST = 12, // for each element

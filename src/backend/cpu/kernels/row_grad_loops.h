@@ -14,6 +14,7 @@
 typedef struct {
     tr_rows out, grad, in, weight;
     int64_t rows, cols;
+    int64_t ahead; // bytes to what is worth prefetching of each input, while the output is written
     scalar *center, *scale, *sum, *dot; // a value for each line
 } piece;
 
@@ -154,18 +155,16 @@ TR_INLINE void emit_vector(form f, row_data r, line_values of, int64_t col)
     lane_store(f.stored, r.out + col * stored_size(f.stored), result, false);
 }
 
-// Meanwhile it fetches what follows the piece in each input.
 TR_INLINE void emit_row(form f, const piece *p, int64_t row)
 {
     lane copies;
     const row_data r = row_at(f, p, row, &copies);
     const line_values own = values_at(f, p, f.is_across ? 0 : row);
     const int64_t size = stored_size(f.stored);
-    const int64_t ahead = p->rows * p->cols * size;
     int64_t col = 0;
     for (; !f.is_across && col + 2 * LANES <= p->cols; col += 2 * LANES) {
-        vec_prefetch(r.grad + col * size, ahead);
-        vec_prefetch(r.in + col * size, ahead);
+        vec_prefetch(r.grad + col * size, p->ahead);
+        vec_prefetch(r.in + col * size, p->ahead);
         emit_vector(f, r, own, col);
         emit_vector(f, r, own, col + LANES);
     }
@@ -205,6 +204,7 @@ typedef struct {
     tr_cursor cursor;
     tr_row_grad_function function;
     tr_dtype stored;
+    bool prefetches; // the data comes from memory; from a cache it would only evict the piece
     piece piece;
     double *sum, *dot; // over the pieces so far
     char *buffer[TR_ROW_GRAD_BUFFERS - 1];
@@ -233,6 +233,7 @@ static void fetch_piece(group *g)
     piece *p = &g->piece;
     p->rows = cursor->rows;
     p->cols = cursor->cols;
+    p->ahead = g->prefetches ? p->rows * p->cols * tr_dtype_size(g->stored) : 0;
     p->out = tr_place_piece(cursor, TR_ROW_GRAD_OUT, g->stored, g->buffer[3]);
     p->grad = tr_fetch_piece(cursor, TR_ROW_GRAD_GRAD, g->stored, false, g->buffer[0]);
     p->in = tr_fetch_piece(cursor, TR_ROW_GRAD_IN, g->stored, false, g->buffer[1]);
@@ -321,6 +322,7 @@ void ROW_GRAD_TASK(const void *context, int64_t begin, int64_t end, void *scratc
     const tr_tiling *tiling = &work->work.tiling;
     group g = {.cursor = {.job = work->work.job, .lines = &work->lines},
                .function = params->function,
+               .prefetches = work->work.streams,
                .stored = stored_dtype(work->work.job->step->operand, &work->lines)};
     lay_out_scratch(&g, scratch);
     tr_block block;

@@ -62,13 +62,31 @@ static char *copy_of(const tr_operand *operand)
     return operand->input ? memcpy(copy, operand->input, (size_t)operand->bytes) : copy;
 }
 
+// An output mask may switch an optional output off, and then it must stay as it was.
+static bool may_be_left_alone(const tr_op *op, const tr_operand *out)
+{
+    for (int i = 0; i < op->params; i++)
+        if (op->param[i].kind == TR_PARAM_BOOLS)
+            return op->param[out->param].is_optional && out->fits;
+    return false;
+}
+
+static char *start_output(const tr_scene *scene, const tr_operand *out)
+{
+    const tr_storage *storage = &scene->storage[out->storage];
+    char *dense = copy_of(out);
+    if (may_be_left_alone(scene->c->op, out))
+        tr_pack(out->spec, storage->before + storage->guard, dense);
+    return dense;
+}
+
 tr_status tr_expect_reference(tr_scene *scene)
 {
     char **data = tr_take_zeroed(&scene->c->arena, (size_t)scene->operands, sizeof *data);
     for (int i = 0; i < scene->operands; i++) {
         tr_operand *operand = &scene->operand[i];
         if (tr_is_output(operand->kind))
-            operand->want = copy_of(operand);
+            operand->want = start_output(scene, operand);
         data[i] = operand->want ? operand->want : operand->input;
     }
     tr_value value[TR_MAX_PARAMS];

@@ -11,7 +11,8 @@ Generated from `src/ops/table` by `make docs`. `toprope ops NAME` prints the sam
 Names that begin with `aclnn` are two-phase functions; the table gives the arguments of
 `<name>GetWorkspaceSize` without its last two. The others are graph operators. Every tensor may be
 any view of rank 8 or less. A default applies where an argument can be left out: in graphs, direct
-calls and the `toprope` command.
+calls and the `toprope` command. A `list` holds input tensors, `outs` outputs, and `inouts` tensors
+that are changed in place.
 
 | Set | Dtypes |
 |---|---|

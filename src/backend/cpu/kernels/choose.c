@@ -33,7 +33,7 @@ static int64_t bisect(const double *sum, int64_t count, double fraction)
     int64_t first = 0;
     for (; count > 1; count -= count / 2) {
         double middle = sum[first + count / 2 - 1];
-        first += (middle <= target) & (middle < total) ? count / 2 : 0;
+        first += ((middle <= target) & (middle < total)) ? count / 2 : 0;
     }
     return first;
 }

@@ -11,7 +11,7 @@ TR_INLINE void spread_bits(const char *mask, int64_t stride, int64_t bytes, doub
 {
     vi32 kept = size == 4 ? (vi32)((vf32){0} + (float)scale) : (vi32)((vf64){0} + scale);
     vi32 bit;
-    for (int i = 0; i < WORDS; i++)
+    for (int64_t i = 0; i < WORDS; i++)
         bit[i] = 1 << (i * 4 / size);
     for (int64_t i = 0; i < bytes; i++) {
         vi32 byte = (vi32){0} + (uint8_t)mask[i * stride];

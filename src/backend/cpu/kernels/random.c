@@ -1,4 +1,5 @@
-// The random step: a block's words go into a buffer, become draws there, and then move to the output.
+// The random step: a block's words go into a buffer, become draws there, and then move to the
+// output.
 #include "backend/cpu/kernels/random.h"
 #include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/move.h"
@@ -28,8 +29,8 @@ TR_INLINE philox start_philox(uint64_t counter, uint64_t offset)
 {
     // In the order that store_philox's zips undo.
     vec_u64 place;
-    for (int i = 0; i < COUNTERS; i++)
-        place[i] = (uint64_t)(i % 2 * (COUNTERS / 2) + i / 2);
+    for (uint64_t i = 0; i < COUNTERS; i++)
+        place[i] = i % 2 * (COUNTERS / 2) + i / 2;
     vec_u64 stream = (vec_u64){0} + offset;
     return (philox){{counter + place, (counter + place) >> 32, stream, stream >> 32}};
 }
@@ -38,8 +39,8 @@ TR_INLINE philox philox_round(philox state, const vec_u64 key[2])
 {
     vec_u64 first = vec_widening_product(state.x[0], TR_PHILOX_FACTOR_0);
     vec_u64 second = vec_widening_product(state.x[2], TR_PHILOX_FACTOR_1);
-    return (philox){{second >> 32 ^ (state.x[1] ^ key[0]), second,
-                     first >> 32 ^ (state.x[3] ^ key[1]), first}};
+    return (philox){
+        {second >> 32 ^ (state.x[1] ^ key[0]), second, first >> 32 ^ (state.x[3] ^ key[1]), first}};
 }
 
 TR_INLINE void store_philox(uint32_t *word, philox state)

@@ -124,4 +124,10 @@ TR_INLINE lane tr_lerp(const lane *x)
     lane weight = lane_select(lane_abs(x[2]) < 0.5F, x[2], x[2] - 1);
     return lane_fma(weight, x[1] - x[0], lane_select(lane_abs(x[2]) < 0.5F, x[0], x[1]));
 }
+
+// The same, with the weight as a parameter.
+TR_INLINE lane tr_lerp_by(const lane *x)
+{
+    return tr_lerp(x);
+}
 #endif

@@ -5,11 +5,11 @@
 //   parameters  further inputs that do not, such as alpha
 //   domain      the compute types that it has: ANY; ORDERED (not complex); INTEGER (and bool);
 //               INEXACT (floats and complex) or FLOAT, for which integers are promoted to f32
-//   cost        how much work it is, and how much code its f32 loops on the CPU are worth:
-//                 LIGHT             memory sets its speed; a loop for each storage type
-//                 PER_ROW           the same, and one for parameters that are constant along a row
-//                 COMPACT, HEAVY    light or heavy, with one loop that converts in registers
-//                 RARE, RARE_HEAVY  light or heavy, with a loop that only computes
+//   cost        how much work it is, and how much code its loops on the CPU are worth:
+//                 LIGHT             memory sets its speed; loops for every type and mix of floats
+//                 PER_ROW           that in f32, and one for parameters constant along a row
+//                 COMPACT, HEAVY    light or heavy; in f32, short loops for operands of one dtype
+//                 RARE, RARE_HEAVY  light or heavy, with one loop that only computes
 #pragma once
 
 #include "core/dtype.h"
@@ -34,10 +34,11 @@
     X(addcmul, 3, 1, ANY, COMPACT)         \
     X(addcdiv, 3, 1, FLOAT, COMPACT)       \
     X(norm_gradient, 2, 4, FLOAT, PER_ROW) \
-    X(weighted_sum, 2, 2, FLOAT, RARE)     \
-    X(add_square, 2, 2, FLOAT, RARE)       \
-    X(adam_step, 3, 3, FLOAT, RARE)        \
-    X(lerp, 3, 0, FLOAT, COMPACT)
+    X(weighted_sum, 2, 2, FLOAT, COMPACT)  \
+    X(add_square, 2, 2, FLOAT, COMPACT)    \
+    X(adam_step, 3, 3, FLOAT, COMPACT)     \
+    X(lerp, 3, 0, FLOAT, RARE)             \
+    X(lerp_by, 2, 1, FLOAT, COMPACT)
 
 // In predicates.h. On the CPU, each has a further loop that writes bools, which needs it RARE.
 #define TR_PREDICATE_FUNCTIONS(X)     \

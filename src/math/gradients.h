@@ -92,10 +92,26 @@ TR_INLINE lane tr_silu_backward(const lane *x)
     return x[0] * tr_gated_slope(x[1], x[1]);
 }
 
+// The normal distribution function, given exp(-x^2 / 2).
+#ifdef TR_LANE_HAS_ELEMENTARY
+// In f32 that saves an exponential. The series is a minimax fit of the tail over that, to 1e-7.
+TR_INLINE lane tr_cdf_beside_bell(lane x, lane bell)
+{
+    const float series[] = {0.0367084305F, -0.153025569F, 0.185778491F, -0.0380305594F,
+                            0.121048166F,  0.10341357F,   0.122467841F, 0.121639677F};
+    lane t = 1 / lane_fma(lane_abs(x), lane_of(0.305F), lane_of(1));
+    lane tail = TR_POLYNOMIAL(t, series) * (t * bell);
+    return lane_select(x < 0, tail, 1 - tail);
+}
+#else
+#define tr_cdf_beside_bell(x, bell) lane_normal_cdf(x)
+#endif
+
 TR_INLINE lane tr_gelu_backward(const lane *x)
 {
-    lane bell = lane_exp_bounded(x[1] * x[1] * -0.5F) * lane_constant(M_2_SQRTPI * M_SQRT1_2 / 2);
-    return x[0] * lane_fma(x[1], bell, lane_normal_cdf(x[1]));
+    lane bell = lane_exp_bounded(x[1] * x[1] * -0.5F);
+    lane reach = x[1] * lane_constant(M_2_SQRTPI * M_SQRT1_2 / 2);
+    return x[0] * lane_fma(reach, bell, tr_cdf_beside_bell(x[1], bell));
 }
 
 TR_INLINE lane tr_gelu_tanh_backward(const lane *x)

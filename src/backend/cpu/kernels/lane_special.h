@@ -27,6 +27,7 @@ static __attribute__((noinline)) lane lane_quotient(lane a, lane b)
 #include <math.h>
 
 #if LANE_SIZE == 4
+#define TR_LANE_HAS_ELEMENTARY
 #define LANE_ROUND VEC_ROUND_F32
 #define LANE_WHOLE_FROM 0x1p23F // every value of this size is a whole number
 #else

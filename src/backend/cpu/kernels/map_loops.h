@@ -10,6 +10,7 @@
 #include "backend/cpu/kernels/map_bools.h"
 #endif
 
+// GROUP is the vectors in one turn of the main loop.
 enum { GROUP = 4, ALIGNED_ROW_BYTES = 1024 };
 
 typedef enum {
@@ -24,7 +25,6 @@ typedef enum {
 typedef struct {
     lane (*formula)(const lane *x);
     int inputs;
-    int group; // vectors in one turn of the main loop
     loop_storage storage;
     int held; // the last inputs, each one repeated element, which stay in registers for a row
 } loop_form;
@@ -115,7 +115,7 @@ TR_INLINE int64_t aligned_start(const map_operand *out, int64_t cols, int64_t un
 TR_INLINE void prefetch_group(loop_form form, const map_operand *operand, int64_t at)
 {
     bool is_narrow = form.storage == ONLY_F16 || form.storage == SPLIT_BF16;
-    for (int line = 0; line < form.group * VEC_BYTES / (is_narrow ? 2 : 1); line += CACHE_LINE)
+    for (int line = 0; line < GROUP * VEC_BYTES / (is_narrow ? 2 : 1); line += CACHE_LINE)
         vec_prefetch(operand->data, at * operand->step + line + PREFETCH_DISTANCE);
 }
 
@@ -134,14 +134,14 @@ TR_INLINE void map_row(loop_form form, const map_operand *out, const map_operand
         compute_vectors(form, in, k ? 0 : cols - unit, few, end[k]);
     streams &= ((uintptr_t)(out->data + at * out->step) & (uintptr_t)(unit * out->step - 1)) == 0;
     lane result[GROUP];
-    for (; at + form.group * LANES <= cols; at += form.group * LANES) {
+    for (; at + GROUP * LANES <= cols; at += GROUP * LANES) {
         // From the cache, processors run ahead of loads by themselves, but poorly ahead of stores.
         if (!streams)
             prefetch_group(form, out, at);
         for (int i = 0; streams && i < form.inputs - form.held; i++)
             prefetch_group(form, &in[i], at);
-        compute_vectors(form, in, at, form.group, result);
-        store_vectors(form, out, at, form.group, result, streams);
+        compute_vectors(form, in, at, GROUP, result);
+        store_vectors(form, out, at, GROUP, result, streams);
     }
 #pragma GCC unroll 1
     for (; at + unit <= cols; at += unit) {
@@ -162,8 +162,8 @@ TR_INLINE map_operand row_of(loop_form form, const tr_rows *rows, int64_t index,
         return (map_operand){.data = data, .step = stored_size(dtype), .dtype = dtype};
     }
     lane repeated = lane_repeat(dtype, data);
-    if (form.storage == SPLIT_BF16 && repeated[0] != repeated[0])
-        repeated = (lane)((vf32){0} + NAN); // one that vf32_join_bf16 keeps
+    if (form.storage == SPLIT_BF16)
+        repeated = joinable(repeated, TR_BF16);
     for (int v = 0; v < GROUP; v++)
         copies[v] = repeated;
     return (map_operand){.data = (char *)copies, .dtype = LANE_DTYPE};
@@ -206,13 +206,13 @@ TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_row
 {
     loop_storage storage = choose_storage(operand, inputs, cols);
     if (storage == OWN_DTYPE)
-        map_rows((loop_form){formula, inputs, GROUP, OWN_DTYPE, 0}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, OWN_DTYPE, 0}, operand, rows, cols, streams);
     else if (storage == ONLY_F16)
-        map_rows((loop_form){formula, inputs, GROUP, ONLY_F16, 0}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, ONLY_F16, 0}, operand, rows, cols, streams);
     else if (storage == ANY_FLOAT)
-        map_rows((loop_form){formula, inputs, GROUP, ANY_FLOAT, 0}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, ANY_FLOAT, 0}, operand, rows, cols, streams);
     else
-        map_rows((loop_form){formula, inputs, GROUP, SPLIT_BF16, 0}, operand, rows, cols, streams);
+        map_rows((loop_form){formula, inputs, SPLIT_BF16, 0}, operand, rows, cols, streams);
 }
 
 TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
@@ -222,8 +222,7 @@ TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
     for (int i = inputs - held; i < inputs; i++)
         holds &= operand[1 + i].repeats;
     if (holds)
-        map_rows((loop_form){formula, inputs, GROUP, OWN_DTYPE, held}, operand, rows, cols,
-                 streams);
+        map_rows((loop_form){formula, inputs, OWN_DTYPE, held}, operand, rows, cols, streams);
     else
         map_light(formula, inputs, operand, rows, cols, streams);
 }
@@ -241,12 +240,6 @@ TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
         map_per_row(tr_##name, inputs, (inputs)-tr_fns[TR_FN_##name].operands, operand, rows, \
                     cols, streams);                                                           \
     }
-#define LOOP_FOR_ANY_FLOAT(name, inputs)                                                       \
-    MAP_LOOP(name)                                                                             \
-    {                                                                                          \
-        map_rows((loop_form){tr_##name, inputs, GROUP / 2, ANY_FLOAT, 0}, operand, rows, cols, \
-                 streams);                                                                     \
-    }
 #define STRIP_LOOP(name) static void strip_##name(char *out, const strip_input *in, int64_t vectors)
 #define LOOP_OVER_STRIP(name, inputs)                             \
     MAP_LOOP(name)                                                \
@@ -254,12 +247,25 @@ TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
         (void)streams;                                            \
         map_by_strips(strip_##name, inputs, operand, rows, cols); \
     }
-#define LOOP_BY_STRIPS(name, inputs)                    \
+#define DEFINE_STRIP(name, inputs)                      \
     STRIP_LOOP(name)                                    \
     {                                                   \
         run_strip(tr_##name, inputs, out, in, vectors); \
-    }                                                   \
-    LOOP_OVER_STRIP(name, inputs)
+    }
+#define LOOP_BY_STRIPS(name, inputs) DEFINE_STRIP(name, inputs) LOOP_OVER_STRIP(name, inputs)
+#define LOOP_FOR_UNIFORM_CALLS(name, inputs)                                                      \
+    DEFINE_STRIP(name, inputs)                                                                    \
+    static void uniform_##name(const uniform_row *row, tr_dtype dtype, int64_t at, int64_t end,   \
+                               char *out)                                                         \
+    {                                                                                             \
+        run_uniform((uniform_form){tr_##name, tr_fns[TR_FN_##name].operands, inputs}, row, dtype, \
+                    at, end, out);                                                                \
+    }                                                                                             \
+    MAP_LOOP(name)                                                                                \
+    {                                                                                             \
+        map_uniform(uniform_##name, strip_##name, &tr_fns[TR_FN_##name], operand, rows, cols,     \
+                    streams);                                                                     \
+    }
 #define LOOP_TO_BOOLS(name, inputs)                                             \
     STRIP_LOOP(name##_to_bools)                                                 \
     {                                                                           \
@@ -267,19 +273,18 @@ TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
     }                                                                           \
     LOOP_OVER_STRIP(name##_to_bools, inputs)
 
-// Code is spent on the instruction sets of today's processors: there on the basic functions, and in
-// f32 on those that are not rare.
+// Code is spent on the instruction sets of today's processors: there on the light functions, and in
+// f32 on the others that are not rare.
 #if VEC_IS_CURRENT
-#define LOOP_BASIC LOOP_FOR_EACH_STORAGE
-#else
-#define LOOP_BASIC LOOP_BY_STRIPS
-#endif
-#if VEC_IS_CURRENT && defined(TR_LANE_FLOAT) && LANE_SIZE == 4
 #define LOOP_LIGHT LOOP_FOR_EACH_STORAGE
-#define LOOP_PER_ROW LOOP_HOLDING_PARAMETERS
-#define LOOP_COMPACT LOOP_FOR_ANY_FLOAT
 #else
 #define LOOP_LIGHT LOOP_BY_STRIPS
+#endif
+#if VEC_IS_CURRENT && defined(TR_LANE_FLOAT) && LANE_SIZE == 4
+#include "backend/cpu/kernels/map_uniform.h"
+#define LOOP_PER_ROW LOOP_HOLDING_PARAMETERS
+#define LOOP_COMPACT LOOP_FOR_UNIFORM_CALLS
+#else
 #define LOOP_PER_ROW LOOP_BY_STRIPS
 #define LOOP_COMPACT LOOP_BY_STRIPS
 #endif
@@ -289,10 +294,7 @@ TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
 
 #define DEFINE_LOOP(name, operands, parameters, domain, cost) \
     TR_IF_##domain(LOOP_##cost(name, (operands) + (parameters)))
-#define DEFINE_BASIC_LOOP(name, operands, parameters, domain, cost) \
-    DEFINE_LOOP(name, operands, parameters, domain, BASIC)
-TR_BASIC_FUNCTIONS(DEFINE_BASIC_LOOP)
-TR_FURTHER_FUNCTIONS(DEFINE_LOOP)
+TR_FUNCTIONS(DEFINE_LOOP)
 
 #ifndef TR_LANE_COMPLEX
 #define DEFINE_LOOP_TO_BOOLS(name, operands, parameters, domain, cost) \

@@ -5,6 +5,8 @@
 #include "backend/cpu/kernels/lane.h"
 #include "backend/cpu/kernels/loops.h"
 
+#include <math.h>
+
 enum { STRIP_VECTORS = 32 };
 
 typedef struct {
@@ -67,6 +69,12 @@ TR_INLINE void narrow_strip(tr_dtype dtype, char *to, const lane *from, int64_t 
 TR_INLINE bool is_half(tr_dtype dtype)
 {
     return LANE_DTYPE == TR_F32 && tr_dtype_in(dtype, TR_HALVES);
+}
+
+// A repeated value, with any NaN as one that vf32_join_bf16 keeps if the result is bf16.
+TR_INLINE lane joinable(lane repeated, tr_dtype result)
+{
+    return result == TR_BF16 && repeated[0] != repeated[0] ? (lane)((vf32){0} + NAN) : repeated;
 }
 
 TR_INLINE char *element_at(const tr_rows *rows, int64_t row, int64_t col)

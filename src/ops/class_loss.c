@@ -124,7 +124,7 @@ tr_status tr_plan_nll_loss(tr_plan *p, const tr_view *self, tr_classes classes, 
     tr_view result = loss_form(self, classes.reduction);
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
     TR_TRY(tr_output(p, total_weight, &(tr_view){.dtype = self->dtype}, TR_OUT_EXACT));
-    samples s;
+    samples s = {0};
     tr_view terms;
     tr_view total;
     TR_TRY(read_samples(p, self, classes, &s));
@@ -169,8 +169,8 @@ tr_status tr_plan_nll_loss_backward(tr_plan *p, const tr_view *grad, const tr_vi
 {
     TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
     TR_TRY(tr_check_one_element(p, total_weight));
-    samples s;
-    tr_view each;
+    samples s = {0};
+    tr_view each = {0};
     TR_TRY(read_samples(p, self, classes, &s));
     TR_TRY(sample_gradients(p, grad, &s, classes.reduction, total_weight, &each));
     TR_TRY(tr_fill(p, out, tr_integer(0)));
@@ -221,7 +221,7 @@ tr_status tr_plan_class_entropy(tr_plan *p, const tr_view *x, tr_classes classes
     result = tr_at_least_1d(&result);
     TR_TRY(tr_output(p, loss, &result, TR_OUT_EXACT));
     TR_TRY(tr_output(p, log_prob, x, TR_OUT_EXACT));
-    samples s;
+    samples s = {0};
     tr_view terms;
     tr_view total;
     TR_TRY(read_samples(p, x, classes, &s));
@@ -248,9 +248,9 @@ tr_status tr_plan_class_entropy_backward(tr_plan *p, const tr_view *grad, const 
 {
     TR_TRY(read_options(p, log_prob, options, &classes));
     TR_TRY(tr_output(p, out, log_prob, TR_OUT_CASTS));
-    samples s;
+    samples s = {0};
     tr_view total;
-    tr_view each;
+    tr_view each = {0};
     TR_TRY(read_samples(p, log_prob, classes, &s));
     TR_TRY(add_all(p, &s.weight, &total));
     TR_TRY(sample_gradients(p, grad, &s, classes.reduction, &total, &each));

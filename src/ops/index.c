@@ -76,8 +76,9 @@ static joint measure_joint(const tr_view *self, const picks *chosen)
         j.offset += tr_min64(length, 0);
         reach += tr_abs64(length);
     }
+    j.axis.stride = tr_max64(j.axis.stride, 1);
     for (int k = 0; k < chosen->count; k++)
-        if (j.axis.stride == 0 || self->stride[chosen->axis[k]] % j.axis.stride != 0)
+        if (self->stride[chosen->axis[k]] % j.axis.stride != 0)
             j.axis.stride = 1;
     j.axis.limit = tr_count(self) ? reach / j.axis.stride + 1 : 0;
     return j;

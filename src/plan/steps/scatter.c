@@ -10,7 +10,8 @@ enum {
     COST_PER_ELEMENT = 16,
     NARROWEST_ACROSS = 8,
     SHORTEST_ADDED_RUN = 16,
-    STRIP_BYTES = 256, // neighbours in memory are never cut narrower than this
+    SHARED_RUN_BYTES = 512, // beside a run this long, looking at its index costs nothing
+    STRIP_BYTES = 256,      // neighbours in memory are never cut narrower than this
 };
 
 tr_status tr_scatter(tr_plan *p, const tr_view *whole, const tr_view *source, const tr_view *index,
@@ -55,6 +56,21 @@ static tr_scatter_variant choose_variant(const tr_nest *nest, const tr_scatter_p
                                                                : TR_SCATTER_ALONG;
 }
 
+// Runs that are too short to cut are shared out by the entries that they go to.
+static void share_entries(tr_tiling *tiling, const tr_step *step, int64_t parts)
+{
+    tr_nest *nest = &tiling->nest;
+    tr_nest_insert(nest, 0, step->operand, 0);
+    nest->shape[0] = parts;
+    for (int i = 0; i < nest->operands; i++)
+        nest->stride[i][0] = 0;
+    tiling->tile[0] = 1;
+    tiling->tile[1] = nest->shape[1];
+    tiling->tile[2] = nest->shape[2];
+    tiling->variant = TR_SCATTER_SHARED_RUNS;
+    tiling->kernel = "runs by entry";
+}
+
 void tr_tile_scatter(const tr_step *step, int cores, tr_tiling *tiling)
 {
     static const char *const names[] = {"runs", "elements across", "elements along"};
@@ -83,5 +99,9 @@ void tr_tile_scatter(const tr_step *step, int cores, tr_tiling *tiling)
         tiling->tile[across] =
             tr_min64(tr_round_up(tiling->tile[across], strip), nest->shape[across]);
     tiling->tile[along] = length;
+    int64_t parts = tr_min64(tiling->threads, scatter->limit);
+    if (variant == TR_SCATTER_RUNS && nest->rank == 2 && parts > 1 && length > 1 &&
+        tiling->tile[across] == lines && lines >= SHARED_RUN_BYTES / size)
+        share_entries(tiling, step, parts);
     tr_tiling_end(tiling);
 }

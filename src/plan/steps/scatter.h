@@ -36,4 +36,6 @@ typedef enum {
     TR_SCATTER_RUNS,   // the innermost loop is a dense run under one index, to move or to add
     TR_SCATTER_ACROSS, // the axis is the outer of the two
     TR_SCATTER_ALONG,  // the axis is the innermost
+    // As runs, under a first loop that moves nothing. Its turns take equal shares of the entries.
+    TR_SCATTER_SHARED_RUNS,
 } tr_scatter_variant;

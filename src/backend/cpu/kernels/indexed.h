@@ -24,10 +24,9 @@ static inline loop loop_at(const tr_tiling *tiling, const tr_block *block, int d
 // borrows the index's.
 static inline place place_of(const tr_job *job, const tr_block *block)
 {
-    char *at[3];
-    for (int i = 0; i < 3; i++)
-        at[i] = job->data[i] ? job->data[i] + block->offset[i] : job->data[2];
-    return (place){at[0], at[1], at[2]};
+    char *index = job->data[2] + block->offset[2];
+    return (place){job->data[0] ? job->data[0] + block->offset[0] : index,
+                   job->data[1] ? job->data[1] + block->offset[1] : index, index};
 }
 
 TR_INLINE place advance(place at, loop along, int64_t steps)

@@ -11,6 +11,7 @@ typedef struct {
     place start;
     loop outer, inner;
     int64_t size, stride, limit; // an item's bytes; the indexed axis
+    int64_t first, share;        // the entries that this block writes, if items are runs
     tr_scatter_mode mode;
     tr_dtype dtype;
     bool is_wide, streams;
@@ -136,7 +137,9 @@ TR_INLINE int64_t place_line(place_form form, const placer *p, place at, int64_t
         int64_t entry = read_index(at.index, is_wide);
         if (__builtin_expect((uint64_t)entry >= (uint64_t)p->limit, 0))
             break;
-        place_item(form, p, at.out + entry * p->stride, at.source);
+        bool is_run = form.action == MOVE_RUN || form.action == ADD_RUN;
+        if (!is_run || (uint64_t)(entry - p->first) < (uint64_t)p->share)
+            place_item(form, p, at.out + entry * p->stride, at.source);
     }
     return left;
 }
@@ -200,11 +203,17 @@ static void scatter_block(const tr_work *work, const tr_block *block)
                 .size = tr_dtype_size(dtype),
                 .stride = scatter->stride * tr_dtype_size(dtype),
                 .limit = scatter->limit,
+                .share = scatter->limit,
                 .mode = scatter->mode,
                 .dtype = dtype,
                 .is_wide = job->step->operand[2].dtype == TR_I64,
                 .streams = work->streams};
-    bool has_runs = work->tiling.variant == TR_SCATTER_RUNS;
+    bool is_shared = work->tiling.variant == TR_SCATTER_SHARED_RUNS;
+    if (is_shared) {
+        p.share = tr_ceil_div(p.limit, work->tiling.nest.shape[0]);
+        p.first = block->origin[0] * p.share;
+    }
+    bool has_runs = is_shared || work->tiling.variant == TR_SCATTER_RUNS;
     if (has_runs) {
         p.size *= p.inner.extent;
         p.inner = p.outer;

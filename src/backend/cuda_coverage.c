@@ -2,7 +2,6 @@
 
 #include "plan/kinds.h"
 #include "plan/steps/attention_grad.h"
-#include "plan/steps/chain.h"
 #include "plan/steps/matmul.h"
 #include "plan/steps/random.h"
 #include "plan/steps/reduce.h"
@@ -11,6 +10,7 @@
 #include "plan/steps/row_grad.h"
 #include "plan/steps/scatter.h"
 #include "plan/steps/sort.h"
+#include "plan/steps/window.h"
 
 #define NO_KERNEL "it has no kernel"
 #define COMPLEX "complex arithmetic"
@@ -37,25 +37,6 @@ static const char *unless(bool is_covered, const char *obstacle)
     return is_covered ? NULL : obstacle;
 }
 
-static const char *map_obstacle(const tr_map_params *map, tr_dtype_set dtypes)
-{
-    bool only_moves = map->fn == TR_FN_copy && is_one(dtypes);
-    return unless(only_moves || !((dtypes | TR_SET(map->compute)) & TR_COMPLEX), COMPLEX);
-}
-
-static const char *chain_obstacle(const tr_chain_params *chain)
-{
-    const char *obstacle = NULL;
-    for (const tr_link *link = chain->link; !obstacle && link < chain->link + chain->links;
-         link++) {
-        tr_dtype_set dtypes = 0;
-        for (int i = 0; i <= tr_fns[link->map.fn].inputs; i++)
-            dtypes |= TR_SET(link->place[i].dtype);
-        obstacle = map_obstacle(&link->map, dtypes);
-    }
-    return obstacle;
-}
-
 static const char *matmul_obstacle(const tr_step *step, tr_dtype_set dtypes)
 {
     const tr_matmul_params *matmul = step->params;
@@ -66,9 +47,8 @@ static const char *matmul_obstacle(const tr_step *step, tr_dtype_set dtypes)
                           tr_dtype_in(step->operand[i].dtype, NARROW_FLOATS);
         return unless(has_floats, ODD_DTYPES);
     }
-    if (!tr_dtype_in(matmul->compute, TR_INEXACT) || dtypes & TR_SET(TR_I4))
-        return "an integer product";
-    return unless(is_one(dtypes) || !(dtypes & TR_COMPLEX), COMPLEX);
+    return unless(tr_dtype_in(matmul->compute, TR_INEXACT) && !(dtypes & TR_SET(TR_I4)),
+                  "an integer product");
 }
 
 static const char *attention_obstacle(const tr_step *step, int forward)
@@ -118,16 +98,19 @@ static const char *variant_obstacle(const tr_step *step)
         return unless(((const tr_scatter_params *)params)->mode <= TR_SCATTER_SMALLEST, NO_KERNEL);
     case TR_STEP_SORT:
         return unless(((const tr_sort_params *)params)->start == TR_FROM_FIRST, "a median");
+    case TR_STEP_WINDOW:
+        return unless(((const tr_window_params *)params)->kind <= TR_WINDOW_UNFOLD, NO_KERNEL);
     default:
         return NULL;
     }
 }
 
-static bool only_moves(const tr_step *step)
+static bool takes_complex(const tr_step *step)
 {
     if (step->kind == TR_STEP_SCATTER)
         return ((const tr_scatter_params *)step->params)->mode == TR_SCATTER_REPLACE;
-    return step->kind == TR_STEP_GATHER || step->kind == TR_STEP_COMPACT;
+    return step->kind == TR_STEP_MAP || step->kind == TR_STEP_CHAIN ||
+           step->kind == TR_STEP_GATHER || step->kind == TR_STEP_COMPACT;
 }
 
 const char *tr_cuda_obstacle(const tr_step *step)
@@ -144,11 +127,7 @@ const char *tr_cuda_obstacle(const tr_step *step)
         return matmul_obstacle(step, dtypes);
     if (dtypes & TR_SET(TR_I4))
         return ODD_DTYPES;
-    if (step->kind == TR_STEP_MAP)
-        return map_obstacle(step->params, dtypes);
-    if (step->kind == TR_STEP_CHAIN)
-        return chain_obstacle(step->params);
     if (dtypes & TR_COMPLEX)
-        return unless(only_moves(step), COMPLEX);
+        return unless(takes_complex(step), COMPLEX);
     return variant_obstacle(step);
 }

@@ -24,7 +24,8 @@
     X(SCAN, scan, 2, 8)                        \
     X(SCATTER, scatter, 3, 24)                 \
     X(SEQUENCE, sequence, 1, 72)               \
-    X(SORT, sort, 3, 24)
+    X(SORT, sort, 3, 24)                       \
+    X(WINDOW, window, 4, 272)
 
 // Why the step must make a round trip to the host, or NULL if kernels take it. Addresses and vast
 // sizes may still send it there.

@@ -20,7 +20,7 @@ ON_CARD = """
     FlashAttentionScoreGrad SoftmaxBackward LayerNormBackward RmsNormGrad EmbeddingDenseBackward
     NLLLossBackward Arange InplaceNormal DropoutGenMaskV2 DropoutDoMask
 """
-USUAL_REASONS = r"\w+ step: (complex arithmetic|an integer product|no keys or no queries)"
+USUAL_REASONS = r"\w+ step: (complex arithmetic|an integer product)"
 
 
 def test_without_the_plug_in_nothing_runs_and_the_error_says_why(tmp_path):

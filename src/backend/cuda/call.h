@@ -53,6 +53,12 @@ static inline tr_cuda_tensor tr_cuda_seen_as(const tr_cuda_tensor *t, tr_view vi
     return (tr_cuda_tensor){view, t->storage, t->is_on_host};
 }
 
+// 0 where there is no second element, since such a stride may be anything.
+static inline int64_t tr_cuda_bytes_along(const tr_view *view, int axis)
+{
+    return view->shape[axis] > 1 ? view->stride[axis] * tr_dtype_size(view->dtype) : 0;
+}
+
 // Of element [0, 0, ...]. Not for TR_I4.
 char *tr_cuda_address(const tr_cuda_tensor *t);
 // `view` with extent 1 wherever it repeats an element, except on the axes in the bit set.

@@ -11,7 +11,7 @@ typedef struct {
     tr_dtype compute;
     int inputs;
     tr_dtype dtype[1 + TR_MAX_INPUTS];
-    uint64_t constant[1 + TR_MAX_INPUTS]; // the bits of a lane
+    uint64_t constant[1 + TR_MAX_INPUTS][2]; // the bits of a lane
     unsigned dense; // for vectors; bit i: operand i is a dense run at each point, not one element
     tr_cuda_alarm alarm;
 } tr_cuda_map_args;
@@ -30,6 +30,9 @@ typedef struct {
 // all write any real dtype.
 TR_CUDA_EXTERN const tr_cuda_map_kernels tr_cuda_map_f32, tr_cuda_map_f64, tr_cuda_map_i64,
     tr_cuda_map_u64;
+
+// It reads and writes any dtype. Its width is 1.
+TR_CUDA_EXTERN const tr_cuda_map_kernels tr_cuda_map_c128;
 
 // Puts in those that are specialised for this f32 function and inputs all of one dtype, if any are.
 TR_CUDA_EXTERN void tr_cuda_specialise_map(tr_cuda_map_kernels *kernels, tr_fn fn, tr_dtype out,

@@ -152,7 +152,7 @@ TR_DEVICE void map_chunk(const tr_cuda_map_args &a, Places places)
         } else {
 #pragma unroll
             for (int k = 0; k < N; k++)
-                memcpy(&x[i][k], &a.constant[1 + i], sizeof(lane));
+                memcpy(&x[i][k], a.constant[1 + i], sizeof(lane));
         }
     }
     if constexpr (std::is_integral_v<lane>)

@@ -43,11 +43,6 @@ tr_status tr_cuda_step_locate(tr_cuda_call *call, const void *params, tr_cuda_te
     return TR_CUDA_LAUNCH(call, tr_cuda_launch_locate, blocks_for(a.nest.points), &a);
 }
 
-static int64_t bytes_along(const tr_view *view, int axis)
-{
-    return view->shape[axis] > 1 ? view->stride[axis] * tr_dtype_size(view->dtype) : 0;
-}
-
 tr_status tr_cuda_step_compact(tr_cuda_call *call, const void *params, tr_cuda_tensor t[])
 {
     const tr_compact_params *compact = params;
@@ -61,14 +56,14 @@ tr_status tr_cuda_step_compact(tr_cuda_call *call, const void *params, tr_cuda_t
     tr_cuda_compact_args a = {.out = tr_cuda_address(&t[TR_COMPACT_OUT]),
                               .count = (int64_t *)tr_cuda_address(&t[TR_COMPACT_COUNT]),
                               .totals = (int32_t *)totals.storage,
-                              .row_bytes = bytes_along(out, 0),
+                              .row_bytes = tr_cuda_bytes_along(out, 0),
                               .flags = (uint32_t)flags->view.shape[0]};
     if (tr_cuda_has(&t[TR_COMPACT_SOURCE])) {
         a.source = tr_cuda_address(&t[TR_COMPACT_SOURCE]);
-        a.source_step = bytes_along(&t[TR_COMPACT_SOURCE].view, 0);
+        a.source_step = tr_cuda_bytes_along(&t[TR_COMPACT_SOURCE].view, 0);
     } else {
         a.columns = (int)out->shape[1];
-        a.column_bytes = bytes_along(out, 1);
+        a.column_bytes = tr_cuda_bytes_along(out, 1);
         for (int column = 0; column < a.columns; column++)
             a.axis[column] = tr_cuda_loop_of(compact->shape[column]);
     }

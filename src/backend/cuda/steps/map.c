@@ -16,6 +16,8 @@ typedef struct {
 static tr_cuda_map_kernels kernels_for(const tr_cuda_map_args *a, const tr_cuda_tensor t[])
 {
     tr_dtype lane = tr_cuda_lane_for(a->compute);
+    if (lane == TR_C128)
+        return tr_cuda_map_c128;
     if (lane != TR_F32)
         return lane == TR_F64   ? tr_cuda_map_f64
                : lane == TR_I64 ? tr_cuda_map_i64
@@ -84,8 +86,8 @@ static tr_status add_input(tr_cuda_call *call, tr_cuda_map_args *a, tr_cuda_tens
 {
     if (in->is_on_host) {
         tr_number value = tr_cast(a->compute, tr_read(in->view.dtype, tr_cuda_address(in)));
-        tr_write(tr_cuda_lane_for(a->compute), &a->constant[i], value);
-    } else if (tr_dtype_in(in->view.dtype, TR_FLOATS) && !tr_dtype_in(a->compute, TR_FLOATS)) {
+        tr_write(tr_cuda_lane_for(a->compute), a->constant[i], value);
+    } else if (tr_dtype_class(in->view.dtype) > tr_dtype_class(tr_cuda_lane_for(a->compute))) {
         TR_TRY(tr_cuda_stage(call, in, a->compute, 0));
     }
     a->dtype[i] = in->view.dtype;
@@ -124,15 +126,19 @@ tr_status tr_cuda_assign(tr_cuda_call *call, const tr_cuda_tensor *out, const tr
         tr_write(to, element, tr_read(from, tr_cuda_address(in)));
         return tr_cuda_fill(call, out, element);
     }
-    // The input's own lane holds it exactly, so the store is the one conversion.
-    return evaluate(call, (tr_map_params){TR_FN_copy, tr_cuda_lane_for(from)},
-                    (tr_cuda_tensor[]){*out, *in});
+    // The input's own lane holds it exactly, so there is one conversion.
+    tr_map_params copy = {TR_FN_copy, tr_dtype_in(to, TR_COMPLEX) ? to : tr_cuda_lane_for(from)};
+    return evaluate(call, copy, (tr_cuda_tensor[]){*out, *in});
 }
 
 tr_status tr_cuda_step_map(tr_cuda_call *call, const void *params, tr_cuda_tensor t[])
 {
     const tr_map_params *map = params;
-    return map->fn == TR_FN_copy ? tr_cuda_assign(call, &t[0], &t[1]) : evaluate(call, *map, t);
+    if (map->fn == TR_FN_copy)
+        return tr_cuda_assign(call, &t[0], &t[1]);
+    if (tr_dtype_in(t[0].view.dtype, TR_COMPLEX) && !tr_dtype_in(map->compute, TR_COMPLEX))
+        TR_TRY(tr_cuda_detour(call, &t[0], map->compute, 0));
+    return evaluate(call, *map, t);
 }
 
 // Link by link, with whole tensors between them.

@@ -49,8 +49,8 @@ tr_status tr_cuda_step_scatter(tr_cuda_call *call, const void *params, tr_cuda_t
     bool is_sorted = is_worth_sorting(&t[INDEX].view, axis);
     if (is_sorted)
         TR_TRY(add_order(call, t, axis));
-    for (int i = SOURCE; i <= ORDER && a.length > 1; i++)
-        a.step[i] = t[i].view.stride[axis] * tr_dtype_size(t[i].view.dtype);
+    for (int i = SOURCE; i <= ORDER; i++)
+        a.step[i] = tr_cuda_bytes_along(&t[i].view, axis);
 
     tr_nest nest;
     tr_cuda_nest_of(&nest, t, OPERANDS, SOURCE, is_sorted ? 0 : 1U << axis);

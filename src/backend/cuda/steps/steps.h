@@ -8,7 +8,7 @@
 #define TR_DECLARE_CUDA_STEP(KIND, kind, ...) tr_cuda_step tr_cuda_step_##kind;
 TR_CUDA_KINDS(TR_DECLARE_CUDA_STEP)
 
-// For tensors of one shape. The dtypes are the same, or else real.
+// For tensors of one shape.
 tr_status tr_cuda_assign(tr_cuda_call *call, const tr_cuda_tensor *out, const tr_cuda_tensor *in);
 
 // For tensors that are not empty, and have one dtype.
@@ -27,9 +27,11 @@ tr_status tr_cuda_argsort(tr_cuda_call *call, const tr_cuda_tensor *out, const t
 // Kernels cannot include the plan's headers, so they number the operands themselves.
 #define TR_CUDA_SAME_OPERAND(a, b) _Static_assert((int)(a) == (int)(b), "the operands have moved")
 
-// The type in which a kernel holds values of a real dtype: f32, f64, i64 or u64.
+// The type in which a kernel holds values of a dtype: f32, f64, i64, u64 or c128.
 static inline tr_dtype tr_cuda_lane_for(tr_dtype dtype)
 {
+    if (tr_dtype_in(dtype, TR_COMPLEX))
+        return TR_C128;
     if (tr_dtype_in(dtype, TR_FLOATS))
         return tr_compute_dtype(dtype);
     return tr_dtype_in(dtype, TR_SIGNED) ? TR_I64 : TR_U64;

@@ -86,10 +86,12 @@ static int choose_kernel(cublasLtHandle_t blas, descriptors *of, const tr_cuda_g
     return found ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
-static tr_status check(const tr_cuda_call *call, int status)
+static tr_status check(tr_cuda_call *call, int status)
 {
     if (status == CUBLAS_STATUS_SUCCESS)
         return TR_OK;
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED)
+        return tr_cuda_decline(call, "cuBLASLt has no kernel for it");
     return tr_fail(
         status == CUBLAS_STATUS_ALLOC_FAILED ? TR_NO_MEMORY : ACL_ERROR_RT_INTERNAL_ERROR,
         call->who, "cuBLASLt failed with %s", cublasLtGetStatusName((cublasStatus_t)status));
@@ -101,9 +103,8 @@ tr_status tr_cuda_queue_gemm(tr_cuda_call *call, const tr_cuda_gemm *gemm)
     descriptors of;
     cublasLtMatmulHeuristicResult_t choice;
     int status = choose_kernel(blas, &of, gemm, &choice);
-    if (status == CUBLAS_STATUS_NOT_SUPPORTED)
-        return tr_cuda_decline(call, "cuBLASLt has no kernel for it");
-    TR_TRY(check(call, status));
+    // However it refuses a bias, the caller has another way to add one.
+    TR_TRY(check(call, status && gemm->bias ? CUBLAS_STATUS_NOT_SUPPORTED : status));
     void *workspace = NULL;
     if (choice.workspaceSize)
         TR_TRY(tr_cuda_take(call, (int64_t)choice.workspaceSize, &workspace));

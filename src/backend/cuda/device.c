@@ -49,7 +49,6 @@ static tr_status status_of(cudaError_t error)
 
 tr_status tr_cuda_fail(cudaError_t error, const char *who, const char *action)
 {
-    cudaGetLastError(); // or CUB would take it for an error of its own
     return tr_fail(status_of(error), who, "%s failed with %s: %s", action, cudaGetErrorName(error),
                    cudaGetErrorString(error));
 }
@@ -87,6 +86,11 @@ tr_status tr_cuda_select(int device)
     if (!(used_cards >> device & 1))
         used_cards |= 1U << device;
     return TR_OK;
+}
+
+tr_status tr_cuda_select_any(void)
+{
+    return tr_cuda_select(used_cards ? __builtin_ctz(used_cards) : 0);
 }
 
 bool tr_cuda_uses_several(void)
@@ -127,8 +131,7 @@ static tr_status memory_info(int device, size_t *available, size_t *total)
 
 static tr_status allocate_pinned(size_t bytes, void **block)
 {
-    // Any card will do, but one that is not yet in use would get a context for nothing.
-    TR_TRY(tr_cuda_select(used_cards ? __builtin_ctz(used_cards) : 0));
+    TR_TRY(tr_cuda_select_any());
     return TR_CUDA_STATUS("cuda", cudaHostAlloc, block, bytes,
                           cudaHostAllocPortable | cudaHostAllocMapped);
 }
@@ -140,7 +143,6 @@ static tr_status allocate(int device, size_t bytes, void **block)
     TR_TRY(tr_cuda_select(device));
     cudaError_t error = cudaMalloc(block, bytes);
     if (error == cudaErrorMemoryAllocation) {
-        cudaGetLastError();
         tr_cuda_settle();
         tr_cuda_trim_scratch(device);
         TR_TRY(tr_cuda_select(device));
@@ -148,7 +150,6 @@ static tr_status allocate(int device, size_t bytes, void **block)
     }
     if (error != cudaErrorMemoryAllocation)
         return tr_cuda_check(error, "cuda", "cudaMalloc");
-    cudaGetLastError();
     return tr_fail(TR_NO_MEMORY, "cuda", "no memory for a block of %zu bytes on device %d", bytes,
                    device);
 }

@@ -20,6 +20,8 @@ static inline tr_status tr_cuda_check(cudaError_t error, const char *who, const 
 
 // Makes the card this thread's current one.
 tr_status tr_cuda_select(int device);
+// For a call that needs some context: a card in use, so that no other gets one for nothing.
+tr_status tr_cuda_select_any(void);
 // Whether the process has selected more than one card.
 bool tr_cuda_uses_several(void);
 // Waits for all work on the cards that the process has used.

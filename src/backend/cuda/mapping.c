@@ -7,10 +7,10 @@
 #include <cuda.h>
 #include <stdlib.h>
 
-#define DRIVER_CALLS(X)                                                                   \
-    X(cuGetErrorName)                                                                     \
-    X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap) \
-        X(cuMemUnmap) X(cuMemSetAccess)
+#define DRIVER_CALLS(X)    \
+    X(cuGetErrorName)      \
+    X(cuMemAddressReserve) \
+    X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess)
 
 static struct {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
@@ -57,6 +57,7 @@ static tr_status check(CUresult result, const char *action, size_t bytes)
 tr_status tr_cuda_reserve(size_t bytes, size_t alignment, void **address)
 {
     CUdeviceptr start = 0;
+    TR_TRY(tr_cuda_select_any());
     TR_TRY(check(driver.cuMemAddressReserve(&start, bytes, alignment, 0, 0),
                  "reserve addresses for", bytes));
     *address = (void *)start;

@@ -180,10 +180,8 @@ tr_status tr_cuda_borrow(tr_queue *queue, size_t bytes, tr_spare *loan)
     void *block;
     TR_TRY(tr_cuda_select(queue->card->device));
     cudaError_t error = cudaMallocFromPoolAsync(&block, bytes, queue->card->scratch, queue->stream);
-    if (error == cudaErrorMemoryAllocation) {
-        cudaGetLastError();
+    if (error == cudaErrorMemoryAllocation)
         return tr_fail(TR_NO_MEMORY, "cuda", "no memory for temporaries of %zu bytes", bytes);
-    }
     TR_TRY(tr_cuda_check(error, "cuda", "cudaMallocFromPoolAsync"));
     *loan = (tr_spare){.data = block, .bytes = bytes};
     return TR_OK;

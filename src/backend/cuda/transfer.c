@@ -118,6 +118,9 @@ tr_status tr_cuda_transfer(tr_queue *queue, const tr_transfer *transfer)
     TR_CUDA_TRY("cuda", cudaPointerGetAttributes, &to, transfer->to);
     if (transfer->from)
         TR_CUDA_TRY("cuda", cudaPointerGetAttributes, &from, transfer->from);
+    // A recorded copy never goes to ordinary memory, so this is a temporary that has no pages yet.
+    if (queue && queue->is_recording && is_ordinary(&to))
+        to = (place){.type = cudaMemoryTypeDevice, .device = queue->card->device};
     if (queue)
         return submit(queue, transfer, &to, &from);
     if (!is_on_card(&to) && !is_on_card(&from))

@@ -11,6 +11,7 @@ TR_CUDA_SAME_OPERAND(TR_SORT_IN, 2);
 static tr_status sort_by_bits(tr_cuda_call *call, const tr_cuda_sort_args *a, uint64_t *sorted_keys,
                               int bits)
 {
+    cudaGetLastError(); // or CUB would take an earlier call's error for its own
     void *room = NULL;
     size_t bytes;
     cudaStream_t stream = call->queue->stream;

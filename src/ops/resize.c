@@ -1,6 +1,7 @@
 #include "ops/resize.h"
 
 #include "ops/axes.h"
+#include "plan/steps/map.h"
 #include "plan/steps/reduce.h"
 
 #include <inttypes.h>
@@ -46,6 +47,29 @@ static tr_status read_upsampling(tr_plan *p, const tr_view *x, const tr_upsampli
     return TR_OK;
 }
 
+// Whether each axis just repeats its samples. Only a power of two is sure to be exact as a scale.
+static bool only_repeats(const tr_separable *s, const tr_view *out, const tr_view *x)
+{
+    for (int i = 0; i < s->axes; i++) {
+        const tr_resampling *how = &s->axis[i];
+        const int64_t times = out->shape[2 + i] / x->shape[2 + i];
+        if ((how->rule != TR_TAPS_NEAREST && how->rule != TR_TAPS_NEAREST_EXACT) ||
+            out->shape[2 + i] != times * x->shape[2 + i] || (times & (times - 1)) ||
+            how->scale * (double)times != 1)
+            return false;
+    }
+    return true;
+}
+
+static tr_status repeat_samples(tr_plan *p, tr_view out, tr_view x)
+{
+    for (int axis = x.rank - 1; axis >= 2; axis--) {
+        out = tr_split_axis(&out, axis, x.shape[axis]);
+        x = tr_insert_axis(&x, axis + 1, 1);
+    }
+    return tr_assign(p, &out, &x);
+}
+
 tr_status tr_plan_upsample(tr_plan *p, const tr_view *x, const tr_upsampling *how, tr_view *out)
 {
     tr_separable s;
@@ -53,7 +77,7 @@ tr_status tr_plan_upsample(tr_plan *p, const tr_view *x, const tr_upsampling *ho
     TR_TRY(tr_check_rank(p, x, 2 + how->axes, 2 + how->axes));
     TR_TRY(read_upsampling(p, x, how, &s, &result));
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    return tr_separable_sum(p, &s, out, x);
+    return only_repeats(&s, out, x) ? repeat_samples(p, *out, *x) : tr_separable_sum(p, &s, out, x);
 }
 
 tr_status tr_plan_upsample_backward(tr_plan *p, const tr_view *gradient, tr_ints shape,

@@ -1,7 +1,7 @@
 // The elements of an image that a point of the grid step sees, and their weights.
 #pragma once
 
-#include "plan/cubic.h"
+#include "plan/interpolation.h"
 #include "plan/steps/grid.h"
 
 #include <math.h>
@@ -44,8 +44,9 @@ TR_INLINE tr_grid_position tr_grid_locate(const tr_grid_params *grid, double coo
                                           double last)
 {
     const double half = (grid->aligns_corners ? last : last + 1) / 2;
-    tr_grid_position p = {(coordinate + 1) * half - (grid->aligns_corners ? 0 : 0.5), half};
-    p.at = grid->compute == TR_F32 ? (float)p.at : p.at;
+    const double at =
+        tr_rounded_to(grid->compute, coordinate + 1) * half - (grid->aligns_corners ? 0 : 0.5);
+    const tr_grid_position p = {tr_rounded_to(grid->compute, at), half};
     return grid->mode == TR_GRID_CUBIC ? p : tr_grid_padded(grid, p, last);
 }
 

@@ -30,7 +30,8 @@ def padded(at, extent, padding, aligns):
 def axis_taps(coordinate, extent, dtype, mode, padding, aligns):
     """For each tap its place, its weight, and that one's derivative."""
     half = (extent - aligns) / 2
-    at = ((coordinate + 1) * half - (not aligns) / 2).astype(compute_type(dtype)).astype(float)
+    shifted = (coordinate + 1).astype(compute_type(dtype)).astype(float)
+    at = (shifted * half - (not aligns) / 2).astype(compute_type(dtype)).astype(float)
     inside, sign = padded(at, extent, padding, aligns)
     if mode == NEAREST:
         return [(np.rint(inside), 1, 0)]

@@ -1,6 +1,6 @@
 #include "plan/steps/resample.h"
 
-#include "plan/cubic.h"
+#include "plan/interpolation.h"
 #include "plan/kinds.h"
 #include "plan/window_scratch.h"
 
@@ -31,14 +31,10 @@ tr_status tr_resample(tr_plan *p, tr_resample_params resample,
                                        .params_size = sizeof resample});
 }
 
-static double rounded(const tr_resample_params *r, double value)
-{
-    return r->compute == TR_F32 ? (float)value : value;
-}
-
 static double scaled(const tr_resample_params *r, double place)
 {
-    return rounded(r, rounded(r, r->how.scale) * rounded(r, place));
+    return tr_rounded_to(r->compute, tr_rounded_to(r->compute, r->how.scale) *
+                                         tr_rounded_to(r->compute, place));
 }
 
 // floor(position), but no further than `last`.
@@ -50,7 +46,7 @@ static int64_t floor_up_to(double position, int64_t last)
 // How far a smoothing filter is stretched.
 static double stretch_of(const tr_resample_params *r)
 {
-    return fmax(rounded(r, r->how.scale), 1);
+    return fmax(tr_rounded_to(r->compute, r->how.scale), 1);
 }
 
 static double support_of(const tr_resample_params *r)
@@ -115,8 +111,9 @@ static tr_taps adaptive_taps(const tr_resample_params *r, int64_t result)
 
 static tr_taps interpolating_taps(const tr_resample_params *r, int64_t result)
 {
-    double position = r->how.aligns_corners ? scaled(r, (double)result)
-                                            : rounded(r, scaled(r, (double)result + 0.5) - 0.5);
+    double position = r->how.aligns_corners
+                          ? scaled(r, (double)result)
+                          : tr_rounded_to(r->compute, scaled(r, (double)result + 0.5) - 0.5);
     const bool is_cubic = r->how.rule == TR_TAPS_CUBIC;
     position = is_cubic ? position : fmax(position, 0);
     const int64_t before = floor_up_to(position, r->samples - 1);

@@ -1,12 +1,19 @@
-// The weights of cubic interpolation, by R. Keys' formula.
+// Arithmetic that the steps which interpolate share.
 #pragma once
 
-#include "core/base.h"
+#include "core/dtype.h"
+
+// PyTorch keeps positions in the compute type, and results differ visibly unless they round alike.
+TR_INLINE double tr_rounded_to(tr_dtype compute, double position)
+{
+    return compute == TR_F32 ? (float)position : position;
+}
 
 // PyTorch's choices for the slope at a distance of 1.
 #define TR_SHARP_CUBIC (-0.75)
 #define TR_SMOOTH_CUBIC (-0.5)
 
+// R. Keys' weights.
 TR_INLINE double tr_cubic(double distance, double slope)
 {
     if (distance <= 1)

@@ -42,7 +42,8 @@ static void sample_scaled(tr_sample *s)
 {
     static const char *const from_last[] = {"scales|scalesW", "scalesH", "scalesD"};
     const resizing r = sample_resizing(s, 2);
-    for (int i = 0, axis = r.to.rank - 1; axis >= 0 && tr_chance(s, 2); i++, axis--) {
+    for (int i = 0, axis = r.to.rank - 1;
+         axis >= 0 && i < (int)TR_COUNT_OF(from_last) && tr_chance(s, 2); i++, axis--) {
         const double exact =
             ((double)r.to.extent[axis] + tr_draw_real(s, 0, 0.9)) / (double)r.from.extent[axis];
         tr_set_real(s, from_last[i], (float)(tr_chance(s, 6) ? tr_draw_real(s, -1, 4) : exact));

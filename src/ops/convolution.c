@@ -319,7 +319,7 @@ static tr_status read_time_first(tr_plan *p, tr_view *x, tr_view *weight, const 
 tr_status tr_plan_time_first(tr_plan *p, const tr_view *x, const tr_view *weight,
                              const tr_view *bias, int64_t padding, tr_view *out)
 {
-    layer l;
+    layer l = {0};
     tr_view signal = *x;
     tr_view kernel = *weight;
     TR_TRY(read_time_first(p, &signal, &kernel, bias, padding, &l));
@@ -332,7 +332,7 @@ tr_status tr_plan_time_first_backward(tr_plan *p, const tr_view *gradient, const
                                       const tr_view *weight, const tr_view *bias, int64_t padding,
                                       tr_view *out[3])
 {
-    layer l;
+    layer l = {0};
     tr_view signal = *x;
     tr_view kernel = *weight;
     TR_TRY(read_time_first(p, &signal, &kernel, bias, padding, &l));

@@ -178,8 +178,9 @@ void tr_resample_lay_out(const tr_step *step, const tr_tiling *tiling, tr_resamp
     const int64_t places = tiling->tile[0];
     *layout = (tr_resample_layout){
         .pitch = tr_round_up(count_lines(tiling), TR_WINDOW_VECTOR_BYTES / size)};
-    layout->span = tr_min64(tr_min64(2 * ROWS_BYTES / (layout->pitch * size), 2 * MOST_PLACES),
-                            step->operand[TR_RESAMPLE_X].shape[r->axis]);
+    layout->span = tr_min64(
+        tr_min64(2 * (int64_t)ROWS_BYTES / (layout->pitch * size), 2 * (int64_t)MOST_PLACES),
+        step->operand[TR_RESAMPLE_X].shape[r->axis]);
     for (int i = 0; i < TR_RESAMPLE_VIEWS; i++)
         if (step->operand[i].slot != TR_NO_SLOT)
             layout->rows[i] = tr_take_lines(

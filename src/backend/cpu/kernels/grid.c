@@ -121,7 +121,7 @@ TR_INLINE void spread_as(tr_dtype dtype, const chunk *c, int64_t row)
 // Adds a channel's share to the gradient of one coordinate of each point.
 static void add_slopes(const chunk *c, int64_t row, double *slope)
 {
-    double sample[CHUNK];
+    double sample[CHUNK] = {0};
     sample_row(c, row, sample);
     for (int64_t i = 0; i < c->points; i++)
         slope[i] += c->value[row][i] * sample[i];

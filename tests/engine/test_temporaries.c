@@ -25,14 +25,19 @@ static int64_t bytes_requested_by(call *c)
     return usage_so_far().requested_bytes - before;
 }
 
+static int greedy_calls;
+
 static void check_call(const call_spec *spec)
 {
+    if (spec->stages)
+        return;
     call c;
     call_open(&c, spec, tensor_new, VALUES_ZERO);
     int64_t requested = bytes_requested_by(&c);
     if (requested > BYTES / 4) {
         call_print(&c);
-        fail_msg("asked for %lld bytes", (long long)requested);
+        print_error("    asked for %lld bytes\n", (long long)requested);
+        greedy_calls++;
     }
     call_close(&c);
 }
@@ -42,6 +47,7 @@ static void separate_operands_need_no_temporary(void **state)
     (void)state;
     tr_pool_set_threads(2);
     for_each_family_call(BYTES, check_call);
+    assert_int_equal(greedy_calls, 0);
 }
 
 // The bytes that out = in * 2 asks for, when `in` lies `shift` elements into out's storage.

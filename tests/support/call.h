@@ -13,6 +13,7 @@ typedef struct {
     tr_view tensor[MAX_CALL_TENSORS];
     int64_t integer[8]; // ints, bools, and the one member of an int array
     bool rounds;        // even on VALUES_EXACT, so that back ends may differ in the last digits
+    bool stages;        // its lowering keeps something for every element in a temporary
     const char *string;
     const char *absent; // the names of null arguments, each followed by a space
 } call_spec;

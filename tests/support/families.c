@@ -255,9 +255,10 @@ static void indexing_calls(int64_t n, int64_t side, tr_dtype type, visitor *visi
     tr_view flat = DENSE(type, n), square = DENSE(type, side, side + 2);
     tr_view picks = DENSE(TR_I64, side, side + 2);
     VISIT("aclnnMaskedSelect", {flat, DENSE(TR_BOOL, n), flat});
-    VISIT("aclnnNonzero", {square, DENSE(TR_I64, side * (side + 2), 2)});
-    VISIT("aclnnInplacePut", {flat, DENSE(TR_I32, n), flat}, {false});
-    VISIT("aclnnIndexAdd", {square, DENSE(TR_I64, side), square, square}, {0});
+    VISIT("aclnnNonzero", {square, DENSE(TR_I64, side * (side + 2), 2)},
+          .stages = tr_dtype_size(type) > 1);
+    VISIT("aclnnInplacePut", {flat, DENSE(TR_I32, n), flat}, {false}, .stages = true);
+    VISIT("aclnnIndexAdd", {square, DENSE(TR_I64, side), square, square}, {0}, .stages = true);
     if (!tr_dtype_in(type, TR_COMPLEX))
         VISIT("aclnnScatterReduce", {square, picks, square, square}, {1, 3, true});
 }

@@ -63,6 +63,16 @@ tr_status tr_plan_sub(tr_plan *p, const tr_view *self, const tr_view *other, con
     return plan_scaled(p, TR_FN_sub, self, other, tr_value_of(p, alpha), out);
 }
 
+// PyTorch keeps a scalar in f32 only as the second operand.
+tr_status tr_plan_sub_from(tr_plan *p, const tr_view *self, const tr_view *number,
+                           const tr_view *alpha, tr_view *out)
+{
+    tr_view first = *number;
+    if (!tr_dtype_in(number->dtype, TR_COMPLEX))
+        TR_TRY(tr_round_operand(p, number, self->dtype, &first));
+    return tr_plan_sub(p, &first, self, alpha, out);
+}
+
 tr_status tr_plan_divide(tr_plan *p, const tr_view *self, const tr_view *other,
                          tr_quotient_rounding rounding, tr_view *out)
 {

@@ -33,8 +33,7 @@ tr_status tr_plan_map(tr_plan *p, tr_fn fn, tr_view *out, const tr_inputs *in)
     return tr_map(p, fn, dtype, out, in);
 }
 
-// PyTorch compares in the promoted type itself, so that f16(0.3) > 0.3 is false.
-static tr_status round_operand(tr_plan *p, const tr_view *in, tr_dtype dtype, tr_view *rounded)
+tr_status tr_round_operand(tr_plan *p, const tr_view *in, tr_dtype dtype, tr_view *rounded)
 {
     *rounded = *in;
     if (in->dtype == dtype || !tr_dtype_in(dtype, TR_HALVES))
@@ -55,10 +54,11 @@ tr_status tr_plan_predicate(tr_plan *p, tr_fn fn, tr_view *out, const tr_inputs 
     TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
     if (tr_count(out) == 0)
         return TR_OK;
+    // PyTorch compares in the promoted type itself, so that f16(0.3) > 0.3 is false.
     tr_view operand[TR_MAX_INPUTS];
     tr_inputs rounded = *in;
     for (int i = 0; i < tr_fns[fn].operands; i++) {
-        TR_TRY(round_operand(p, in->view[i], dtype, &operand[i]));
+        TR_TRY(tr_round_operand(p, in->view[i], dtype, &operand[i]));
         rounded.view[i] = &operand[i];
     }
     return tr_map(p, fn, dtype, out, &rounded);

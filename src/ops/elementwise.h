@@ -15,6 +15,9 @@ tr_status tr_plan_map(tr_plan *p, tr_fn fn, tr_view *out, const tr_inputs *in);
 // The same for a function that gives 0 or 1. out may have any dtype; an inferred one is bool.
 tr_status tr_plan_predicate(tr_plan *p, tr_fn fn, tr_view *out, const tr_inputs *in);
 
+// `in` rounded to `dtype` if that is a 16-bit float, which a step would not do. Else `in` itself.
+tr_status tr_round_operand(tr_plan *p, const tr_view *in, tr_dtype dtype, tr_view *rounded);
+
 // The number `value`, as an aclScalar would be: it promotes only what is of a lower class.
 tr_status tr_make_number(tr_plan *p, tr_number value, tr_view *number);
 

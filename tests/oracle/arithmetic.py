@@ -3,6 +3,7 @@
 import numpy as np
 
 from .harness.expected import Expected, elementwise
+from .harness.numbers import BF16, F16, Number, convert, result_type
 
 SUM = {
     "ulps": 1,
@@ -11,6 +12,13 @@ SUM = {
 }
 
 add = elementwise(lambda self, other, alpha: self + alpha * other, **SUM)
+sub = elementwise(lambda self, other, alpha: self - alpha * other, **SUM)
+
+
+def rsub(self, other, alpha):
+    if isinstance(other, Number) and result_type(self, other) in (F16, BF16):
+        other = convert(other, self.dtype)
+    return sub(self=other, other=self, alpha=alpha)
 
 
 def addcmul(self, tensor1, tensor2, value):
@@ -31,14 +39,11 @@ def masked_scale(self, mask, scale):
 ORACLES = {
     "Add": add,
     "AddV3": add,
-    "Rsub": elementwise(
-        lambda self, other, alpha: other - alpha * self,
-        **SUM | {"scale": lambda self, other, alpha: other + alpha * self},
-    ),
+    "Rsub": rsub,
     "Addcmul": elementwise(addcmul, 2, addcmul, attributes=("value",)),
     "Lerp": elementwise(lerp, 2, lambda self, end, weight: (self + end) * (1 + weight)),
     "MaskedScale": masked_scale,
-    "Sub": elementwise(lambda self, other, alpha: self - alpha * other, **SUM),
+    "Sub": sub,
     "Mul": elementwise(lambda self, other: self * other),
     "Div": elementwise(lambda self, other: self / other, floating=True),
 }

@@ -119,11 +119,11 @@ TR_SAMPLER(scalar_power, .ulps = 4)
         tr_set_int(s, "exponent", (int64_t)exponent);
 }
 
-// For functions that are defined only near zero, or are hardest there.
+// For functions that are defined only near zero, or are hardest there and near overflow.
 TR_SAMPLER(near_zero, .ulps = 8)
 {
     tr_sample_broadcast(s);
-    const double reach[] = {1, 0x1p-12, 95};
+    const double reach[] = {1, 0x1p-12, 95, 0x1p70};
     double most = reach[tr_draw(s, 0, TR_COUNT_OF(reach) - 1)];
     if (tr_chance(s, 2))
         tr_set_range(s, "self", -most, most);

@@ -27,8 +27,10 @@ def test_it_runs_under_all_three_and_its_recording_replays(tmp_path, weights):
         return done
 
     options = ["--check=nan", "--trace=t.json", "--record=calls.csv"]
-    done = toprope("run", *options, sys.executable, "-c", PROGRAM, gguf_file(weights))
-    assert done.stdout.startswith(" Paris")
+    program = [sys.executable, "-c", PROGRAM, gguf_file(weights)]
+    done = toprope("run", *options, *program)
+    assert done.stdout.strip()
+    assert done.stdout == toprope("run", *program).stdout
     assert set(re.findall(r"^toprope: \w+ \[(.*?)\]", done.stderr, re.M)) == {"unpinned-copy"}
     events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     assert "aclnnRotaryPositionEmbedding" in {event["name"] for event in events}

@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum { CASES_A_CELL = 200, MAX_COMBINATIONS = 1 << 20, MAX_FINDINGS = 1000 };
+enum { MAX_SIZE = 1 << 26 };
 
 // An operator in a scenario.
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
     uint64_t seed;
     int64_t cases;
     unsigned scenarios; // a bit for each
+    int64_t size;
+    tr_dtype dtype;
     bool prints;
     cell *cell;
     int cells;
@@ -66,6 +69,8 @@ static tr_status draw(const fuzzer *f, int64_t index, tr_case *c, tr_recipe *rec
     const cell *at = cell_of(f, index, &number);
     recipe->op = at->op;
     recipe->scenario = at->scenario;
+    recipe->size = f->size;
+    recipe->dtype = f->dtype;
     if (f->harness.route != TR_ANY_ROUTE)
         recipe->route = (tr_route)f->harness.route;
     else if (at->op->header)
@@ -213,7 +218,11 @@ static void read_options(fuzzer *f, int argc, char **argv)
 {
     static const struct option options[] = {TR_HARNESS_OPTIONS,      {"scenario", 1, NULL, 's'},
                                             {"cases", 1, NULL, 'n'}, {"seed", 1, NULL, 'r'},
+                                            {"size", 1, NULL, 'z'},  {"dtype", 1, NULL, 'y'},
                                             {"print", 0, NULL, 'p'}, {0}};
+    static const char *const dtype_names[] = {"f32", "f16", "bf16", NULL};
+    static const tr_dtype dtypes[] = {TR_F32, TR_F16, TR_BF16};
+    f->dtype = TR_F32;
     for (int option; (option = tr_next_option(argc, argv, options)) != -1;) {
         tr_harness_option(&f->harness, option);
         if (option == 's')
@@ -222,10 +231,15 @@ static void read_options(fuzzer *f, int argc, char **argv)
             f->cases = tr_integer_option("cases", 1, (int64_t)1 << 40);
         if (option == 'r')
             f->seed = (uint64_t)tr_integer_option("seed", 0, INT64_MAX);
+        if (option == 'z')
+            f->size = tr_integer_option("size", 1, MAX_SIZE);
+        if (option == 'y')
+            f->dtype = dtypes[tr_choice_option("dtype", dtype_names)];
         f->prints |= option == 'p';
     }
+    const unsigned typical = 1U << TR_NORMAL | 1U << TR_NON_CONTIG;
     if (!f->scenarios)
-        f->scenarios = ~0U;
+        f->scenarios = f->size ? typical : ~0U;
 }
 
 static int fuzz(int argc, char **argv)
@@ -250,13 +264,17 @@ static int fuzz(int argc, char **argv)
     return tr_harness_finish(&f.harness, status != TR_OK);
 }
 
-TR_COMMAND(fuzz, "Make random calls, and shrink those that fail",
-           "[OP...] [OPTION...]\n\n"
-           "  --scenario S       normal, dtypes, non_contig, multithread, boundary or invalid;\n"
-           "                     may be repeated (default: all)\n"
-           "  --cases N          in all (default: 200 for each operator and scenario; for dtypes\n"
-           "                     alone, every combination)\n"
-           "  --seed N           the same seed gives the same cases (default 0)\n"
-           "  --findings DIR     where each finding's files go (default toprope-findings)\n"
-           "  --print            print the cases as JSON lines, and run none\n" TR_HARNESS_USAGE,
-           fuzz)
+TR_COMMAND(
+    fuzz, "Make random calls, and shrink those that fail",
+    "[OP...] [OPTION...]\n\n"
+    "  --scenario S       normal, dtypes, non_contig, multithread, boundary or invalid;\n"
+    "                     may be repeated (default: all)\n"
+    "  --cases N          in all (default: 200 for each operator and scenario; for dtypes\n"
+    "                     alone, every combination)\n"
+    "  --seed N           the same seed gives the same cases (default 0)\n"
+    "  --size N           draw calls as programs make them, of about N elements, in the\n"
+    "                     normal and non_contig scenarios\n"
+    "  --dtype D          of those calls: f32 (default), f16 or bf16, or the nearest allowed\n"
+    "  --findings DIR     where each finding's files go (default toprope-findings)\n"
+    "  --print            print the cases as JSON lines, and run none\n" TR_HARNESS_USAGE,
+    fuzz)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_among(const char *name, const char *names)
+bool tr_is_among(const char *name, const char *names)
 {
     size_t length = strlen(name);
     for (const char *at = names; (at = strstr(at, name)); at += length)
@@ -17,7 +17,7 @@ static bool is_among(const char *name, const char *names)
 static bool next_named(const tr_sample *s, const char *names, int *param)
 {
     while (++*param < s->c->op->params)
-        if (!s->param[*param].is_absent && is_among(s->c->op->param[*param].name, names))
+        if (!s->param[*param].is_absent && tr_is_among(s->c->op->param[*param].name, names))
             return true;
     return false;
 }
@@ -60,7 +60,7 @@ void tr_set_present(tr_sample *s, const char *names, bool is_present)
 {
     for (int i = 0; i < s->c->op->params; i++) {
         const tr_param *param = &s->c->op->param[i];
-        if (param->is_optional && !param->is_unsupported && is_among(param->name, names))
+        if (param->is_optional && !param->is_unsupported && tr_is_among(param->name, names))
             s->param[i].is_absent = !is_present;
     }
 }

@@ -48,7 +48,8 @@ int64_t tr_draw(tr_sample *s, int64_t least, int64_t most)
 
 bool tr_chance(tr_sample *s, int one_in)
 {
-    return tr_choose_rarely(s, TR_TAPE_SHAPES, 1, one_in);
+    bool is_too_rare = s->recipe->size && one_in > 2;
+    return tr_choose_rarely(s, TR_TAPE_SHAPES, !is_too_rare, one_in);
 }
 
 double tr_draw_real(tr_sample *s, double least, double most)
@@ -63,6 +64,12 @@ double tr_draw_real(tr_sample *s, double least, double most)
 
 void tr_choose_budget(tr_sample *s)
 {
+    int64_t typical = s->recipe->size;
+    if (typical) {
+        int64_t proposal = typical * 3 / 4 + roll(s, typical / 2 + 1);
+        s->budget = 1 + tr_choose(s, TR_TAPE_SHAPES, 2 * typical, proposal);
+        return;
+    }
     int64_t size = roll(s, 128);
     int64_t most = size == 0 ? LARGE_BUDGET : size < 14 ? MEDIUM_BUDGET : SMALL_BUDGET;
     s->budget = 1 + tr_choose(s, TR_TAPE_SHAPES, LARGE_BUDGET, most / 8 + roll(s, most - most / 8));
@@ -97,7 +104,8 @@ static int64_t choose_extent(tr_sample *s, int64_t proposal)
 
 int64_t tr_draw_extent(tr_sample *s)
 {
-    return choose_extent(s, propose_extent(s, tr_max64(s->budget, 3)));
+    int64_t most = tr_max64(s->budget, 3);
+    return choose_extent(s, s->recipe->size ? most : propose_extent(s, most));
 }
 
 // Shares the budget among the axes in a random order. The last often takes all that is left.
@@ -130,14 +138,19 @@ static void maybe_make_huge(tr_sample *s, tr_shape *shape)
 tr_shape tr_draw_shape(tr_sample *s, int least_rank, int most_rank)
 {
     int64_t rank = 1 + roll(s, 4);
-    if (s->scenario == TR_BOUNDARY && roll(s, 2))
+    if (s->recipe->size)
+        rank = tr_typical_rank(s, least_rank, most_rank);
+    else if (s->scenario == TR_BOUNDARY && roll(s, 2))
         rank = roll(s, 2) ? least_rank : most_rank;
     else if (rank < least_rank || rank > most_rank || roll(s, 5) == 0)
         rank = least_rank + roll(s, most_rank - least_rank + 1);
     rank = least_rank + tr_choose(s, TR_TAPE_SHAPES, most_rank - least_rank, rank - least_rank);
 
     tr_shape shape = {.rank = (int)rank};
-    propose_extents(s, &shape);
+    if (s->recipe->size)
+        tr_typical_extents(s, &shape);
+    else
+        propose_extents(s, &shape);
     // A fixed number of choices, so that a lower rank leaves later ones where they were.
     for (int axis = 0; axis < TR_MAX_RANK; axis++)
         if (axis < rank)
@@ -150,6 +163,8 @@ tr_shape tr_draw_shape(tr_sample *s, int least_rank, int most_rank)
 
 tr_shape tr_draw_broadcast(tr_sample *s, tr_shape shape)
 {
+    if (s->recipe->size)
+        return shape;
     int64_t ones = tr_choose_rarely(s, TR_TAPE_SHAPES, (1 << shape.rank) - 1, 2);
     int dropped = (int)tr_choose_rarely(s, TR_TAPE_SHAPES, shape.rank, 4);
     for (int axis = 0; axis < shape.rank; axis++)

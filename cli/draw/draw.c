@@ -6,7 +6,7 @@
 
 enum { DTYPE_ATTEMPTS = 24, MAX_ATTEMPTS = 200, CALLING_THREADS = 4 };
 // Of all tensors of all callers. It bounds the fuzzer's memory, however long the run.
-enum { MAX_CASE_BYTES = 8 << 20 };
+enum { MAX_CASE_BYTES = 8 << 20, MAX_TYPICAL_BYTES_AN_ELEMENT = 48 };
 
 const char *const tr_scenario_names[] = {"normal",   "dtypes",  "non_contig", "multithread",
                                          "boundary", "invalid", NULL};
@@ -56,11 +56,16 @@ static void draw_attribute(tr_sample *s, int index)
 {
     const tr_param *param = &s->c->op->param[index];
     tr_spec *spec = &s->c->spec[index];
-    s->param[index].is_absent = param->is_unsupported || (param->is_optional && !tr_draw(s, 0, 2));
+    bool is_typical = s->recipe->size;
+    s->param[index].is_absent =
+        param->is_unsupported ||
+        (param->is_optional && !(is_typical ? tr_is_typically_present(param) : tr_draw(s, 0, 2)));
     if (param->is_unsupported)
         return;
-    if (param->kind == TR_PARAM_SCALAR)
-        tr_draw_scalar(s, index, -3, 3);
+    if (is_typical && param->fallback && !param->dtypes)
+        tr_parse_value(s->c, index, param->fallback);
+    else if (param->kind == TR_PARAM_SCALAR)
+        tr_draw_scalar(s, index, is_typical ? 1 : -3, 3);
     else if (param->kind == TR_PARAM_DTYPE)
         *spec = (tr_spec){.state = TR_GIVEN, .integer = s->param[index].dtype};
     else if (param->kind == TR_PARAM_BOOL)
@@ -131,10 +136,12 @@ static bool has_wider_view(const tr_tensor_spec *tensor, tr_param_kind kind)
 }
 
 // Marks what no record says that the vendor's library takes, and checks the sizes.
-static bool survey_tensors(tr_case *c)
+static bool survey_tensors(const tr_sample *s)
 {
+    tr_case *c = s->c;
     const tr_dtype_set rare = TR_SET(TR_U16) | TR_SET(TR_U32) | TR_SET(TR_U64) | TR_COMPLEX;
-    int64_t room = MAX_CASE_BYTES / c->threads;
+    int64_t typical_bytes = s->recipe->size * MAX_TYPICAL_BYTES_AN_ELEMENT;
+    int64_t room = tr_max64(MAX_CASE_BYTES, typical_bytes) / c->threads;
     for (int i = 0; i < c->op->params; i++)
         for (int member = 0; member < c->spec[i].tensors; member++) {
             const tr_tensor_spec *tensor = &c->spec[i].tensor[member];
@@ -168,7 +175,7 @@ static outcome draw_call(tr_sample *s, const tr_sampler *sampler)
         return BROKEN;
     settle_output_dtypes(c);
     tr_status status = tr_case_infer(c);
-    if (!survey_tensors(c))
+    if (!survey_tensors(s))
         return UNSUITABLE;
     if (status == TR_OK || c->status == TR_INVALID)
         return DRAWN;
@@ -193,7 +200,7 @@ static outcome apply_scenario(tr_sample *s)
         tr_draw_defect(s, true))
         return DRAWN;
     tr_draw_layouts(s);
-    return survey_tensors(c) ? DRAWN : UNSUITABLE;
+    return survey_tensors(s) ? DRAWN : UNSUITABLE;
 }
 
 static outcome attempt_case(tr_sample *s, int attempt, int64_t combination)

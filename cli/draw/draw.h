@@ -23,7 +23,9 @@ typedef struct {
     const tr_op *op;
     tr_scenario scenario;
     tr_route route;
-    uint64_t seed; // of the data
+    int64_t size;   // if not 0, the call is a typical one, of about so many elements
+    tr_dtype dtype; // of a typical call, as far as its row allows
+    uint64_t seed;  // of the data
     int length[TR_TAPE_COUNT];
     int64_t choice[TR_TAPE_COUNT][TR_TAPE_LENGTH];
 } tr_recipe;
@@ -35,8 +37,8 @@ tr_tolerance tr_tolerance_of(const tr_op *op);
 // How many cases of the dtypes scenario try every combination once. Capped at INT64_MAX.
 int64_t tr_dtype_combinations(const tr_op *op);
 
-// Draws case `number` of the recipe's operator, scenario and route, and fills in the rest of the
-// recipe. Initialises the case, which the caller releases even after a failure. Failure means a
+// Draws case `number` of the recipe's operator, scenario, route and size, and fills in the rest of
+// the recipe. Initialises the case, which the caller releases even after a failure. Failure means a
 // fault in the sampler.
 tr_status tr_draw_case(tr_case *c, tr_recipe *recipe, uint64_t seed, int64_t number);
 // The same from a recipe, which may have been edited. Fails if it no longer makes a sound case.

@@ -75,12 +75,28 @@ static tr_dtype usual_dtype(const tr_param *param, tr_dtype first)
     return first == TR_BOOL ? TR_BOOL : tr_dtype_in(first, TR_INEXACT) ? TR_F32 : TR_I64;
 }
 
+static void set_typical_dtypes(tr_sample *s)
+{
+    tr_dtype first = TR_NO_DTYPE;
+    for (int i = 0; i < s->c->op->params; i++) {
+        const tr_param *param = &s->c->op->param[i];
+        if (has_dtype(param))
+            s->param[i].dtype = tr_typical_dtype(s, param, first);
+        if (first == TR_NO_DTYPE && tr_member_kind(param->kind) != TR_PARAM_SCALAR)
+            first = s->param[i].dtype;
+    }
+}
+
 void tr_draw_dtypes(tr_sample *s, int attempt, int64_t combination)
 {
     for (int i = 0; i < s->c->op->params; i++)
         s->param[i].dtype = TR_NO_DTYPE;
     if (s->scenario == TR_DTYPES) {
         enumerate(s, combination);
+        return;
+    }
+    if (s->recipe->size && attempt < MIXING_ATTEMPTS) {
+        set_typical_dtypes(s);
         return;
     }
     bool may_mix = attempt < MIXING_ATTEMPTS;

@@ -165,6 +165,11 @@ static void add_special_values(tr_tensor_spec *tensor, tr_param_kind kind)
 
 void tr_draw_layouts(tr_sample *s)
 {
+    if (s->recipe->size) {
+        if (s->scenario == TR_NON_CONTIG)
+            tr_draw_typical_view(s);
+        return;
+    }
     const tr_op *op = s->c->op;
     bool has_views = s->scenario == TR_NON_CONTIG || s->scenario == TR_MULTITHREAD ||
                      (s->scenario != TR_NORMAL && rarely(s, 1, 4));

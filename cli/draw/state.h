@@ -28,6 +28,7 @@ int64_t tr_choose_any(tr_sample *s, tr_tape_name tape, int64_t most);
 int64_t tr_choose_rarely(tr_sample *s, tr_tape_name tape, int64_t most, int one_in);
 void tr_choose_budget(tr_sample *s);
 
+bool tr_is_among(const char *name, const char *names); // such as "self|x"
 // Gives a scalar or a value tensor its one number, in the dtype that was drawn for it.
 void tr_set_number(tr_sample *s, int param, tr_number value);
 // A scalar, or each member of a list of them.
@@ -40,6 +41,14 @@ tr_dtype tr_nth_dtype(tr_dtype_set set, int64_t choice);
 
 // layout.c: views, aliasing and special values, as the scenario asks.
 void tr_draw_layouts(tr_sample *s);
+
+// typical.c: what takes the place of some choices when the recipe has a size.
+int64_t tr_typical_rank(tr_sample *s, int least_rank, int most_rank);
+void tr_typical_extents(tr_sample *s, tr_shape *shape);
+// `first` is the dtype of the first parameter that has one, once that is known.
+tr_dtype tr_typical_dtype(const tr_sample *s, const tr_param *param, tr_dtype first);
+bool tr_is_typically_present(const tr_param *param);
+void tr_draw_typical_view(tr_sample *s);
 
 // defect.c: makes a legal call illegal. False if the chosen defect does not apply to it.
 bool tr_draw_defect(tr_sample *s, bool only_rank);

@@ -24,7 +24,7 @@ static resizing sample_resizing(tr_sample *s, int outer_axes)
                   {axes, {0}}};
     for (int i = 0; i < axes; i++)
         r.to.extent[i] = draw_new_extent(s, r.from.extent[i], axes);
-    while (tr_shape_count(r.outer) * tr_shape_count(r.to) > 400000)
+    while (tr_shape_count(r.outer) * tr_shape_count(r.to) > tr_work_limit(s, 400000))
         r.outer.extent[r.outer.extent[0] < r.outer.extent[outer_axes - 1] ? outer_axes - 1 : 0] /=
             2;
     const tr_shape input = tr_shape_join(r.outer, r.from);

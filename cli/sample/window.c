@@ -73,12 +73,12 @@ static void set_window(tr_sample *s, window w)
 }
 
 // Halves the largest extents until the reference is quick.
-static void limit_work(tr_shape *outer, const window *w)
+static void limit_work(const tr_sample *s, tr_shape *outer, const window *w)
 {
     int64_t work = tr_shape_count(w->places);
     for (int i = 0; i < w->axes; i++)
         work *= tr_max64(w->kernel[i], w->stride[i]);
-    while (tr_shape_count(*outer) > tr_max64(MOST_PRODUCTS / work, 1)) {
+    while (tr_shape_count(*outer) > tr_max64(tr_work_limit(s, MOST_PRODUCTS) / work, 1)) {
         int largest = 0;
         for (int axis = 1; axis < outer->rank; axis++)
             largest = outer->extent[axis] > outer->extent[largest] ? axis : largest;
@@ -129,7 +129,7 @@ static tr_shape sample_layer(tr_sample *s)
     }
     const window w =
         draw_window(s, tr_limit_places(tr_shape_part(all, OUTER, all.rank)), true, false);
-    limit_work(&outer, &w);
+    limit_work(s, &outer, &w);
     bool is_transposed = tr_int_of(s, "transposed");
     int64_t channels = n[GROUPS] * n[INPUTS] + tr_break_rule(s, "the channels differ");
     bool is_channels_last = tr_chance(s, 3);
@@ -172,7 +172,7 @@ TR_SAMPLER(depthwise, .ulps = 32, .terms = TR_TERMS_ABSOLUTE)
     const window w = draw_window(s, tr_limit_places(tr_shape_part(all, 2, 4)), true, false);
     tr_shape outer = tr_shape_part(all, 0, 2);
     outer.extent[1] = tr_max64(outer.extent[1], 1);
-    limit_work(&outer, &w);
+    limit_work(s, &outer, &w);
     const int64_t channels = outer.extent[1] * tr_draw(s, 1, 2);
     tr_set_shape(s, "self", tr_shape_join(outer, w.input));
     tr_set_shape(s, "weight", tr_shape_join(TR_SHAPE(channels, 1), kernel_of(&w)));
@@ -221,7 +221,7 @@ static planes sample_planes(tr_sample *s, bool dilates, bool pools)
         outer.extent[outer_axes - 1] *= tr_draw(s, 2, 40);
     window w =
         draw_window(s, tr_limit_places(tr_shape_part(all, outer_axes, all.rank)), dilates, pools);
-    limit_work(&outer, &w);
+    limit_work(s, &outer, &w);
     if (pools && tr_break_rule(s, "the padding is over half the kernel"))
         w.padding[1][0] = w.kernel[1] / 2 + 1;
     bool is_channels_last = tr_chance(s, 3);

@@ -12,7 +12,7 @@ HAS_CUDA = $(shell grep -s TOPROPE_CUDA:BOOL=ON $(BUILD)/CMakeCache.txt)
 UNBUILT = $(if $(HAS_CUDA),,':!src/backend/cuda/' ':!tests/cuda/')
 
 .PHONY: sdk demo test bench test-llama bench-llama test-torch bench-torch bench-watch test-wheel docs lint \
-	test-cuda install clean configure
+	bench-wide bench-interfaces benchmarks test-cuda install clean configure
 .NOTPARALLEL:
 
 sdk: configure
@@ -29,10 +29,21 @@ test: configure
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc)
 	$(PYTHON) -m pytest -q
 
-bench: configure
+# With ARGS, only the headline cases.
+bench: benchmarks
+	$(PYTHON) -m bench $(ARGS)
+	$(if $(ARGS),,$(PYTHON) -m bench.interfaces)
+	$(if $(ARGS),,$(PYTHON) -m bench.wide)
+
+bench-wide: benchmarks
+	$(PYTHON) -m bench.wide $(ARGS)
+
+bench-interfaces: benchmarks
+	$(PYTHON) -m bench.interfaces $(ARGS)
+
+benchmarks: configure
 	@tools/setup/venv.sh $(TOPROPE_VENV) bench/requirements.txt
 	cmake --build $(BUILD) --target benchmarks
-	$(PYTHON) -m bench $(ARGS)
 
 # Needs a card, and fails without one.
 test-cuda: configure

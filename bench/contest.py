@@ -33,13 +33,13 @@ class Contest(contextlib.ExitStack):
         self._processes: dict[str, tuple[ProcessPoolExecutor, int]] = {}
 
     def prepare(self, side: str, name: str) -> None:
-        self._ask(side, name, prepare, side, name, self._seed, self._threads)
+        self.ask(side, name, prepare, side, name, self._seed, self._threads)
 
     def time(self, result: Result, sides: list[str], seconds: float) -> None:
         for side in sides:
             self.prepare(side, result.name)
         for side in sides * ROUNDS:
-            result.timings[side] = self._ask(side, result.name, time_round, seconds / ROUNDS)
+            result.timings[side] = self.ask(side, result.name, time_round, seconds / ROUNDS)
 
     def _start(self, side: str) -> tuple[ProcessPoolExecutor, int]:
         print(f"Starting {PEERS.get(side, side)}", file=sys.stderr)
@@ -52,7 +52,7 @@ class Contest(contextlib.ExitStack):
         self.callback(send, pid, signal.SIGCONT)
         return process, pid
 
-    def _ask(self, side: str, name: str, function: Callable[..., Any], *args: object) -> Any:
+    def ask(self, side: str, name: str, function: Callable[..., Any], *args: object) -> Any:
         if side not in self._processes:
             self._processes[side] = self._start(side)
         process, pid = self._processes[side]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.binding.arrays import DTYPES, Array, epsilon
+from tools.binding.arrays import DTYPES, Array, DType, epsilon
 
 from .calls import Repeat
 from .case import all_cases
@@ -60,21 +60,29 @@ def best_time(repeat: Repeat, best: float, seconds: float) -> float:
     return best
 
 
-def take_sample(out: Array) -> str:
+def sample_of(out: Array) -> Array:
     places = np.random.default_rng(0).integers(0, out.size, SAMPLE_SIZE)
     places[:2] = 0, out.size - 1
-    return base64.b64encode(out.flat[places].tobytes()).decode()
+    return out.flat[places]
+
+
+def take_sample(out: Array) -> str:
+    return base64.b64encode(sample_of(out).tobytes()).decode()
 
 
 def samples_agree(first: str, second: str, dtype_name: str) -> bool:
-    """Exact for integers. Floats get room for peers that round after every step of a long sum."""
     dtype = DTYPES[dtype_name]
     a, b = (np.frombuffer(base64.b64decode(text), dtype) for text in (first, second))
+    return values_agree(a, b, dtype)
+
+
+def values_agree(a: Array, b: Array, dtype: DType) -> bool:
+    """Exact for integers. Floats get room for peers that round after every step of a long sum."""
     if not epsilon(dtype):
         return bool(np.array_equal(a, b))
     a, b = a.astype(np.complex128), b.astype(np.complex128)
     tolerance = max(4 * epsilon(dtype), math.sqrt(epsilon(dtype)) * (dtype.itemsize > 2))
-    typical = np.mean(np.abs(b[np.isfinite(b)]))
+    typical = np.mean(np.abs(np.nan_to_num(b, posinf=0, neginf=0)))
     return bool(np.allclose(a, b, tolerance, tolerance * typical, equal_nan=True))
 
 

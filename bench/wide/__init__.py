@@ -1,0 +1,1 @@
+"""Times every operator beside its PyTorch equivalent, on calls that its sampler draws."""

@@ -51,8 +51,11 @@ def test_greedy_tokens(models, texts):
 def test_16_bit_logits_are_as_close_to_f32_as_the_cpu_gets(models, dtype):
     name, exact, _ = models
 
+    expected = logits(name, exact, TEXTS)
+
     def error(model):
-        return (logits(name, model, TEXTS) - logits(name, exact, TEXTS)).square().mean().sqrt()
+        # A shift that all of a token's logits share means nothing, and in GPT-2 it is chaotic.
+        return (logits(name, model, TEXTS) - expected).std(-1).mean()
 
     model = pretrained(name, dtype)
     on_cpu = error(model)

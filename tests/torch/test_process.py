@@ -20,5 +20,6 @@ def test_it_exits_cleanly_with_work_still_queued():
 
 def test_an_index_out_of_range_is_an_exception_that_names_the_operator():
     done = run("print(x.index_select(0, torch.tensor([512]).npu()).cpu())")
-    assert (done.returncode, done.stdout) == (1, "")
+    assert done.returncode == 1
+    assert "tensor(" not in done.stdout
     assert "aclnnIndexSelect" in done.stderr

@@ -24,3 +24,6 @@ static inline tr_status check_range(long long value, long long least, long long 
 
 // Whether this thread's capture mode lets it block during a capture.
 bool tr_is_thread_relaxed(void);
+
+// Call when the client has made a stream on the device.
+void tr_calm_polling(int device);

@@ -8,6 +8,7 @@ aclError aclrtCreateStream(aclrtStream *stream)
     tr_stream *made;
     TR_TRY(tr_working_context(__func__, &context));
     TR_TRY(tr_create_stream(context->device, __func__, &made));
+    tr_calm_polling(context->device);
     *stream = made;
     return ACL_SUCCESS;
 }

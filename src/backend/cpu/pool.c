@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     _Alignas(LINE_PAIR) _Atomic uint64_t offer;
     atomic_int unfinished;
+    atomic_int callers_processor; // when it last dealt
     // Steady for as long as any unit is unfinished, so read them only after a claim.
     uint32_t float_mode;
     tr_task *task;
@@ -146,10 +147,26 @@ static int offered_threads(share *own)
     return o.begin < o.end ? o.threads : 0;
 }
 
+// The kernel often wakes a worker on the processor of its waker, where it would only keep the
+// caller waiting. False if it is there and has nowhere else to go.
+static bool keep_clear_of_caller(share *own)
+{
+    int taken = atomic_load_explicit(&own->callers_processor, memory_order_relaxed);
+    cpu_set_t allowed;
+    if (taken < 0 || sched_getcpu() != taken || sched_getaffinity(0, sizeof allowed, &allowed))
+        return true;
+    cpu_set_t others = allowed;
+    CPU_CLR(taken, &others);
+    if (sched_setaffinity(0, sizeof others, &others))
+        return false;
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    return true;
+}
+
 static int spin_for_work(share *own)
 {
     int64_t deadline = 0;
-    for (;;) {
+    while (keep_clear_of_caller(own)) {
         for (int spin = 0; spin < SPINS_PER_CLOCK_READING; spin++) {
             int threads = offered_threads(own);
             if (threads)
@@ -160,8 +177,9 @@ static int spin_for_work(share *own)
         if (!deadline)
             deadline = now + SPIN_NANOSECONDS;
         if (now > deadline)
-            return 0;
+            break;
     }
+    return offered_threads(own);
 }
 
 // Workers past the 31st share the last bit.
@@ -237,6 +255,7 @@ static void deal(int64_t items, int threads, tr_task *task, const void *context)
     int64_t longer = items % threads;
     int64_t unit = each / MAX_UNITS + 1;
     uint32_t float_mode = get_float_mode();
+    int processor = sched_getcpu();
     for (int thread = threads - 1; thread >= 0; thread--) {
         share *s = &pool.share[thread];
         int64_t count = each + (thread < longer);
@@ -247,6 +266,7 @@ static void deal(int64_t items, int threads, tr_task *task, const void *context)
         s->first_item = thread * each + tr_min64(thread, longer);
         s->items = count;
         s->unit = unit;
+        atomic_store_explicit(&s->callers_processor, processor, memory_order_relaxed);
         atomic_store_explicit(&s->unfinished, units, memory_order_relaxed);
         atomic_store_explicit(&s->offer, pack((offer){threads, 0, units}), memory_order_release);
     }

@@ -162,6 +162,12 @@ def cross_entropy_with_logits(features: Any, labels: Any) -> Any:
     return -torch.linalg.vecdot(logs, labels), logs.exp_().sub_(labels)
 
 
+def cross_entropy_backward(grad: Any, logs: Any, target: Any, weight: Any, reduction: str) -> Any:
+    how, total_weight = REDUCTIONS.index(reduction), weight[target].sum()
+    grad = aten.nll_loss_backward(grad, logs, target, weight, how, -1, total_weight)
+    return torch._log_softmax_backward_data(grad, logs, 1, logs.dtype)
+
+
 def fused_(optimiser: Any, params: list[Any], *lists: list[Any], **options: Any) -> None:
     """PyTorch's fused optimisers ignore strides, and the parameters may have any."""
     dense = [each.contiguous() for each in params]

@@ -1,15 +1,15 @@
 """toprope, through its C ABI: descriptors, both phases and the synchronise are all timed."""
 
 import math
-from ctypes import c_size_t, c_void_p
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bench.by_name import Direct
-from bench.calls import Calls, Work
+from bench.calls import Calls, Work, aclnn
 from tools.binding.arrays import Array, storage_of
-from tools.binding.device import HOST_TO_DEVICE, Device, invoke, plain_value
+from tools.binding.device import Device, plain_value
 
 from .draw import Case
 from .measure import Measure, Output, best_call, members
@@ -23,11 +23,11 @@ def as_work(case: Case, values: dict[str, Any]) -> Work:
     return Direct(case.operator, tensors, integers)
 
 
-def restore(device: Device, views: list[Array]) -> None:
-    for view in views:
-        storage = storage_of(view)
-        source, size = c_void_p(storage.ctypes.data), c_size_t(storage.nbytes)
-        invoke("aclrtMemcpy", device.upload(view), size, source, size, HOST_TO_DEVICE)
+def restoring(device: Device, views: list[Array]) -> Callable[[], object]:
+    """By an operator, as on PyTorch's side: that leaves the data in the threads' caches."""
+    storages = map(storage_of, views)
+    copies = [aclnn("InplaceCopy", each, each.copy()).bind(device) for each in storages]
+    return lambda: [copy(1) for copy in copies]
 
 
 def measure(case: Case, seconds: float) -> Measure:
@@ -35,10 +35,11 @@ def measure(case: Case, seconds: float) -> Measure:
     changed = [x for p in case.params("inout") for x in members(values[p.name]) if x is not None]
     with Device() as device:
         repeat = as_work(case, values).bind(device)
-        best = best_call(lambda: repeat(1), lambda: restore(device, changed), seconds)
+        restore = restoring(device, changed)
+        best = best_call(lambda: repeat(1), restore, seconds)
         shapes = {}
         if case.row.headers:  # data may decide a shape, which only this way of calling reports
-            restore(device, changed)
+            restore()
             shapes = device.call(case.operator, *values.values())
 
         def output(name: str, array: Any) -> Output | None:

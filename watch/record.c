@@ -92,9 +92,7 @@ static void save_values(tr_case *c, tr_tensor_spec *tensor, const void *storage)
     mkdir(folder, 0777);
     if (access(path, F_OK) != 0 &&
         (tr_npy_write(draft, &view, dense) != TR_OK || rename(draft, path) != 0)) {
-        char *why = tr_format("cannot write %s: %s", path, strerror(errno));
-        tr_send((tr_message){.kind = TR_MESSAGE_TROUBLE}, why, strlen(why));
-        free(why);
+        tr_send_trouble(path, errno);
         remove(draft);
     }
     const char *relative = path + (basename(folder) - folder);

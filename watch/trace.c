@@ -3,55 +3,82 @@
 #include "core/host.h"
 #include "runtime/launch.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-// A process that crashes loses at most the events of its last moments.
-enum { BATCH = TR_MOST_PAYLOAD / sizeof(tr_trace_event), MOST_DELAY_NS = 100000000 };
-
-static tr_trace_event batch[BATCH];
-static int batched;
-static int64_t last_flush;
+static tr_unsent *batch; // NULL until the first event
+static char *batch_path;
 
 static tr_backend inner;
-static struct live_stream {
-    const tr_queue *queue;
-    int number;
-} * streams;
+static const tr_queue **streams; // by number less one; NULL where a new stream may take the number
 static int stream_count;
 
 static _Thread_local int own_thread;
 static _Thread_local int64_t call_start;
 
-void tr_flush_trace(void)
+// False if there is no room for it, or the command has ended.
+static bool open_batch(void)
 {
-    tr_lock_watch();
-    if (batched)
-        tr_send((tr_message){.kind = TR_MESSAGE_EVENTS}, batch, batched * sizeof *batch);
-    batched = 0;
-    tr_unlock_watch();
+    batch_path = tr_path_for_unsent();
+    int file = mkostemp(batch_path, O_CLOEXEC);
+    int error = file < 0 ? errno : posix_fallocate(file, 0, sizeof *batch);
+    void *mapped =
+        error ? MAP_FAILED : mmap(NULL, sizeof *batch, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (mapped == MAP_FAILED) {
+        tr_send_trouble(batch_path, error ? error : errno);
+    } else {
+        batch = mapped;
+        batch->message = (tr_message){.kind = TR_MESSAGE_EVENTS, .process = getpid()};
+    }
+    close(file);
+    return batch;
+}
+
+static void send_batch(void)
+{
+    tr_send(batch->message, batch->payload, batch->bytes);
+    batch->bytes = 0;
 }
 
 static void add(const tr_trace_event *event)
 {
     tr_lock_watch();
-    batch[batched++] = *event;
-    if (batched == BATCH || event->end - last_flush > MOST_DELAY_NS) {
-        tr_flush_trace();
-        last_flush = event->end;
+    if (batch || (!batch_path && open_batch())) {
+        memcpy(batch->payload + batch->bytes, event, sizeof *event);
+        batch->bytes += sizeof *event;
+        if (batch->bytes + sizeof *event > TR_MOST_PAYLOAD)
+            send_batch();
+    }
+    tr_unlock_watch();
+}
+
+void tr_end_trace(void)
+{
+    tr_lock_watch();
+    if (batch) {
+        send_batch();
+        unlink(batch_path);
     }
     tr_unlock_watch();
 }
 
 static void forget_parent(void)
 {
-    batched = own_thread = 0;
+    if (batch)
+        munmap(batch, sizeof *batch);
+    free(batch_path);
+    batch = NULL;
+    batch_path = NULL;
+    own_thread = 0;
 }
 
-__attribute__((constructor)) static void guard_batch(void)
+__attribute__((constructor)) static void follow_forks(void)
 {
     pthread_atfork(NULL, NULL, forget_parent);
 }
@@ -65,11 +92,11 @@ static tr_trace_event new_event(tr_event_kind kind, const char *name)
     return event;
 }
 
-// The place of a live queue in `streams`, or stream_count.
+// The first place of a queue, or of NULL, in `streams`, or stream_count.
 static int place_of(const tr_queue *queue)
 {
     int place = 0;
-    while (place < stream_count && streams[place].queue != queue)
+    while (place < stream_count && streams[place] != queue)
         place++;
     return place;
 }
@@ -78,7 +105,7 @@ static int number_of(const tr_queue *queue)
 {
     tr_lock_watch();
     int place = place_of(queue);
-    int number = place < stream_count ? streams[place].number : 0;
+    int number = queue && place < stream_count ? place + 1 : 0;
     tr_unlock_watch();
     return number;
 }
@@ -118,8 +145,6 @@ static tr_trace_event *begin_span(tr_queue *queue, const tr_trace_event *event)
 
 void tr_end_span(tr_queue *queue, tr_trace_event *span)
 {
-    if (!span)
-        return;
     tr_trace_event call = new_event(TR_EVENT_CALL, span->name);
     tr_when_reached(queue, end_work, span);
     call.start = call_start;
@@ -182,11 +207,12 @@ void tr_trace_memory(int64_t bytes, bool is_pinned)
 
 static tr_status create_queue(int device, tr_queue **queue)
 {
-    static int made;
     TR_TRY(inner.create_queue(device, queue));
     tr_lock_watch();
-    streams = tr_resized(streams, stream_count + 1, sizeof *streams);
-    streams[stream_count++] = (struct live_stream){*queue, ++made};
+    int place = place_of(NULL);
+    if (place == stream_count)
+        streams = tr_resized(streams, ++stream_count, sizeof(tr_queue *));
+    streams[place] = *queue;
     tr_unlock_watch();
     return TR_OK;
 }
@@ -194,8 +220,7 @@ static tr_status create_queue(int device, tr_queue **queue)
 static void destroy_queue(tr_queue *queue)
 {
     tr_lock_watch();
-    int place = place_of(queue);
-    streams[place] = streams[--stream_count];
+    streams[place_of(queue)] = NULL;
     tr_unlock_watch();
     inner.destroy_queue(queue);
 }

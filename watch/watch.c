@@ -5,6 +5,7 @@
 #include "check/check.h"
 #include "check/device.h"
 #include "check/queue.h"
+#include "check/stack.h"
 #include "core/keeper.h"
 #include "core/settings.h"
 #include "record.h"
@@ -13,6 +14,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -23,7 +25,7 @@ enum { WORKSPACE_BYTES = 512 };
 tr_watch_options tr_watched;
 static struct sockaddr_un command = {.sun_family = AF_UNIX};
 static const tr_backend *real_backend;
-static const tr_backend *watched_backend;
+static tr_backend outermost; // what the devices have in its place
 
 // A socket for each message, because programs close descriptors that they do not know.
 void tr_send(tr_message message, const void *payload, size_t bytes)
@@ -39,6 +41,19 @@ void tr_send(tr_message message, const void *payload, size_t bytes)
                 (int)bytes, (const char *)payload);
     close(channel);
     errno = callers_errno;
+}
+
+void tr_send_trouble(const char *path, int error)
+{
+    char *why = tr_format("cannot write %s: %s", path, strerror(error));
+    tr_send((tr_message){.kind = TR_MESSAGE_TROUBLE}, why, strlen(why));
+    free(why);
+}
+
+char *tr_path_for_unsent(void)
+{
+    int folder = (int)(basename(command.sun_path) - command.sun_path);
+    return tr_format("%.*s" TR_UNSENT_PREFIX "XXXXXX", folder, command.sun_path);
 }
 
 uint64_t tr_hash(uint64_t hash, const void *bytes, size_t count)
@@ -72,10 +87,11 @@ void tr_peek(void *to, const void *from, size_t bytes)
 
 static tr_status wrap(const tr_backend **backend)
 {
-    static tr_backend outermost;
     if (tr_watched.checks && !(*backend)->reads_host_memory)
         return tr_fail(ACL_ERROR_INVALID_PARAM, "TOPROPE_DEVICE",
                        "is %s, but toprope run --check needs cpu or reference", (*backend)->name);
+    if (tr_watched.checks)
+        tr_prepare_stacks();
     tr_lock_watch();
     if (real_backend != *backend) {
         real_backend = *backend;
@@ -84,7 +100,7 @@ static tr_status wrap(const tr_backend **backend)
         if (tr_watched.traces)
             tr_trace_backend(&outermost);
     }
-    *backend = watched_backend = &outermost;
+    *backend = &outermost;
     tr_unlock_watch();
     tr_send((tr_message){.kind = TR_MESSAGE_HELLO}, NULL, 0);
     return TR_OK;
@@ -104,25 +120,45 @@ static void offered(const tr_plan *p, void *workspace, uint64_t bytes)
         tr_check_workspace(p, workspace, bytes, WORKSPACE_BYTES);
 }
 
-static tr_status queue_plan(tr_queue *queue, const tr_plan *p, void *const slot_data[])
+// The checker takes a call whole, so that each of two threads' calls is judged against the other.
+static void begin_call(void)
 {
+    if (tr_watched.checks)
+        tr_lock_watch();
+}
+
+static void end_call(tr_queue *queue, tr_trace_event *span, tr_use *use)
+{
+    if (tr_watched.traces)
+        tr_end_span(queue, span);
+    if (tr_watched.checks) {
+        tr_end_use(queue, use);
+        tr_unlock_watch();
+    }
+}
+
+static tr_status queue_plan(const tr_backend *backend, tr_queue *queue, const tr_plan *p,
+                            void *const slot_data[])
+{
+    if (backend != &outermost) // the engine's own work, such as folding a graph's constants
+        return tr_queue_plan(backend, queue, p, slot_data);
+    begin_call();
     tr_use *use = tr_watched.checks ? tr_check_plan(queue, p, slot_data) : NULL;
     if (tr_watched.records)
         tr_record_call(queue, p, slot_data);
     tr_trace_event *span = tr_watched.traces ? tr_trace_plan(queue, p) : NULL;
-    tr_status status = tr_queue_plan(watched_backend, queue, p, slot_data);
-    tr_end_span(queue, span);
-    tr_end_use(queue, use);
+    tr_status status = tr_queue_plan(backend, queue, p, slot_data);
+    end_call(queue, span, use);
     return status;
 }
 
 static tr_status transfer(tr_queue *queue, const tr_transfer *t, const char *who)
 {
+    begin_call();
     tr_use *use = tr_watched.checks ? tr_check_transfer(queue, t, who) : NULL;
     tr_trace_event *span = tr_watched.traces ? tr_trace_transfer(queue, t, who) : NULL;
-    tr_status status = watched_backend->transfer(queue, t);
-    tr_end_span(queue, span);
-    tr_end_use(queue, use);
+    tr_status status = outermost.transfer(queue, t);
+    end_call(queue, span, use);
     return status;
 }
 
@@ -143,10 +179,16 @@ static void out_of_bounds(const void *data, tr_span span, const char *who, const
         tr_explain_bounds(data, span, who, name);
 }
 
-static void freeing(void *block, bool is_pinned, const char *who)
+static void freeing(const void *block, const char *who, const char *name)
 {
     if (tr_watched.checks)
-        tr_check_free(block, is_pinned, who);
+        tr_check_free(block, who, name);
+}
+
+static void misfreed(const void *address, const char *maker, const char *who, const char *name)
+{
+    if (tr_watched.checks)
+        tr_explain_free(address, maker, who, name);
 }
 
 static void counted(int64_t bytes, bool is_pinned)
@@ -159,13 +201,22 @@ static void finish(void)
 {
     if (tr_watched.checks)
         tr_check_exit();
-    tr_flush_trace();
+    tr_end_trace();
 }
 
 const tr_watcher *tr_start_watching(const char *address)
 {
-    static tr_watcher watcher = {0,     wrap,          offered, queue_plan, transfer, asked,
-                                 knows, out_of_bounds, freeing, counted,    finish};
+    static tr_watcher watcher = {.wrap = wrap,
+                                 .offered = offered,
+                                 .queue_plan = queue_plan,
+                                 .transfer = transfer,
+                                 .asked = asked,
+                                 .knows = knows,
+                                 .out_of_bounds = out_of_bounds,
+                                 .freeing = freeing,
+                                 .misfreed = misfreed,
+                                 .counted = counted,
+                                 .finish = finish};
     const char *options = tr_text_setting(TR_WATCH_OPTIONS, "");
     tr_watched = (tr_watch_options){strstr(options, "check"), strstr(options, "nan"),
                                     strstr(options, "trace"), strstr(options, "record"),

@@ -12,6 +12,10 @@ typedef struct {
 extern tr_watch_options tr_watched;
 
 void tr_send(tr_message message, const void *payload, size_t bytes);
+// Says that the watcher could not write a file.
+void tr_send_trouble(const char *path, int error);
+// A template for mkstemp, for free(): where the command looks for a tr_unsent.
+char *tr_path_for_unsent(void);
 
 typedef void tr_action(void *context);
 

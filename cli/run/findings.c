@@ -25,7 +25,7 @@ typedef struct rule {
 } rule;
 
 typedef struct finding {
-    uint64_t key;
+    uint64_t key; // first, as in a sighting, for compare_keys
     int kind;
     bool is_suppressed;
     int64_t times;
@@ -33,8 +33,14 @@ typedef struct finding {
     struct finding *next;
 } finding;
 
+// Rules judge each stack that leads to a place, so that a known one does not hide a new one.
+typedef struct {
+    uint64_t stack;
+    finding *of;
+} sighting;
+
 static rule *rules;
-static void *by_key;
+static void *findings, *sightings;
 static finding *first, *last;
 
 static char *trimmed(char *text)
@@ -98,11 +104,11 @@ static bool is_suppressed(int kind, const char *text)
     return false;
 }
 
-static int compare_findings(const void *left, const void *right)
+static int compare_keys(const void *left, const void *right)
 {
-    const finding *a = left;
-    const finding *b = right;
-    return (a->key > b->key) - (a->key < b->key);
+    const uint64_t *a = left;
+    const uint64_t *b = right;
+    return (*a > *b) - (*a < *b);
 }
 
 static const char *class_of(int kind)
@@ -110,22 +116,35 @@ static const char *class_of(int kind)
     return kinds[kind].is_error ? "error" : "warning";
 }
 
-void tr_take_finding(const tr_message *message, const char *text)
+// Prints the finding if it is new.
+static finding *find_or_add(const tr_message *message, const char *text)
 {
-    finding **known = tfind(&(finding){.key = message->key}, &by_key, compare_findings);
-    if (known) {
-        (*known)->times++;
-        return;
-    }
     int kind = message->finding;
+    bool is_hidden = is_suppressed(kind, text);
+    uint64_t key = message->key ^ is_hidden;
+    finding **known = tfind(&key, &findings, compare_keys);
+    if (known)
+        return *known;
     finding *f = tr_zeroed(1, sizeof *f);
-    *f = (finding){message->key, kind, is_suppressed(kind, text), 1,
+    *f = (finding){key, kind, is_hidden,
                    .headline = tr_format("%.*s", (int)strcspn(text, "\n"), text)};
-    tsearch(f, &by_key, compare_findings);
+    tsearch(f, &findings, compare_keys);
     *(first ? &last->next : &first) = f;
     last = f;
-    if (!f->is_suppressed)
+    if (!is_hidden)
         fprintf(stderr, "toprope: %s [%s] %s\n", class_of(kind), kinds[kind].name, text);
+    return f;
+}
+
+void tr_take_finding(const tr_message *message, const char *text)
+{
+    sighting **known = tfind(&message->stack, &sightings, compare_keys);
+    sighting *seen = known ? *known : tr_zeroed(1, sizeof *seen);
+    if (!known) {
+        *seen = (sighting){message->stack, find_or_add(message, text)};
+        tsearch(seen, &sightings, compare_keys);
+    }
+    seen->of->times++;
 }
 
 bool tr_close_findings(void)

@@ -1,9 +1,11 @@
 #include "run/supervise.h"
 
+#include "case/memory.h"
 #include "command.h"
 #include "runtime/watch.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -22,18 +24,43 @@ typedef struct {
     void *context;
 } post;
 
+static tr_unsent received;
+
+static void deliver(const post *p)
+{
+    received.payload[received.bytes] = '\0';
+    p->listen(&received.message, received.payload, received.bytes, p->context);
+}
+
 static bool take_message(const post *p)
 {
-    static _Alignas(tr_trace_event) char payload[TR_MOST_PAYLOAD + 1];
-    tr_message message;
-    struct iovec parts[] = {{&message, sizeof message}, {payload, TR_MOST_PAYLOAD}};
+    struct iovec parts[] = {{&received.message, sizeof(tr_message)},
+                            {received.payload, TR_MOST_PAYLOAD}};
     struct msghdr whole = {.msg_iov = parts, .msg_iovlen = 2};
-    ssize_t bytes = recvmsg(p->channel, &whole, MSG_DONTWAIT) - (ssize_t)sizeof message;
+    ssize_t bytes = recvmsg(p->channel, &whole, MSG_DONTWAIT) - (ssize_t)sizeof(tr_message);
     if (bytes < 0)
         return false;
-    payload[bytes] = '\0';
-    p->listen(&message, payload, (size_t)bytes, p->context);
+    received.bytes = (size_t)bytes;
+    deliver(p);
     return true;
+}
+
+static void take_unsent(const post *p, const char *folder)
+{
+    char *pattern = tr_format("%s/" TR_UNSENT_PREFIX "*", folder);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        FILE *file = fopen(found.gl_pathv[i], "re");
+        if (!file)
+            continue;
+        if (fread(&received, sizeof received, 1, file) == 1 && received.bytes)
+            deliver(p);
+        fclose(file);
+        unlink(found.gl_pathv[i]);
+    }
+    globfree(&found);
+    free(pattern);
 }
 
 // The terminal signals the program by itself; a signal that was sent to us alone is passed on.
@@ -97,6 +124,7 @@ int tr_supervise(char *const command[], tr_listener *listen, void *context)
                    ? spawn_and_wait(&p, command)
                    : tr_complain("cannot listen at %s: %s", address.sun_path, strerror(errno));
     unlink(address.sun_path);
+    take_unsent(&p, folder);
     rmdir(folder);
     close(p.channel);
     return code;

@@ -2,9 +2,11 @@
 
 #include "case/memory.h"
 #include "core/host.h"
+#include "report/report.h"
 
 #include <cjson/cJSON.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +22,9 @@ typedef struct {
 
 typedef struct {
     int id;
-    int named_streams;
-    int64_t held[2]; // device memory, then pinned
+    int streams;
+    int64_t *busy_until; // for each stream, by its number less one
+    int64_t held[2];     // device memory, then pinned
 } process;
 
 static int64_t origin;
@@ -35,6 +38,7 @@ static int64_t peak[2];
 void tr_begin_timeline(FILE *file)
 {
     origin = tr_nanoseconds();
+    setlocale(LC_CTYPE, "C.UTF-8"); // for tr_plain_text
     fputs("{\"traceEvents\":[", file);
 }
 
@@ -45,7 +49,15 @@ static void begin_event(FILE *file, const char *phase, int pid, int track)
     separator = ",\n";
 }
 
-// Names of graphs and their inputs are the program's own text.
+// Names of graphs and their inputs are the program's own bytes, and may be cut within a letter.
+static void mend_text(char *text)
+{
+    tr_arena arena;
+    tr_arena_init(&arena);
+    memcpy(text, tr_plain_text(&arena, text), strlen(text));
+    tr_arena_release(&arena);
+}
+
 static void print_text(FILE *file, const char *before, const char *text)
 {
     char quoted[6 * sizeof((tr_trace_event *)0)->arguments + 8];
@@ -89,7 +101,8 @@ static void add_to_total(const tr_trace_event *event)
 static void write_memory(FILE *file, process *of, const tr_trace_event *event)
 {
     int sort = strcmp(event->name, "pinned") == 0;
-    of->held[sort] += event->bytes;
+    // A child of fork() may free what its parent was counted for.
+    of->held[sort] = tr_max64(of->held[sort] + event->bytes, 0);
     peak[sort] = tr_max64(peak[sort], of->held[sort]);
     begin_event(file, "C", of->id, event->thread);
     print_time(file, "ts", event->start - origin);
@@ -97,17 +110,35 @@ static void write_memory(FILE *file, process *of, const tr_trace_event *event)
             sort ? "pinned" : "device", of->held[sort]);
 }
 
-static void write_span(FILE *file, process *of, const tr_trace_event *event)
+static void add_track(FILE *file, process *of)
 {
-    while (of->named_streams < event->stream) {
-        begin_event(file, "M", of->id, FIRST_STREAM_TRACK + ++of->named_streams);
-        fprintf(file, ",\"name\":\"thread_name\",\"args\":{\"name\":\"stream %d\"}}",
-                of->named_streams);
+    of->busy_until = tr_resized(of->busy_until, of->streams + 1, sizeof *of->busy_until);
+    of->busy_until[of->streams++] = 0;
+    begin_event(file, "M", of->id, FIRST_STREAM_TRACK + of->streams);
+    fprintf(file, ",\"name\":\"thread_name\",\"args\":{\"name\":\"stream %d\"}}", of->streams);
+}
+
+// Threads that share a CPU stream run their work side by side, but a track shows one at a time.
+static void print_place(FILE *file, process *of, const tr_trace_event *event)
+{
+    int64_t start = event->start;
+    int64_t end = event->end;
+    while (of->streams < event->stream)
+        add_track(file, of);
+    if (event->stream) {
+        int64_t *busy_until = &of->busy_until[event->stream - 1];
+        start = tr_max64(start, *busy_until);
+        end = *busy_until = tr_max64(start, end);
     }
     begin_event(file, "X", of->id,
                 event->stream ? FIRST_STREAM_TRACK + event->stream : event->thread);
-    print_time(file, "ts", event->start - origin);
-    print_time(file, "dur", event->end - event->start);
+    print_time(file, "ts", start - origin);
+    print_time(file, "dur", end - start);
+}
+
+static void write_span(FILE *file, process *of, const tr_trace_event *event)
+{
+    print_place(file, of, event);
     print_text(file,
                event->kind == TR_EVENT_WORK ? ",\"cat\":\"work\",\"name\":"
                                             : ",\"cat\":\"call\",\"name\":",
@@ -123,8 +154,12 @@ static void write_span(FILE *file, process *of, const tr_trace_event *event)
 void tr_take_events(FILE *file, int process_id, const tr_trace_event *events, size_t count)
 {
     process *of = find_process(process_id);
-    for (size_t i = 0; i < count; i++)
-        (events[i].kind == TR_EVENT_MEMORY ? write_memory : write_span)(file, of, &events[i]);
+    for (size_t i = 0; i < count; i++) {
+        tr_trace_event event = events[i];
+        mend_text(event.name);
+        mend_text(event.arguments);
+        (event.kind == TR_EVENT_MEMORY ? write_memory : write_span)(file, of, &event);
+    }
 }
 
 static int compare_times(const void *left, const void *right)

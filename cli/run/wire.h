@@ -12,7 +12,7 @@ enum { TR_MOST_PAYLOAD = 96 << 10 };
 
 typedef enum {
     TR_MESSAGE_HELLO,   // the process has opened its devices
-    TR_MESSAGE_FINDING, // the text is the report, or nothing if the process has sent this key
+    TR_MESSAGE_FINDING, // the text is the report, or nothing if the process has sent this stack
     TR_MESSAGE_EVENTS,  // an array of tr_trace_event
     TR_MESSAGE_CASE,    // the operator, a zero byte, and its arguments if they fit
     TR_MESSAGE_TROUBLE, // why the watcher could not do its own job
@@ -22,8 +22,18 @@ typedef struct {
     tr_message_kind kind;
     int finding; // a tr_finding_kind
     int process;
-    uint64_t key; // equal for repeats, in any process
+    uint64_t key;   // equal for repeats, in any process; a finding has one only with its text
+    uint64_t stack; // of a finding: equal only where the whole stack is
 } tr_message;
+
+// A message that a process builds in a mapped file beside the socket. If the file is still there at
+// the end, the process crashed or left by _exit, and the command takes the message from it.
+#define TR_UNSENT_PREFIX "unsent-"
+typedef struct {
+    tr_message message;
+    size_t bytes;
+    char payload[TR_MOST_PAYLOAD + 1];
+} tr_unsent;
 
 // X(enumerator, name, is_error)
 #define TR_FINDINGS(X)                            \

@@ -51,7 +51,7 @@ __attribute__((cold)) static void log_launch(const tr_plan *p)
 tr_status tr_issue_plan(const tr_backend *backend, tr_queue *queue, const tr_plan *p,
                         void *const slot_data[])
 {
-    return tr_watching ? tr_watching->queue_plan(queue, p, slot_data)
+    return tr_watching ? tr_watching->queue_plan(backend, queue, p, slot_data)
                        : tr_queue_plan(backend, queue, p, slot_data);
 }
 
@@ -80,7 +80,7 @@ tr_status tr_run_plan(const tr_backend *backend, const tr_plan *p, void *const s
 {
     tr_stream own = {.backend = backend};
     TR_TRY(backend->create_queue(0, &own.queue));
-    tr_status status = tr_queue_plan(backend, own.queue, p, slot_data);
+    tr_status status = tr_issue_plan(backend, own.queue, p, slot_data);
     if (status == TR_OK)
         status = tr_finish_stream(&own, TR_FOREVER, p->name);
     backend->destroy_queue(own.queue);

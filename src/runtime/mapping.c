@@ -4,6 +4,7 @@
 #include "core/diag.h"
 #include "runtime/device.h"
 #include "runtime/regions.h"
+#include "runtime/watch.h"
 
 #include <stdlib.h>
 
@@ -73,9 +74,12 @@ static tr_status unreserve(void *address, const char *who)
 {
     reservation **link = find_reservation(address);
     reservation *found = *link;
-    if (!found || found->address != address)
+    if (!found || found->address != address) {
+        if (tr_watching)
+            tr_watching->misfreed(address, "aclrtReserveMemAddress", who, "virPtr");
         return tr_fail(ACL_ERROR_INVALID_PARAM, who,
                        "%p is not a live address from aclrtReserveMemAddress", address);
+    }
     if (found->mappings)
         return tr_fail(ACL_ERROR_INVALID_PARAM, who, "%p is still mapped; call aclrtUnmapMem first",
                        (void *)found->mappings->address);
@@ -174,9 +178,12 @@ static tr_status unmap(void *address, const char *who)
     mapping **link = home ? &home->mappings : NULL;
     while (link && *link && (*link)->address != address)
         link = &(*link)->next;
-    if (!link || !*link)
+    if (!link || !*link) {
+        if (tr_watching)
+            tr_watching->misfreed(address, "aclrtMapMem", who, "virPtr");
         return tr_fail(ACL_ERROR_INVALID_PARAM, who, "no aclrtMapMem mapping starts at %p",
                        address);
+    }
 
     mapping *found = *link;
     *link = found->next;

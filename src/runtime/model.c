@@ -4,6 +4,7 @@
 #include "runtime/launch.h"
 #include "runtime/regions.h"
 #include "runtime/transfer.h"
+#include "runtime/watch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -196,10 +197,13 @@ tr_status tr_replay(tr_model *model, tr_stream *stream, const char *who)
     tr_range_cache *cache = tr_own_range_cache();
     for (const record *r = model->first; r; r = r->next)
         for (const use *u = r->uses; u; u = u->next)
-            if (!u->kept && !tr_in_bounds(cache, u->data, u->span))
+            if (!u->kept && !tr_in_bounds(cache, u->data, u->span)) {
+                if (tr_watching)
+                    tr_watching->out_of_bounds(u->data, u->span, who, r->plan.name);
                 return tr_fail(ACL_ERROR_INVALID_PARAM, who,
                                "the captured %s uses memory at %p that is no longer mapped",
                                r->plan.name, u->data);
+            }
 
     const replay all = {model, stream->backend};
     if (!all.backend->replay)

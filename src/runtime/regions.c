@@ -131,12 +131,17 @@ tr_status tr_allocate(int device, size_t bytes, void **block, const char *who)
 
 tr_status tr_free(void *block, bool is_pinned, const char *who)
 {
-    if (tr_watching)
-        tr_watching->freeing(block, is_pinned, who);
+    const char *maker = is_pinned ? "aclrtMallocHost" : "aclrtMalloc";
+    const char *name = is_pinned ? "hostPtr" : "devPtr";
     tr_region *region = remove_region(block, false, is_pinned);
-    if (!region)
+    if (!region) {
+        if (tr_watching)
+            tr_watching->misfreed(block, maker, who, name);
         return tr_fail(ACL_ERROR_INVALID_PARAM, who, "%p is not a live block from %s", block,
-                       is_pinned ? "aclrtMallocHost" : "aclrtMalloc");
+                       maker);
+    }
+    if (tr_watching)
+        tr_watching->freeing(block, who, name);
     tr_drop_region(region);
     return TR_OK;
 }

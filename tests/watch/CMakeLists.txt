@@ -1,11 +1,11 @@
-# The faulty programs, as users build theirs. Their reports are judged by test_check.py.
-file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
+# Faulty programs, and correct ones that strain the watcher, built as users build theirs.
+file(GLOB programs CONFIGURE_DEPENDS programs/*.c runs/*.c)
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM name)
   add_executable(watched_${name} ${source})
   target_include_directories(watched_${name} PRIVATE ${SDK}/include)
   target_compile_options(watched_${name} PRIVATE -O0 -g)
-  target_link_libraries(watched_${name} PRIVATE ${ACL_LIBRARIES})
+  target_link_libraries(watched_${name} PRIVATE ${ACL_LIBRARIES} toprope)
   set_target_properties(watched_${name} PROPERTIES OUTPUT_NAME ${name})
   list(APPEND targets watched_${name})
 endforeach()

@@ -52,6 +52,19 @@ def test_the_examples_run_clean(toprope, name):
     assert toprope("run", "--check=nan", BUILD / "examples" / name).stderr == CLEAN
 
 
+@pytest.mark.parametrize(
+    ("name", "output"), [("forked_child", "7 0\n"), ("many_blocks", ""), ("busy_threads", "")]
+)
+def test_programs_that_strain_the_checker_run_clean(toprope, name, output):
+    done = toprope("run", "--check", program(name))
+    assert (done.stdout, done.stderr) == (output, CLEAN)
+
+
+def test_a_graph_on_host_memory_is_checked(toprope):
+    (report,) = reports(toprope("run", "--check=nan", program("host_graph"), code=1))
+    assert "f32[4] holds an infinity" in report
+
+
 def test_work_waits_for_a_synchronise(toprope):
     assert toprope("run", program("early_read")).stdout == "4\n"
     assert toprope("run", "--check", program("early_read"), code=1).stdout == "0\n"
@@ -99,6 +112,14 @@ def test_suppressions(toprope, tmp_path, rules, encoding, code):
     done = toprope("run", "--check", "--suppress", "rules", program("leaked_memory"), code=code)
     assert len(reports(done)) == code
     assert f"{1 - code} suppressed" in done.stderr
+
+
+def test_a_suppressed_stack_does_not_hide_another_to_the_same_place(toprope, tmp_path):
+    (tmp_path / "rules").write_text("leak: known_leak")
+    done = toprope("run", "--check", "--suppress", "rules", program("deep_leaks"), code=1)
+    (report,) = reports(done)
+    assert "new_leak" in report
+    assert "1 error, 0 warnings, 1 suppressed" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,9 @@ import csv
 import json
 import re
 import shutil
+import signal
+from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -31,6 +34,38 @@ def test_a_trace_has_calls_copies_streams_and_memory(toprope, tmp_path, check):
     assert (max(held), held[-1]) == (4096 + 3 * 16, 0)
     assert re.search(r"^aclnnMul +2 ", done.stderr, re.M)
     assert "peak memory" in done.stderr
+
+
+def traced_work(toprope, name, options, **how):
+    toprope("run", *options, "--trace", "t.json", BUILD / "tests/watch" / name, **how)
+    text = (toprope.folder / "t.json").read_text(encoding="utf-8")
+    events = json.loads(text, parse_float=Decimal)["traceEvents"]
+    return [e for e in events if e.get("cat") == "work" and e["name"] != "aclrtMemcpy"]
+
+
+@CHECKED
+def test_a_killed_process_loses_no_event(toprope, check):
+    assert len(traced_work(toprope, "killed", check, code=128 + signal.SIGKILL)) == 500
+
+
+@CHECKED
+def test_a_child_does_not_repeat_its_parents_work(toprope, check):
+    assert len(traced_work(toprope, "forked_child", check)) == 2
+
+
+@CHECKED
+def test_threads_that_share_a_stream_do_not_overlap_on_its_track(toprope, check):
+    work = sorted((e["ts"], e["dur"]) for e in traced_work(toprope, "busy_threads", check))
+    assert len(work) == 3 * 200 * 2
+    assert all(start + length <= later for (start, length), (later, _) in pairwise(work))
+
+
+@CHECKED
+def test_runs_of_a_graph_on_host_memory_share_a_track_and_have_a_legal_name(toprope, check):
+    work = traced_work(toprope, "host_graph", check, GRAPH="平方 \udcb7\udcbd")
+    assert len(work) == 3
+    assert len({e["tid"] for e in work}) == 1
+    assert "平方 ??" in work[0]["name"]
 
 
 def record(toprope, *command, options=()):

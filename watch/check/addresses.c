@@ -8,11 +8,11 @@ static bool is_device(const tr_allocation *block)
     return block && block->kind != TR_PINNED_MEMORY;
 }
 
-static void check_side(const void *address, const char *name, bool is_said_device,
-                       tr_on_device on_device, bool is_async, const char *who)
+static void check_side(const void *address, const char *name, bool is_said_device, bool is_unstated,
+                       bool is_async, const char *who)
 {
     const tr_allocation *block = tr_allocation_at(address);
-    bool is_wrong = !on_device.is_unstated && is_device(block) != is_said_device;
+    bool is_wrong = is_unstated ? is_said_device && !block : is_device(block) != is_said_device;
     if (!is_wrong && (block || !is_async))
         return;
     tr_site site;
@@ -23,17 +23,17 @@ static void check_side(const void *address, const char *name, bool is_said_devic
                   is_said_device ? "host" : "device", is_said_device ? "device" : "host");
     else
         tr_report((tr_finding){TR_FOUND_UNPINNED_COPY, &site, .argument = name},
-                  "is not from aclrtMallocHost, so the copy waits for its stream here; a device "
-                  "need not wait");
+                  "is not from aclrtMallocHost, so the copy waits here, and no use of that memory "
+                  "before the stream is synchronised can be seen; pin it to have it checked");
 }
 
 void tr_check_copy_kind(const tr_transfer *t, tr_on_device on_device, bool is_async,
                         const char *who)
 {
     tr_lock_watch();
-    check_side(t->to, "dst", on_device.to, on_device, is_async, who);
+    check_side(t->to, "dst", on_device.to, on_device.is_unstated, is_async, who);
     if (t->from)
-        check_side(t->from, "src", on_device.from, on_device, is_async, who);
+        check_side(t->from, "src", on_device.from, on_device.is_unstated, is_async, who);
     tr_unlock_watch();
 }
 
@@ -61,25 +61,27 @@ void tr_explain_bounds(const void *data, tr_span span, const char *who, const ch
     tr_unlock_watch();
 }
 
-void tr_check_free(void *address, bool is_pinned, const char *who)
+void tr_check_free(const void *address, const char *who, const char *name)
 {
-    const char *name = is_pinned ? "hostPtr" : "devPtr";
+    tr_lock_watch();
+    tr_allocation *block = tr_allocation_at(address);
+    tr_take_site(&block->freed, who, TR_STACK_DEPTH);
+    tr_check_idle(block->begin, block->bytes, &block->freed, name);
+    block->is_freed = true; // a captured model may keep its data yet
+    tr_unlock_watch();
+}
+
+void tr_explain_free(const void *address, const char *maker, const char *who, const char *name)
+{
     tr_site site;
     tr_take_site(&site, who, TR_STACK_DEPTH);
     tr_lock_watch();
-    tr_allocation *block = tr_allocation_at(address);
-    if (block && block->is_freed) {
+    const tr_allocation *block = tr_allocation_at(address);
+    if (block && block->is_freed)
         tr_report((tr_finding){TR_FOUND_DOUBLE_FREE, &site, name, .block = block},
                   "was already freed");
-    } else if (!block || block->begin != address ||
-               block->kind != (is_pinned ? TR_PINNED_MEMORY : TR_DEVICE_MEMORY)) {
+    else
         tr_report((tr_finding){TR_FOUND_BAD_FREE, &site, name, .block = block},
-                  "is %p, which %s did not return", address,
-                  is_pinned ? "aclrtMallocHost" : "aclrtMalloc");
-    } else {
-        tr_check_idle(block->begin, block->bytes, &site, name);
-        block->freed = site;
-        block->is_freed = true; // a captured model may keep its data yet
-    }
+                  "is %p, where no live memory from %s begins", address, maker);
     tr_unlock_watch();
 }

@@ -1,5 +1,6 @@
 #include "check/allocations.h"
 
+#include "check/pinned.h"
 #include "core/diag.h"
 
 #include <errno.h>
@@ -17,20 +18,10 @@ static void *tree;
 static tr_allocation *oldest_retired, *newest_retired;
 static size_t retired, retired_bytes;
 
-static size_t page_up(size_t bytes)
-{
-    return (bytes + getpagesize() - 1) & -(size_t)getpagesize();
-}
-
-static size_t page_down(size_t bytes)
-{
-    return bytes & -(size_t)getpagesize();
-}
-
 // With a page to spare, so that an overrun is not taken for the next block.
 static size_t extent_of(const tr_allocation *block)
 {
-    return page_up(block->bytes) + getpagesize();
+    return tr_page_up(block->bytes) + getpagesize();
 }
 
 static size_t bitmap_bytes(const tr_allocation *block)
@@ -57,32 +48,26 @@ static void *map_private(void *address, size_t bytes, int protection)
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
+// Neighbours with no hole between them count as one of the mappings that Linux allows a process.
 static char *reserve_aligned(size_t bytes, size_t alignment)
 {
-    char *wide = map_private(NULL, bytes + alignment, PROT_NONE);
-    if (!wide)
-        return NULL;
+    size_t slack = alignment - getpagesize();
+    char *wide = map_private(NULL, bytes + slack, PROT_NONE);
+    if (!wide || !slack)
+        return wide;
     size_t lead = -(uintptr_t)wide % alignment;
     munmap(wide, lead);
-    munmap(wide + lead + bytes, alignment - lead);
+    munmap(wide + lead + bytes, slack - lead);
     return wide + lead;
-}
-
-static bool map_twice(tr_allocation *block)
-{
-    size_t bytes = page_up(block->bytes);
-    char *backing = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (backing == MAP_FAILED)
-        return false;
-    block->backing = backing;
-    return mremap(backing, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, block->begin) != MAP_FAILED;
 }
 
 static void drop_data(tr_allocation *block)
 {
-    if (block->kind == TR_PINNED_MEMORY && block->backing)
-        munmap(block->backing, page_up(block->bytes));
-    if (block->written)
+    if (block->kind == TR_PINNED_MEMORY)
+        tr_unmap_pinned(block);
+    if (block->kind == TR_DEVICE_MEMORY)
+        free(block->written);
+    else if (block->written)
         munmap(block->written, bitmap_bytes(block));
     block->backing = NULL;
     block->written = NULL;
@@ -103,12 +88,14 @@ static bool provide(tr_allocation *block, size_t alignment)
         errno = ENOMEM;
         return false;
     }
-    block->begin = reserve_aligned(extent_of(block), page_up(alignment));
+    block->begin = reserve_aligned(extent_of(block), tr_page_up(alignment));
     if (!block->begin || !tsearch(block, &tree, compare))
         return false;
     if (block->kind == TR_PINNED_MEMORY)
-        return map_twice(block);
-    block->written = map_private(NULL, bitmap_bytes(block), PROT_READ | PROT_WRITE);
+        return tr_map_pinned(block);
+    block->written = block->kind == TR_DEVICE_MEMORY // a reservation may far exceed the machine
+                         ? calloc(bitmap_bytes(block), 1)
+                         : map_private(NULL, bitmap_bytes(block), PROT_READ | PROT_WRITE);
     return block->written;
 }
 
@@ -166,24 +153,4 @@ static void visit_node(const void *node, VISIT order, void *visit)
 void tr_each_allocation(void (*visit)(const tr_allocation *block))
 {
     twalk_r(tree, visit_node, visit);
-}
-
-// A page that also holds other data stays open, because a system call on that data would fail. The
-// exception is a small result, which would otherwise never be guarded.
-void tr_shut_pages(const tr_allocation *block, const char *first, const char *end)
-{
-    uintptr_t low = page_up((uintptr_t)first);
-    bool is_to_end = end == block->begin + block->bytes;
-    uintptr_t high = is_to_end ? page_up((uintptr_t)end) : page_down((uintptr_t)end);
-    if (low >= high) {
-        low = page_down((uintptr_t)first);
-        high = page_up((uintptr_t)end);
-    }
-    mprotect((void *)low, high - low, PROT_NONE);
-}
-
-void tr_open_pages(const char *first, const char *end)
-{
-    uintptr_t low = page_down((uintptr_t)first);
-    mprotect((void *)low, page_up((uintptr_t)end) - low, PROT_READ | PROT_WRITE);
 }

@@ -1,9 +1,10 @@
 // The checker's memory. The program's addresses of device memory allow no access; the data lies
-// elsewhere, in a backing. Pinned memory is mapped twice, so the program's side can be shut while
-// the device writes it. A freed block keeps its addresses for a long while, to be recognised.
+// elsewhere, in a backing. A freed block keeps its addresses for a long while, to be recognised.
 #pragma once
 
 #include "check/stack.h"
+
+#include <unistd.h>
 
 typedef enum { TR_DEVICE_MEMORY, TR_PINNED_MEMORY, TR_RESERVED_MEMORY } tr_allocation_kind;
 
@@ -12,11 +13,22 @@ typedef struct tr_allocation {
     char *begin, *backing;
     size_t bytes;
     uint64_t *written; // a bit for each byte; NULL for pinned or retired memory
+    int *guards;       // of live pinned memory: for each page, how many queued writes shut it
     bool is_freed;
     int process; // that made it; a child of fork() has not leaked it
     tr_site made, freed;
     struct tr_allocation *next; // among the retired
 } tr_allocation;
+
+static inline size_t tr_page_down(size_t bytes)
+{
+    return bytes & -(size_t)getpagesize();
+}
+
+static inline size_t tr_page_up(size_t bytes)
+{
+    return tr_page_down(bytes + getpagesize() - 1);
+}
 
 // For device memory the caller sets `backing`. NULL, and reported, if there are no addresses left.
 tr_allocation *tr_new_allocation(tr_allocation_kind kind, size_t bytes, size_t alignment,
@@ -29,7 +41,3 @@ tr_allocation *tr_allocation_at(const void *address);
 // Where the data of an address is.
 char *tr_backing_of(const void *address);
 void tr_each_allocation(void (*visit)(const tr_allocation *block));
-
-// Shuts or opens the program's side of the pinned bytes [first, end), as far as whole pages can.
-void tr_shut_pages(const tr_allocation *block, const char *first, const char *end);
-void tr_open_pages(const char *first, const char *end);

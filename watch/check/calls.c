@@ -16,14 +16,6 @@ static _Thread_local struct {
     uint64_t bytes;
 } offer;
 
-static tr_view rows_view(size_t rows, size_t width, size_t pitch)
-{
-    return (tr_view){.shape = {(int64_t)rows, (int64_t)width},
-                     .stride = {(int64_t)pitch, 1},
-                     .rank = 2,
-                     .dtype = TR_U8};
-}
-
 void tr_check_workspace(const tr_plan *p, void *workspace, uint64_t bytes, uint64_t needed)
 {
     tr_span span = {0, (int64_t)needed};
@@ -106,16 +98,14 @@ tr_use *tr_check_plan(tr_queue *queue, const tr_plan *p, void *const slot_data[]
         access->writes = slot->is_written;
     }
     if (offer.plan == p && p->first) {
-        tr_view bytes = rows_view(1, offer.bytes, 0);
-        tr_add_access(use, "workspace", &bytes, offer.workspace);
+        tr_view bytes = tr_rows_view(1, offer.bytes, 0);
+        tr_add_access(use, "workspace", &bytes, offer.workspace)->is_workspace = true;
     }
     offer.plan = NULL;
-    tr_lock_watch();
     tr_begin_use(queue, use);
     follow_steps(use, p, slot_data);
     if (tr_watched.checks_nan)
         tr_judge_inputs(queue, use, p);
-    tr_unlock_watch();
     return use;
 }
 
@@ -123,15 +113,13 @@ tr_use *tr_check_plan(tr_queue *queue, const tr_plan *p, void *const slot_data[]
 tr_use *tr_check_transfer(tr_queue *queue, const tr_transfer *t, const char *who)
 {
     tr_use *use = tr_new_use(who, 2);
-    tr_view to = rows_view(t->rows, t->width, t->to_pitch);
-    tr_view from = rows_view(t->rows, t->width, t->from_pitch);
+    tr_view to = tr_rows_view(t->rows, t->width, t->to_pitch);
+    tr_view from = tr_rows_view(t->rows, t->width, t->from_pitch);
     tr_add_access(use, "dst", &to, t->to)->writes = true;
     if (t->from)
         tr_add_access(use, "src", &from, t->from)->reads = true;
-    tr_lock_watch();
     tr_begin_use(queue, use);
     if (t->from && !tr_has_written_byte(&from, t->from))
         report_unwritten(use, "src", NULL, t->from);
-    tr_unlock_watch();
     return use;
 }

@@ -2,8 +2,8 @@
 // loads and stores, never from within the allocator or the checker.
 #include "check/faults.h"
 
+#include "check/pinned.h"
 #include "check/uses.h"
-#include "trace.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -20,7 +20,7 @@ static void explain_pinned(const tr_site *site, const tr_allocation *block, cons
                   "touches byte %td of pinned memory while %s may still be writing it; "
                   "synchronise its stream first",
                   address - block->begin, waiting.use->site.who);
-    tr_open_pages(address, address + 1);
+    tr_open_page(address);
 }
 
 // Whether the program can go on.
@@ -43,7 +43,6 @@ static bool explain(const tr_allocation *block, const char *address)
     else
         tr_report((tr_finding){TR_FOUND_OUT_OF_BOUNDS, &site, .block = block},
                   "touches byte %td of pinned memory, which is past its end", byte);
-    tr_flush_trace();
     return false;
 }
 

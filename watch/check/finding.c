@@ -40,22 +40,27 @@ static void print_places(tr_buffer *to, const tr_finding *f)
 void tr_report(tr_finding finding, const char *format, ...)
 {
     const char *argument = finding.argument ? finding.argument : "";
-    uint64_t key = tr_hash(tr_site_key(finding.site) + finding.kind, argument, strlen(argument));
+    const tr_site *site = finding.site;
+    uint64_t subject =
+        tr_hash(tr_hash(finding.kind, site->who, strlen(site->who)), argument, strlen(argument));
+    tr_message message = {.kind = TR_MESSAGE_FINDING,
+                          .finding = finding.kind,
+                          .stack = tr_hash(subject, site->frame, site->depth * sizeof(void *))};
     tr_buffer text = {0};
-    if (is_new(key)) {
+    if (is_new(message.stack)) {
+        message.key = tr_hash_place(subject, site);
         char what[512];
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(what, sizeof what, format, arguments);
         va_end(arguments);
-        tr_append(&text, "%s: %s%s", finding.site->who, argument, *argument ? " " : "");
+        tr_append(&text, "%s: %s%s", site->who, argument, *argument ? " " : "");
         if (finding.view)
             tr_append(&text, "%s%s ", tr_dtype_name(finding.view->dtype),
                       tr_shape_text(finding.view).text);
         tr_append(&text, "%s\n", what);
         print_places(&text, &finding);
     }
-    tr_send((tr_message){.kind = TR_MESSAGE_FINDING, .finding = finding.kind, .key = key},
-            text.text, tr_min64((int64_t)text.length, TR_MOST_PAYLOAD));
+    tr_send(message, text.text, tr_min64((int64_t)text.length, TR_MOST_PAYLOAD));
     tr_buffer_release(&text);
 }

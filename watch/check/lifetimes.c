@@ -131,7 +131,8 @@ static void report_block(const tr_allocation *block)
 void tr_check_exit(void)
 {
     tr_lock_watch();
-    tr_finish_all_queues();
+    if (tr_has_queued_work())
+        tr_finish_all_queues();
     tr_each_allocation(report_block);
     for (const record *r = oldest; r; r = r->next)
         if (is_held(r) && !is_runtimes(r))

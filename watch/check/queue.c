@@ -3,6 +3,7 @@
 #include "check/finding.h"
 #include "core/host.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,6 +47,22 @@ struct tr_marker {
 
 static const tr_backend *real;
 static tr_queue *queues;
+static bool has_queued;
+
+static void forget_parent(void)
+{
+    has_queued = false;
+}
+
+__attribute__((constructor)) static void follow_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_parent);
+}
+
+bool tr_has_queued_work(void)
+{
+    return has_queued;
+}
 
 static void run_oldest(tr_queue *queue)
 {
@@ -88,6 +105,7 @@ void tr_defer(tr_queue *queue, tr_work work)
     *(queue->first ? &queue->last->next : &queue->first) = added;
     queue->last = added;
     queue->queued++;
+    has_queued = true;
     queue->bytes += work.bytes;
     while (queue->queued - queue->done > MOST_WAITING || queue->bytes > MOST_WAITING_BYTES)
         run_oldest(queue);
@@ -221,7 +239,8 @@ static void drop_marker(tr_marker *marker)
 static void time_marker(void *context)
 {
     tr_marker *marker = context;
-    if (marker->at.queue->done <= marker->at.count) // else it has since been recorded again
+    bool is_latest = marker->at.queue->done == marker->at.count && !marker->nanoseconds;
+    if (is_latest) // or it has since been recorded again
         marker->nanoseconds = tr_nanoseconds();
     drop_marker(marker);
 }
@@ -231,6 +250,7 @@ static tr_status mark(tr_queue *queue, tr_marker *marker)
     tr_lock_watch();
     bool is_idle = !queue->first;
     marker->keepers++;
+    marker->nanoseconds = 0;
     marker->at = (point){queue, queue->queued + 1};
     marker->after.points = 0;
     add_history(&marker->after, &queue->after);

@@ -17,6 +17,8 @@ typedef struct {
 void tr_defer(tr_queue *queue, tr_work work);
 void tr_finish_queue(tr_queue *queue);
 void tr_finish_all_queues(void);
+// Whether this process has ever queued any. A child of fork() may have only its parent's.
+bool tr_has_queued_work(void);
 
 // Visits the waiting uses that need not be done before work queued now on `queue` begins: all of
 // them if that is NULL. Stops when the visitor returns true, and says whether it did.

@@ -11,6 +11,19 @@
 
 enum { KEY_FRAMES = 4 };
 
+typedef char *demangler(const char *name, char *buffer, size_t *length, int *status);
+static demangler *_Atomic demangle;
+
+void tr_prepare_stacks(void)
+{
+    void *frame;
+    backtrace(&frame, 1); // loads the unwinder
+    // A program with mangled names has the C++ library that decodes them.
+    void *cxx = dlopen("libstdc++.so.6", RTLD_NOW | RTLD_NOLOAD);
+    if (cxx)
+        demangle = (demangler *)dlsym(cxx, "__cxa_demangle");
+}
+
 void tr_take_site(tr_site *site, const char *who, int depth)
 {
     size_t length = strnlen(who, sizeof site->who - 1);
@@ -52,7 +65,7 @@ static place place_of(const void *frame)
 
 static bool is_ours(const void *frame)
 {
-    const char *ours = "lib@(toprope*|ascendcl|nnopbase|opapi|acl_op_compiler).so";
+    const char *ours = "lib@(toprope*|ascendcl|nnopbase|opapi|acl_op_compiler|graph|ge_runner).so";
     return fnmatch(ours, place_of(frame).module, FNM_EXTMATCH) == 0;
 }
 
@@ -75,15 +88,14 @@ void tr_take_fault_site(tr_site *site, const char *who)
     site->frame[trampoline + 1] = (char *)site->frame[trampoline + 1] + 1; // no call precedes it
 }
 
-uint64_t tr_site_key(const tr_site *site)
+uint64_t tr_hash_place(uint64_t hash, const tr_site *site)
 {
-    uint64_t key = tr_hash(0, site->who, strlen(site->who));
     int first = first_client_frame(site);
     for (int i = first; i < site->depth && i < first + KEY_FRAMES; i++) {
         place at = place_of(site->frame[i]);
-        key = tr_hash(key ^ at.offset, at.module, strlen(at.module));
+        hash = tr_hash(hash ^ at.offset, at.module, strlen(at.module));
     }
-    return key;
+    return hash;
 }
 
 typedef struct {
@@ -95,12 +107,8 @@ typedef struct {
 
 static void print_frame(printer *out, const char *function, const char *file, int line)
 {
-    // A program with mangled names has the C++ library that decodes them.
-    char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
-    void *cxx = dlopen("libstdc++.so.6", RTLD_NOW | RTLD_NOLOAD);
-    if (cxx && function && strncmp(function, "_Z", 2) == 0)
-        demangle = dlsym(cxx, "__cxa_demangle");
-    char *readable = demangle ? demangle(function, NULL, NULL, &(int){0}) : NULL;
+    bool is_mangled = function && strncmp(function, "_Z", 2) == 0;
+    char *readable = demangle && is_mangled ? demangle(function, NULL, NULL, &(int){0}) : NULL;
     tr_append(out->to, "    #%d %.160s", out->lines++,
               readable   ? readable
               : function ? function

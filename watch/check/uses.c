@@ -2,6 +2,7 @@
 
 #include "check/check.h"
 #include "check/nan.h"
+#include "check/pinned.h"
 #include "check/runs.h"
 #include "plan/overlap.h"
 
@@ -32,11 +33,16 @@ static bool meets(const tr_access *access, const char *first, const char *end)
     return (uintptr_t)access->first < (uintptr_t)end && (uintptr_t)first < (uintptr_t)access->end;
 }
 
-static bool conflict(const tr_access *a, const tr_access *b)
+static bool overlap(const tr_access *a, const tr_access *b)
 {
     return meets(a, b->first, b->end) &&
-           ((a->writes && (b->reads || b->writes)) || (b->writes && a->reads)) &&
            tr_views_overlap(&a->view, a->data, &b->view, b->data) == TR_OVERLAPS;
+}
+
+static bool conflict(const tr_access *a, const tr_access *b)
+{
+    bool has_writer = a->writes || b->writes;
+    return a->is_workspace == b->is_workspace && (has_writer || a->is_workspace) && overlap(a, b);
 }
 
 typedef struct {
@@ -58,7 +64,7 @@ static bool find_meeting(const tr_use *other, void *context)
     search *s = context;
     for (int i = 0; i < other->accesses; i++) {
         const tr_access *access = &other->access[i];
-        if (meets(access, s->own->first, s->own->end) && (!s->found.use || access->writes))
+        if ((!s->found.use || access->writes) && overlap(access, s->own))
             s->found = (tr_waiting){other, access};
     }
     return s->found.use && s->found.access->writes;
@@ -66,7 +72,9 @@ static bool find_meeting(const tr_use *other, void *context)
 
 tr_waiting tr_waiting_access(const char *first, size_t bytes)
 {
-    search s = {.own = &(tr_access){.first = first, .end = first + bytes}};
+    tr_access own = {
+        .view = tr_rows_view(1, bytes, 0), .data = first, .first = first, .end = first + bytes};
+    search s = {.own = &own};
     tr_any_unordered(NULL, find_meeting, &s);
     return s.found;
 }
@@ -83,19 +91,25 @@ void tr_check_idle(const char *first, size_t bytes, const tr_site *site, const c
     tr_finish_all_queues();
 }
 
+static bool only_reads(const tr_access *access)
+{
+    return !access->writes && !access->is_workspace;
+}
+
 static void check_order(const tr_queue *queue, const tr_use *use, const tr_access *access,
                         const tr_allocation *block)
 {
     search s = {.own = access};
     if (!tr_any_unordered(queue, find_conflict, &s))
         return;
-    tr_report(
-        (tr_finding){queue ? TR_FOUND_RACE : TR_FOUND_UNSYNCHRONISED, &use->site, access->name,
-                     &s.found.use->site, "that work was queued by", block,
-                     access->is_tensor ? &access->view : NULL},
-        "is %s while %s may still be %s it as %s%s", access->writes ? "written" : "read",
-        s.found.use->site.who, s.found.access->writes ? "writing" : "reading", s.found.access->name,
-        queue ? " on another stream; put an event between them" : "; synchronise its stream first");
+    tr_report((tr_finding){queue ? TR_FOUND_RACE : TR_FOUND_UNSYNCHRONISED, &use->site,
+                           access->name, &s.found.use->site, "that work was queued by", block,
+                           access->is_tensor ? &access->view : NULL},
+              "is %s while %s may still be %s it as %s%s", only_reads(access) ? "read" : "written",
+              s.found.use->site.who, only_reads(s.found.access) ? "reading" : "writing",
+              s.found.access->name,
+              queue ? " on another stream; put an event between them"
+                    : "; synchronise its stream first");
 }
 
 // The host may not touch pinned memory that the device is to write, nor change what it is to read.
@@ -103,7 +117,7 @@ static void guard_pinned(tr_access *access, const tr_allocation *block)
 {
     size_t bytes = (size_t)(access->end - access->first);
     if (access->writes) {
-        tr_shut_pages(block, access->first, access->end);
+        tr_guard_pages(block, access->first, access->end);
         return;
     }
     tr_waiting earlier = tr_waiting_access(access->first, bytes);
@@ -149,7 +163,7 @@ static void retire_use(void *context)
         tr_access *access = &use->access[i];
         const tr_allocation *block = tr_allocation_at(access->first);
         if (block && block->kind == TR_PINNED_MEMORY && access->writes)
-            tr_open_pages(access->first, access->end);
+            tr_release_pages(block, access->first, access->end);
         if (access->as_queued && was_changed(use, access))
             tr_report(
                 (tr_finding){TR_FOUND_BUFFER_CHANGED, &use->site, access->name, .block = block},
@@ -162,21 +176,18 @@ static void retire_use(void *context)
 
 void tr_end_use(tr_queue *queue, tr_use *use)
 {
-    if (!use)
+    if (!queue) {
+        free(use);
         return;
-    tr_lock_watch();
+    }
     size_t bytes = 0;
-    bool is_done = !queue;
+    bool is_done = false;
     for (int i = 0; i < use->accesses; i++) {
         const tr_access *access = &use->access[i];
         bytes += access->as_queued ? (size_t)(access->end - access->first) : 0;
-        is_done |= !tr_allocation_at(access->first); // a copy with ordinary memory has waited
+        is_done |= !tr_allocation_at(access->first); // work on ordinary memory waits
     }
-    if (queue)
-        tr_defer(queue, (tr_work){retire_use, use, use, bytes});
-    else
-        free(use);
-    if (queue && is_done)
+    tr_defer(queue, (tr_work){retire_use, use, use, bytes});
+    if (is_done)
         tr_finish_queue(queue);
-    tr_unlock_watch();
 }

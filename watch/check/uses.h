@@ -10,8 +10,9 @@ typedef struct {
     const char *data;        // the view's storage
     const char *first, *end; // its span
     bool is_tensor;
-    bool reads, writes; // a workspace does neither, since clients overlap it with live data
-    char *as_queued;    // a copy of pinned memory that is read
+    bool is_workspace; // conflicts only with another, since clients overlap it with live data
+    bool reads, writes;
+    char *as_queued; // a copy of pinned memory that is read
 } tr_access;
 
 struct tr_use {
@@ -20,6 +21,14 @@ struct tr_use {
     int accesses;
     tr_access access[];
 };
+
+static inline tr_view tr_rows_view(size_t rows, size_t width, size_t pitch)
+{
+    return (tr_view){.shape = {(int64_t)rows, (int64_t)width},
+                     .stride = {(int64_t)pitch, 1},
+                     .rank = 2,
+                     .dtype = TR_U8};
+}
 
 tr_use *tr_new_use(const char *who, int most_accesses);
 // For a view that has elements.
@@ -33,7 +42,7 @@ typedef struct {
     const tr_access *access;
 } tr_waiting;
 
-// A waiting access whose span meets these bytes; one that writes, if there are several.
+// A waiting access to any of these bytes; one that writes, if there are several.
 tr_waiting tr_waiting_access(const char *first, size_t bytes);
 // For memory that is about to go: reports work that still needs it, and lets that finish.
 void tr_check_idle(const char *first, size_t bytes, const tr_site *site, const char *name);

@@ -49,12 +49,23 @@ static inline void free_vector(vector v)
     OK(aclrtFree(v.data));
 }
 
-static inline aclnnStatus square(const aclTensor *in, aclTensor *out, aclrtStream on)
+// For a second stream.
+static inline void *spare_workspace(void)
+{
+    return (char *)workspace + workspace_room / 2;
+}
+
+static inline aclnnStatus square_in(const aclTensor *in, aclTensor *out, aclrtStream on, void *room)
 {
     uint64_t needed;
     aclOpExecutor *executor;
     aclnnStatus status = aclnnMulGetWorkspaceSize(in, in, out, &needed, &executor);
-    return status ? status : aclnnMul(workspace, needed, executor, on);
+    return status ? status : aclnnMul(room, needed, executor, on);
+}
+
+static inline aclnnStatus square(const aclTensor *in, aclTensor *out, aclrtStream on)
+{
+    return square_in(in, out, on, on == stream ? workspace : spare_workspace());
 }
 
 static inline void print_last(vector v)

@@ -142,6 +142,10 @@ static void take_range(const input *in)
     bool may_be_divisor = tr_dtype_in(view.dtype, TR_INTEGERS) && !has_zero;
     if (may_be_divisor && range.low < 0 && range.high > 0)
         range.low = 1;
+    if (range.low <= range.high && view.dtype == TR_U64) { // a case's ranges reach no further
+        range.low = fmin(range.low, 0x1p62);
+        range.high = fmin(range.high, 0x1p62);
+    }
     if (range.low <= range.high)
         in->tensor->data = range;
 }

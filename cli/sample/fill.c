@@ -43,11 +43,13 @@ TR_SAMPLER(one_hot, .ulps = 0)
 TR_SAMPLER(linspace, .ulps = 0)
 {
     tr_set_int(s, "steps", tr_min64(tr_draw_extent(s), 1 << 17));
-    if (!tr_has(s, "base"))
-        return;
+}
+
+TR_SAMPLER(logspace, .ulps = 4, .terms = TR_TERMS_RESULT)
+{
+    sample_linspace(s);
     // A power that is whole in theory may fall short by an ulp, which an integer would show.
     if (tr_dtype_in(tr_dtype_of(s, "out"), TR_INTEGERS))
         tr_set_int(s, "steps", 2);
     tr_set_real(s, "base", (double)(1 << tr_draw(s, 1, 3)));
-    tr_set_tolerance(s, 4, TR_TERMS_RESULT);
 }

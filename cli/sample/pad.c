@@ -30,6 +30,9 @@ TR_SAMPLER(edge_pad, .ulps = 0)
     tr_set_shape(s, "gradOutput", padded);
     tr_set_dtype(s, "gradOutput", tr_dtype_of(s, "self"));
     tr_set_ints(s, "padding", padding, 2L * axes);
-    if (tr_has(s, "gradOutput"))
-        tr_set_tolerance(s, 16, TR_TERMS_ABSOLUTE);
+}
+
+TR_SAMPLER(edge_pad_grad, .ulps = 16, .terms = TR_TERMS_ABSOLUTE)
+{
+    sample_edge_pad(s);
 }

@@ -102,11 +102,33 @@ def test_indices_are_kept_and_a_recording_can_be_moved(toprope, tmp_path):
     toprope("test", "moved/calls.csv")
 
 
-@pytest.mark.parametrize("data", [[], ["--record-data"]], ids=["ranges", "data"])
-def test_drawn_calls_of_every_operator_replay(toprope, data):
-    fuzz = [toprope.program, "fuzz", "--cases", "3000", "--seed", "1"]
-    assert len(record(toprope, *fuzz, options=data)) > 1000
+@pytest.mark.parametrize(
+    "call",
+    [
+        ["aclnnInplaceIndexFillTensor", f"u64[40]:fill={2**64 - 1}", "0", "[2]", "1"],
+        ["aclnnReplicationPad1dBackward", "f64[3,2,40]", "f64[3,2,20]", "[18,2]"],
+    ],
+    ids=["huge integers", "sums"],
+)
+def test_a_call_replays(toprope, call):
+    assert len(record(toprope, toprope.program, "call", *call)) == 1
     toprope("test", "calls.csv")
+
+
+def test_a_call_on_bad_data_fails_again_in_the_replay(toprope):
+    record(toprope, "sh", "-c", '"$0" call aclnnIndexSelect [1,2] 0 [5]; true', toprope.program)
+    assert "507035" in toprope("test", "calls.csv", code=1).stdout
+
+
+@pytest.mark.parametrize("data", [[], ["--record-data"]], ids=["ranges", "data"])
+def test_drawn_calls_replay_but_for_those_drawn_with_bad_data(toprope, data):
+    fuzz = ["fuzz", "--cases", "3000", "--seed", "1"]
+    drawn = map(json.loads, toprope(*fuzz, "--print").stdout.splitlines())
+    with_bad_data = {case["op"] for case in drawn if case["status"] == 507035}
+    assert len(record(toprope, toprope.program, *fuzz, options=data)) > 1000
+    replay = toprope("run", "sh", "-c", "toprope test calls.csv 2>&1; [ $? -le 1 ]").stdout
+    for failure in re.findall(r"^calls.csv: row .*\n.*", replay, re.M):
+        assert any(f"507035: {op}: " in failure for op in with_bad_data), failure
 
 
 @pytest.mark.parametrize("option", ["--trace", "--record"])

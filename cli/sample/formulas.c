@@ -123,7 +123,7 @@ TR_SAMPLER(scalar_power, .ulps = 4)
 TR_SAMPLER(near_zero, .ulps = 8)
 {
     tr_sample_broadcast(s);
-    const double reach[] = {1, 0x1p-12, 95, 0x1p70};
+    const double reach[] = {1, 0x1p-12, 95, tr_dtype_of(s, "self") == TR_F16 ? 65504 : 0x1p70};
     double most = reach[tr_draw(s, 0, TR_COUNT_OF(reach) - 1)];
     if (tr_chance(s, 2))
         tr_set_range(s, "self", -most, most);

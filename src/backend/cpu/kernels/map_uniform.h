@@ -9,8 +9,8 @@
 enum { PAIR = 2 * LANES };
 
 typedef struct {
-    const char *operand[TR_MAX_INPUTS];
     lane parameter[TR_MAX_INPUTS];
+    const char *operand[TR_MAX_INPUTS];
     bool streams;
 } uniform_row;
 

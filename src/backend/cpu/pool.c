@@ -19,7 +19,8 @@
 
 enum {
     LINE_PAIR = 128, // processors prefetch cache lines in pairs
-    SPIN_NANOSECONDS = 150000,
+    SPIN_NANOSECONDS = 1000000,
+    KEEN_NANOSECONDS = 3000, // after this a spinning worker gives way to the program's threads
     SPINS_PER_CLOCK_READING = 64,
     SPINS_BEFORE_YIELDING = 2048,
     UNIT_BITS = 24,
@@ -165,7 +166,7 @@ static bool keep_clear_of_caller(share *own)
 
 static int spin_for_work(share *own)
 {
-    int64_t deadline = 0;
+    int64_t start = 0;
     while (keep_clear_of_caller(own)) {
         for (int spin = 0; spin < SPINS_PER_CLOCK_READING; spin++) {
             int threads = offered_threads(own);
@@ -174,10 +175,12 @@ static int spin_for_work(share *own)
             relax();
         }
         int64_t now = tr_nanoseconds();
-        if (!deadline)
-            deadline = now + SPIN_NANOSECONDS;
-        if (now > deadline)
+        if (!start)
+            start = now;
+        if (now - start > SPIN_NANOSECONDS)
             break;
+        if (now - start > KEEN_NANOSECONDS)
+            sched_yield();
     }
     return offered_threads(own);
 }

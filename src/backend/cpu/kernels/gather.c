@@ -15,6 +15,7 @@ typedef struct {
     const tr_job *job;
     loop outer, inner;
     int64_t size, stride, limit; // an item's bytes; the indexed axis
+    int64_t wrap;                // what a negative index gets added
     bool is_wide, streams;
     bool are_cached; // the tables of all the lines
 } picker;
@@ -33,25 +34,25 @@ typedef struct {
     int64_t outer, inner, sweep;
 } lead;
 
-// An index that is negative or out of range.
-__attribute__((noinline, cold)) static void pick_unusual(const picker *p, char *out,
-                                                         const char *source, int64_t given)
+__attribute__((noinline, cold)) static void pick_nothing(const picker *p, char *out,
+                                                         const char *index)
 {
-    int64_t entry = tr_gather_entry(p->job->step->params, given);
-    if (entry >= 0 && entry < p->limit) {
-        memcpy(out, source + entry * p->stride, (size_t)p->size);
-    } else {
-        tr_raise_bad_index(p->job->fault, given, p->limit);
-        memset(out, 0, (size_t)p->size);
-    }
+    tr_raise_bad_index(p->job->fault, read_index(index, p->is_wide), p->limit);
+    memset(out, 0, (size_t)p->size);
+}
+
+TR_INLINE int64_t entry_at(pick_form form, const picker *p, place at)
+{
+    int64_t given = read_index(at.index, form.is_wide);
+    return given + (given >> 63 & p->wrap);
 }
 
 // `p` is a copy of `shared` that no store can change.
 TR_INLINE void pick_item(pick_form form, const picker *p, const picker *shared, place at)
 {
-    int64_t entry = read_index(at.index, form.is_wide);
+    int64_t entry = entry_at(form, p, at);
     if ((uint64_t)entry >= (uint64_t)p->limit)
-        pick_unusual(shared, at.out, at.source, entry);
+        pick_nothing(shared, at.out, at.index);
     else if (form.is_whole)
         memcpy(at.out, at.source + entry * p->stride, (size_t)form.piece);
     else if (form.piece)
@@ -63,7 +64,7 @@ TR_INLINE void pick_item(pick_form form, const picker *p, const picker *shared, 
 // The index is not checked yet, so this may be any address.
 TR_INLINE void prefetch_item(pick_form form, const picker *p, place at)
 {
-    int64_t offset = read_index(at.index, form.is_wide) * p->stride;
+    int64_t offset = entry_at(form, p, at) * p->stride;
     int64_t bytes = form.piece ? 1 : tr_min64(p->size, PREFETCH_BYTES);
     for (int64_t line = 0; line < bytes; line += CACHE_LINE)
         vec_prefetch(at.source, offset + line);
@@ -71,7 +72,7 @@ TR_INLINE void prefetch_item(pick_form form, const picker *p, place at)
         vec_prefetch(at.source, offset + (form.piece ? p->size : bytes) - 1);
 }
 
-// Picks four at a time into a dense line, up to the first unusual index. Returns how many.
+// Picks four at a time into a dense line, up to the first negative or bad index. Returns how many.
 TR_INLINE int64_t pick_fours(pick_form form, const picker *p, place start, int64_t sweep)
 {
     int64_t i = 0;
@@ -201,6 +202,7 @@ static void gather_plane(const tr_work *work, const tr_block *block)
                 .size = size * (depth ? tr_block_extent(&work->tiling, block, 0) : 1),
                 .stride = gather->stride * size,
                 .limit = gather->limit,
+                .wrap = gather->wraps ? gather->limit : 0,
                 .is_wide = job->step->operand[2].dtype == TR_I64,
                 .streams = work->streams,
                 .are_cached = are_cached(&work->tiling.nest)};

@@ -1,18 +1,18 @@
-// The search step. Several bisections take turns, without branches, to hide each other's loads.
+// The search step. Many bisections take turns, without branches, to hide each other's loads.
 #include "plan/steps/search.h"
 #include "backend/cpu/kernel.h"
 
 #include <string.h>
 
-enum { TURNS = 8 };
+enum { TURNS = 64 };
 
 typedef union {
-    float f32;
-    double f64;
-    int32_t i32;
-    int64_t i64;
-    uint64_t u64;
-} element;
+    float f32[TURNS];
+    double f64[TURNS];
+    int32_t i32[TURNS];
+    int64_t i64[TURNS];
+    uint64_t u64[TURNS];
+} elements;
 
 typedef struct {
     char *data[TR_SEARCH_OPERANDS];
@@ -23,16 +23,15 @@ typedef struct {
     bool is_right;
 } run;
 
-TR_INLINE element load_element(tr_dtype dtype, const char *from)
+TR_INLINE void put(elements *to, int64_t k, tr_dtype dtype, const char *from)
 {
-    element x = {.u64 = 0};
-    memcpy(&x, from, (size_t)tr_dtype_size(dtype));
-    return x;
+    memcpy((char *)to + k * tr_dtype_size(dtype), from, (size_t)tr_dtype_size(dtype));
 }
 
-TR_INLINE bool goes_left(tr_dtype dtype, bool is_right, element x, element value)
+TR_INLINE bool goes_left(tr_dtype dtype, bool is_right, const elements *x, const elements *value,
+                         int k)
 {
-#define GOES_LEFT(as) (is_right ? x.as > value.as : x.as >= value.as)
+#define GOES_LEFT(as) (is_right ? x->as[k] > value->as[k] : x->as[k] >= value->as[k])
     switch (dtype) {
     case TR_F32:
         return GOES_LEFT(f32);
@@ -47,36 +46,54 @@ TR_INLINE bool goes_left(tr_dtype dtype, bool is_right, element x, element value
     }
 }
 
-// A range that is already empty looks at element 0, and stays as it is.
+// The ranges that are left, and the middle of each. That of an empty one is 0.
+typedef struct {
+    uint64_t low[TURNS], size[TURNS], middle[TURNS];
+} ranges;
+
+// The compiler makes vectors of this. An empty range stays as it is.
+TR_INLINE void halve(ranges *restrict left, int count, tr_dtype dtype, bool is_right,
+                     const elements *probe, const elements *value)
+{
+    for (int k = 0; k < count; k++) {
+        uint64_t size = left->size[k];
+        uint64_t moves = (uint64_t)!goes_left(dtype, is_right, probe, value, k) & -size >> 63;
+        left->low[k] += (size / 2 + 1) & -moves;
+        left->size[k] = size = (size - moves) / 2;
+        left->middle[k] = (left->low[k] + size / 2) & -(-size >> 63);
+    }
+}
+
 TR_INLINE void bisect_group(const run *r, tr_dtype dtype, int64_t first)
 {
-    int64_t count = tr_min64(TURNS, r->count - first);
-    const char *values = r->data[TR_SEARCH_VALUES] + first * r->stride[TR_SEARCH_VALUES];
+    const int count = (int)tr_min64(TURNS, r->count - first);
     const char *lines = r->data[TR_SEARCH_SEQUENCE] + first * r->stride[TR_SEARCH_SEQUENCE];
-    int64_t low[TURNS] = {0};
-    int64_t size[TURNS];
-    for (int64_t k = 0; k < TURNS; k++)
-        size[k] = r->length;
-    for (int64_t most = r->length; most > 0; most /= 2) {
-#pragma GCC unroll 1
-        for (int64_t k = 0; k < count; k++) {
-            int64_t half = size[k] >> 1;
-            int64_t is_open = size[k] != 0;
-            const char *middle =
-                lines + k * r->stride[TR_SEARCH_SEQUENCE] + ((low[k] + half) & -is_open) * r->step;
-            element value = load_element(dtype, values + k * r->stride[TR_SEARCH_VALUES]);
-            int64_t moves =
-                is_open & !goes_left(dtype, r->is_right, load_element(dtype, middle), value);
-            low[k] += (half + 1) & -moves;
-            size[k] = (size[k] - moves) >> 1;
-        }
+    elements value;
+    elements probe;
+    ranges left;
+    for (int k = 0; k < count; k++) {
+        put(&value, k, dtype,
+            r->data[TR_SEARCH_VALUES] + (first + k) * r->stride[TR_SEARCH_VALUES]);
+        left.low[k] = 0;
+        left.size[k] = r->length;
+        left.middle[k] = r->length / 2;
     }
-    for (int64_t k = 0; k < count; k++) {
+    for (int64_t most = r->length; most > 0; most /= 2) {
+#pragma GCC unroll 4
+        for (int k = 0; k < count; k++)
+            put(&probe, k, dtype,
+                lines + k * r->stride[TR_SEARCH_SEQUENCE] + (int64_t)left.middle[k] * r->step);
+        if (r->is_right)
+            halve(&left, count, dtype, true, &probe, &value);
+        else
+            halve(&left, count, dtype, false, &probe, &value);
+    }
+    for (int k = 0; k < count; k++) {
         char *out = r->data[TR_SEARCH_OUT] + (first + k) * r->stride[TR_SEARCH_OUT];
         if (r->out_size == sizeof(int64_t))
-            memcpy(out, &low[k], sizeof(int64_t));
+            memcpy(out, &left.low[k], sizeof(int64_t));
         else
-            memcpy(out, &(int32_t){(int32_t)low[k]}, sizeof(int32_t));
+            memcpy(out, &(int32_t){(int32_t)left.low[k]}, sizeof(int32_t));
     }
 }
 

@@ -42,6 +42,19 @@ static tr_status scale(tr_plan *p, tr_view *view, tr_dtype compute, tr_number fa
     return tr_map(p, TR_FN_mul, compute, view, TR_INPUTS(&in, &constant));
 }
 
+// A product of depth 1 needs no sums. With alpha in the column, it is one pass over the result.
+static tr_status add_outer_product(tr_plan *p, const tr_view *bias, tr_number beta, tr_view column,
+                                   tr_number alpha, const tr_view *row, tr_dtype compute,
+                                   const tr_view *out)
+{
+    tr_view factor;
+    TR_TRY(scale(p, &column, compute, alpha));
+    TR_TRY(tr_scalar(p, compute, beta, &factor));
+    return bias
+               ? tr_map(p, TR_FN_weighted_sum, compute, out, TR_INPUTS(bias, row, &factor, &column))
+               : tr_map(p, TR_FN_mul, compute, out, TR_INPUTS(row, &column));
+}
+
 // `self` expands to `out`, which has been declared.
 static tr_status add_product(tr_plan *p, tr_addend add, tr_view self, const tr_view *a,
                              const tr_view *b, const tr_view *out)
@@ -55,6 +68,8 @@ static tr_status add_product(tr_plan *p, tr_addend add, tr_view self, const tr_v
     const tr_view *bias = equals(beta, 0) ? NULL : &self;
     if (tr_count(out) == 0)
         return TR_OK;
+    if (a->shape[a->rank - 1] == 1 && tr_dtype_in(compute, TR_FLOATS))
+        return add_outer_product(p, bias, beta, *a, alpha, b, compute, out);
     if (bias && !equals(beta, 1))
         TR_TRY(scale(p, &self, compute, beta));
     if (equals(alpha, 1) || a->shape[a->rank - 1] == 0)

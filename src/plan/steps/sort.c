@@ -40,12 +40,14 @@ static tr_sort_variant choose_variant(const tr_sort_params *sort, int64_t length
     if (sort->start == TR_FROM_FIRST && length >= SHORTEST_SELECTION &&
         sort->first + wanted <= length / SELECTED_SHARE)
         return TR_SORT_SELECT;
-    return length <= TR_LONGEST_RANKING ? TR_SORT_RANKS : TR_SORT_RADIX;
+    if (length <= TR_LONGEST_RANKING)
+        return TR_SORT_RANKS;
+    return wanted == 1 ? TR_SORT_PICK : TR_SORT_RADIX;
 }
 
 void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    static const char *const names[] = {"ranks", "radix", "select"};
+    static const char *const names[] = {"ranks", "radix", "select", "pick"};
     const tr_sort_params *sort = step->params;
     tr_nest *nest = &tiling->nest;
     tr_nest_of(nest, step->operand, TR_SORT_OPERANDS, 1U << sort->axis);

@@ -48,6 +48,7 @@ typedef enum {
     TR_SORT_RANKS, // each element counts those that go before it
     TR_SORT_RADIX,
     TR_SORT_SELECT, // few are wanted, so only those that pass a threshold are sorted
+    TR_SORT_PICK,   // one is wanted, so only those that share its highest digit are sorted
 } tr_sort_variant;
 
 enum { TR_SORT_ARRAYS = 6, TR_LONGEST_RANKING = 128 };

@@ -176,19 +176,45 @@ static int64_t find_candidates(uint32_t *places, keys k, int64_t count, int64_t 
     return found;
 }
 
-// As sort_line, but only the first `wanted` places come out. It overwrites the keys.
-static void select_from_line(workspace w, keys k, int64_t count, int64_t wanted,
-                             uint32_t *candidates)
+// Puts first in `places` those of the `wanted` candidates from rank `first` on. It overwrites the
+// keys.
+static void rank_candidates(workspace w, keys k, const uint32_t *candidates, int64_t found,
+                            int64_t first, int64_t wanted)
 {
-    int64_t found =
-        find_candidates(candidates, k, count, wanted, find_threshold(w, k, count, wanted));
     for (int64_t i = 0; i < found; i++)
         k.leading[i] = k.leading[candidates[i]];
     for (int64_t i = 0; k.rest_bits && i < found; i++)
         k.rest[i] = k.rest[candidates[i]];
     sort_line(w, k, found);
     for (int64_t i = 0; i < wanted; i++)
-        w.places[i] = candidates[w.places[i]];
+        w.places[i] = candidates[w.places[first + i]];
+}
+
+static void select_from_line(workspace w, keys k, int64_t count, int64_t first, int64_t wanted,
+                             uint32_t *candidates)
+{
+    uint32_t threshold = find_threshold(w, k, count, first + wanted);
+    int64_t found = find_candidates(candidates, k, count, first + wanted, threshold);
+    rank_candidates(w, k, candidates, found, first, wanted);
+}
+
+static void pick_from_line(workspace w, keys k, int64_t count, int64_t rank, uint32_t *candidates)
+{
+    const int bits = count < WIDE_DIGIT_LENGTH ? NARROW_DIGIT : WIDE_DIGIT;
+    const int shift = (int)tr_max64(k.leading_bits - bits, 0);
+    uint32_t tally[1 << WIDE_DIGIT];
+    memset(tally, 0, sizeof *tally << bits);
+    for (int64_t i = 0; i < count; i++)
+        tally[k.leading[i] >> shift]++;
+    uint32_t digit = 0;
+    while (rank >= tally[digit])
+        rank -= tally[digit++];
+    int64_t found = 0;
+    for (int64_t i = 0; i < count; i++) {
+        candidates[found] = (uint32_t)i;
+        found += k.leading[i] >> shift == digit;
+    }
+    rank_candidates(w, k, candidates, found, rank, 1);
 }
 
 // Some whole lines, and the places that are wanted of each.
@@ -221,29 +247,23 @@ static const char *fetch_elements(const batch *b, char *buffer)
     return buffer;
 }
 
-static int64_t count_numbers(const batch *b, int64_t line, const uint32_t *ascending)
-{
-    int64_t size = tr_dtype_size(b->dtype);
-    const char *elements = b->elements + line * b->length * size;
-    int64_t numbers = b->length;
-    while (numbers > 0 && is_nan_element(b->dtype, elements + ascending[numbers - 1] * size))
-        numbers--;
-    return numbers;
-}
-
 // Each line works just after the places kept from those before it.
 static void order_lines(const batch *b, keys k, workspace w, uint32_t *candidates)
 {
     const tr_sort_params *sort = b->work->job->step->params;
     for (int64_t line = 0; line < b->lines; line++, k.leading += b->length, k.rest += b->length) {
-        if (b->work->tiling.variant == TR_SORT_SELECT)
-            select_from_line(w, k, b->length, sort->first + b->wanted, candidates);
-        else
+        const char *elements = b->elements + line * b->length * tr_dtype_size(b->dtype);
+        int64_t nans = sort->start == TR_FROM_FIRST ? 0 : count_nans(b->dtype, elements, b->length);
+        int64_t first = tr_first_rank(sort, b->length, b->length - nans);
+        if (b->work->tiling.variant == TR_SORT_SELECT) {
+            select_from_line(w, k, b->length, first, b->wanted, candidates);
+        } else if (b->work->tiling.variant == TR_SORT_PICK) {
+            pick_from_line(w, k, b->length, first, candidates);
+        } else {
             sort_line(w, k, b->length);
-        int64_t numbers = sort->start == TR_FROM_FIRST ? 0 : count_numbers(b, line, w.places);
-        int64_t first = tr_first_rank(sort, b->length, numbers);
-        if (first)
-            memmove(w.places, w.places + first, (size_t)b->wanted * sizeof *w.places);
+            if (first)
+                memmove(w.places, w.places + first, (size_t)b->wanted * sizeof *w.places);
+        }
         w.places += b->wanted;
     }
 }

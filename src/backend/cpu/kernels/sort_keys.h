@@ -46,11 +46,24 @@ static uint64_t flip_of(ordering order)
            (order.is_descending ? sign | (sign - 1) : 0);
 }
 
-static inline bool is_nan_element(tr_dtype dtype, const char *element)
+TR_INLINE int32_t count_above(const char *elements, int64_t count, int64_t size, uint64_t infinity)
 {
-    int64_t size = tr_dtype_size(dtype);
-    uint64_t magnitude = read_bits(element, size) & (((uint64_t)1 << (8 * size - 1)) - 1);
-    return tr_dtype_in(dtype, TR_FLOATS) && magnitude > infinity_bits(dtype);
+    const uint64_t magnitude = ((uint64_t)1 << (8 * size - 1)) - 1;
+    int32_t found = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t bits = read_bits(elements + i * size, size) & magnitude;
+        found += size == 8 ? bits > infinity : (int32_t)bits > (int32_t)infinity;
+    }
+    return found;
+}
+
+static int64_t count_nans(tr_dtype dtype, const char *elements, int64_t count)
+{
+    if (tr_dtype_in(dtype, TR_HALVES))
+        return count_above(elements, count, 2, infinity_bits(dtype));
+    if (dtype == TR_F32)
+        return count_above(elements, count, 4, infinity_bits(dtype));
+    return dtype == TR_F64 ? count_above(elements, count, 8, infinity_bits(dtype)) : 0;
 }
 
 // The keys of a block, in two parts.

@@ -83,7 +83,8 @@ def values_agree(a: Array, b: Array, dtype: DType) -> bool:
     a, b = a.astype(np.complex128), b.astype(np.complex128)
     tolerance = max(4 * epsilon(dtype), math.sqrt(epsilon(dtype)) * (dtype.itemsize > 2))
     typical = np.mean(np.abs(np.nan_to_num(b, posinf=0, neginf=0)))
-    return bool(np.allclose(a, b, tolerance, tolerance * typical, equal_nan=True))
+    least = float(np.spacing(np.zeros((), dtype).real))
+    return bool(np.allclose(a, b, tolerance, tolerance * typical + least, equal_nan=True))
 
 
 def peak_memory() -> int:

@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=random.randrange(10**6), help="of the shapes (default: any)")
     add("--sample", type=int, metavar="N", help="time N random cases of each operator, not all")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for both sides")
-    add("--seconds", type=float, default=0.002, help="of timing for each case and side, at least")
+    add("--seconds", type=float, default=0.004, help="of timing for each case and side, at least")
     add("--all", action="store_true", help="list every case of a long run, not only the losses")
     add("--json", type=Path, default=BUILD / "bench/wide.json", help="where to save the run")
     args = parser.parse_args()

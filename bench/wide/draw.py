@@ -89,7 +89,7 @@ def repeat_into(flat: Array, pattern: Array) -> None:
     flat[whole:] = pattern[: flat.size - whole]
 
 
-def make_tensor(spec: Json, bounds: tuple[float, float] | None, position: int) -> Array:
+def make_tensor(spec: Json, bounds: tuple[Any, ...] | None, position: int) -> Array:
     dtype = DTYPES[spec["dtype"]]
     storage = allocate((max(spec["storage"], 1),), dtype, position % 16 * STAGGER)
     strides = [stride * dtype.itemsize for stride in spec["strides"]]
@@ -106,6 +106,8 @@ def make_tensor(spec: Json, bounds: tuple[float, float] | None, position: int) -
     repeat_into(target.reshape(-1), pattern)
     if is_ordered:
         view[...] = target
+    if bounds and bounds[2:]:
+        view[...] = np.sort(view.astype(float))
     return view
 
 

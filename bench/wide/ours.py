@@ -14,6 +14,8 @@ from tools.binding.device import Device, plain_value
 from .draw import Case
 from .measure import Measure, Output, best_call, members
 
+RESTORED_AT_ONCE = 1 << 19
+
 
 def as_work(case: Case, values: dict[str, Any]) -> Work:
     if case.row.headers:
@@ -24,9 +26,13 @@ def as_work(case: Case, values: dict[str, Any]) -> Work:
 
 
 def restoring(device: Device, views: list[Array]) -> Callable[[], object]:
-    """By an operator, as on PyTorch's side: that leaves the data in the threads' caches."""
-    storages = map(storage_of, views)
-    copies = [aclnn("InplaceCopy", each, each.copy()).bind(device) for each in storages]
+    """Leaves the data in the threads' caches, as PyTorch's copy does. One large copy would not."""
+    copies = []
+    for storage in map(storage_of, views):
+        original = storage.copy()
+        for at in range(0, storage.size, RESTORED_AT_ONCE):
+            part = slice(at, at + RESTORED_AT_ONCE)
+            copies.append(aclnn("InplaceCopy", storage[part], original[part]).bind(device))
     return lambda: [copy(1) for copy in copies]
 
 

@@ -20,10 +20,10 @@
     X(neg, 1, 0, ANY, COMPACT)             \
     X(abs, 1, 0, ORDERED, COMPACT)         \
     X(sign, 1, 0, ORDERED, RARE)           \
-    X(maximum, 2, 0, ORDERED, RARE)        \
-    X(minimum, 2, 0, ORDERED, RARE)        \
+    X(maximum, 2, 0, ORDERED, COMPACT)     \
+    X(minimum, 2, 0, ORDERED, COMPACT)     \
     X(cube, 1, 0, ANY, COMPACT)            \
-    X(reciprocal, 1, 0, INEXACT, RARE)     \
+    X(reciprocal, 1, 0, INEXACT, COMPACT)  \
     X(inverse_square, 1, 0, INEXACT, RARE) \
     X(mul_add, 3, 0, ANY, RARE)            \
     X(mul_mul, 3, 0, ANY, RARE)            \
@@ -37,7 +37,7 @@
     X(weighted_sum, 2, 2, FLOAT, COMPACT)  \
     X(add_square, 2, 2, FLOAT, COMPACT)    \
     X(adam_step, 3, 3, FLOAT, COMPACT)     \
-    X(lerp, 3, 0, FLOAT, RARE)             \
+    X(lerp, 3, 0, FLOAT, COMPACT)          \
     X(lerp_by, 2, 1, FLOAT, COMPACT)
 
 // In predicates.h. On the CPU, each has a further loop that writes bools, which needs it RARE.
@@ -66,10 +66,10 @@
     X(floor_div, 2, 0, ORDERED, RARE_HEAVY) \
     X(fmod, 2, 0, ORDERED, RARE_HEAVY)      \
     X(remainder, 2, 0, ORDERED, RARE_HEAVY) \
-    X(floor, 1, 0, FLOAT, RARE)             \
-    X(ceil, 1, 0, FLOAT, RARE)              \
-    X(trunc, 1, 0, FLOAT, RARE)             \
-    X(round, 1, 0, FLOAT, RARE)             \
+    X(floor, 1, 0, FLOAT, COMPACT)          \
+    X(ceil, 1, 0, FLOAT, COMPACT)           \
+    X(trunc, 1, 0, FLOAT, COMPACT)          \
+    X(round, 1, 0, FLOAT, COMPACT)          \
     X(frac, 1, 0, FLOAT, RARE)
 
 // In maths.h.

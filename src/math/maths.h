@@ -235,6 +235,13 @@ TR_INLINE lane tr_erfc(const lane *x)
     return lane_erfc(x[0]);
 }
 
+// Each round of Halley's method trebles the digits.
+#ifdef TR_LANE_HAS_ELEMENTARY
+#define TR_ERFINV_ROUNDS 1
+#else
+#define TR_ERFINV_ROUNDS 3
+#endif
+
 // Winitzki's estimate, good to three digits, then Halley's method. Near 1 it solves for erfc.
 TR_INLINE lane tr_erfinv(const lane *x)
 {
@@ -244,7 +251,7 @@ TR_INLINE lane tr_erfinv(const lane *x)
     lane middle = lane_fma(depth, lane_of(0.5F), lane_constant(M_2_PI / shape));
     lane spread = lane_sqrt(middle * middle - depth * lane_constant(1 / shape));
     lane y = lane_sqrt(lane_max(lane_of(0), spread - middle));
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < TR_ERFINV_ROUNDS; round++) {
         lane tail = 2 * lane_normal_cdf(y * lane_constant(-M_SQRT2));
         lane error = lane_select(a < 0.5F, lane_erf(y) - a, (1 - a) - tail);
         y -= error / lane_fma(y, error, lane_exp_bounded(-y * y) * lane_constant(M_2_SQRTPI));

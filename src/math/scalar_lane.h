@@ -27,6 +27,7 @@
 #define lane_minimum lane_min
 #define lane_maximum lane_max
 #define lane_abs(x) (lane_of(-1) > 0 ? (x) : lane_max(x, lane_of(0 - (uint64_t)(x))))
+#define lane_shift(x, count, is_left) ((is_left) ? (x) << (count) : (x) >> (count))
 #define lane_quotient lane_div
 #endif
 

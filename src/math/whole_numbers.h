@@ -22,14 +22,14 @@ TR_INLINE lane tr_bit_xor(const lane *x)
 // A count below 0 or past the width shifts every bit out, as in PyTorch.
 TR_INLINE lane tr_shift_left(const lane *x)
 {
-    return lane_select((x[1] & (LANE_BITS - 1)) == x[1], x[0] << (x[1] & (LANE_BITS - 1)),
-                       lane_of(0));
+    return lane_select((x[1] & (LANE_BITS - 1)) == x[1],
+                       lane_shift(x[0], x[1] & (LANE_BITS - 1), true), lane_of(0));
 }
 
 TR_INLINE lane tr_shift_right(const lane *x)
 {
     lane count = x[1] & (LANE_BITS - 1);
-    return lane_select(count == x[1], x[0] >> count, x[0] >> (LANE_BITS - 1) >> 1);
+    return lane_select(count == x[1], lane_shift(x[0], count, false), x[0] >> (LANE_BITS - 1) >> 1);
 }
 
 // The processor would trap on x / 0 and on the lowest integer / -1. A product gives 0 for the

@@ -1,6 +1,6 @@
 // The functions on lanes that only the map loops need. Define first what lane.h asks for.
 //
-//   integer lanes   LANE_BITS, and lane_quotient, which truncates and must not overflow
+//   integer lanes   LANE_BITS, lane_shift, and lane_quotient, which truncates and must not overflow
 //   float lanes     lane_floor, lane_fmod, lane_tan, lane_erfc, ..., each as C's function
 #pragma once
 
@@ -8,6 +8,18 @@
 
 #ifdef TR_LANE_INTEGER
 #define LANE_BITS (8 * LANE_SIZE)
+
+// For counts from 0 to LANE_BITS - 1. x86 shifts narrow elements only all by one count, so those go
+// by each bit of theirs in turn.
+TR_INLINE lane lane_shift(lane x, lane count, bool is_left)
+{
+    if (LANE_SIZE >= 4)
+        return is_left ? x << count : x >> count;
+#pragma GCC unroll 4
+    for (int by = 1; by < LANE_BITS; by *= 2)
+        x = lane_select((count & (scalar)by) == 0, x, is_left ? x << by : x >> by);
+    return x;
+}
 
 // Processors divide vectors only of floats, whose quotient is exact enough for narrow integers.
 static __attribute__((noinline)) lane lane_quotient(lane a, lane b)

@@ -48,8 +48,10 @@ TR_INLINE void run_strip(lane (*formula)(const lane *), int inputs, char *out,
 {
     strip_cursor c = begin_strip(in, inputs);
 #pragma GCC unroll 1
-    for (int64_t v = 0; v < vectors; v++)
+    for (int64_t v = 0; v < vectors; v++) {
+        vec_prefetch(out, v * VEC_BYTES + PREFETCH_DISTANCE);
         vec_store(out + v * VEC_BYTES, (vu8)compute_next(formula, inputs, &c), false);
+    }
 }
 
 TR_INLINE void widen_strip(tr_dtype dtype, lane *to, const char *from, int64_t vectors)

@@ -60,6 +60,11 @@ def test_programs_that_strain_the_checker_run_clean(toprope, name, output):
     assert (done.stdout, done.stderr) == (output, CLEAN)
 
 
+def test_a_process_with_no_mappings_left_still_gets_its_report(toprope):
+    done = toprope("run", "--check", program("pinned_hoard"), code=1)
+    assert "error [leak] aclrtMallocHost: 16 bytes" in done.stderr
+
+
 def test_a_graph_on_host_memory_is_checked(toprope):
     (report,) = reports(toprope("run", "--check=nan", program("host_graph"), code=1))
     assert "f32[4] holds an infinity" in report

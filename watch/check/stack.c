@@ -142,7 +142,8 @@ static void go_without(void *out, const char *message, int number)
     (void)out, (void)message, (void)number;
 }
 
-// libbacktrace reads the libraries that are loaded when it is first asked.
+// libbacktrace reads the libraries that are loaded when it is first asked. NULL if the process can
+// map no more memory.
 static struct backtrace_state *symbols(unsigned long long loads)
 {
     static struct backtrace_state *state;
@@ -160,8 +161,9 @@ void tr_print_stack(tr_buffer *to, const tr_site *site)
         int before = out.lines;
         out.at = place_of(site->frame[i]);
         struct backtrace_state *state = symbols(out.at.loads);
-        backtrace_pcinfo(state, out.at.address, print_source, go_without, &out);
-        if (out.lines == before)
+        if (state)
+            backtrace_pcinfo(state, out.at.address, print_source, go_without, &out);
+        if (state && out.lines == before)
             backtrace_syminfo(state, out.at.address, print_symbol, go_without, &out);
         if (out.lines == before)
             print_frame(&out, NULL, NULL, 0);

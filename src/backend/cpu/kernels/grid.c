@@ -118,13 +118,30 @@ TR_INLINE void spread_as(tr_dtype dtype, const chunk *c, int64_t row)
     }
 }
 
-// Adds a channel's share to the gradient of one coordinate of each point.
-static void add_slopes(const chunk *c, int64_t row, double *slope)
+// Adds to each tap's weight its element of some channels, times their gradients.
+TR_INLINE void correlate_as(tr_dtype dtype, const chunk *c, int64_t rows)
 {
-    double sample[CHUNK] = {0};
-    sample_row(c, row, sample);
-    for (int64_t i = 0; i < c->points; i++)
-        slope[i] += c->value[row][i] * sample[i];
+    const char *first = plane_of(c, TR_GRID_IMAGE, 0);
+    const int64_t stride = c->job->step->operand[TR_GRID_IMAGE].stride[CHANNEL];
+    for (int64_t i = 0; i < c->points; i++) {
+        tr_grid_taps *taps = &c->taps[i];
+        for (int tap = 0; tap < taps->count; tap++) {
+            double sum = 0;
+#pragma GCC unroll 4
+            for (int64_t row = 0; row < rows; row++)
+                sum += c->value[row][i] * load(dtype, first, taps->offset[tap] + row * stride);
+            taps->weight[tap] += sum;
+        }
+    }
+}
+
+static void correlate(const chunk *c, int64_t rows)
+{
+    const tr_dtype dtype = c->job->step->operand[TR_GRID_IMAGE].dtype;
+    if (dtype == TR_F32)
+        correlate_as(TR_F32, c, rows);
+    else
+        correlate_as(dtype, c, rows);
 }
 
 // The usual case: a bilinear point with four taps. False for any other point.
@@ -151,35 +168,33 @@ TR_INLINE bool list_corners(const tr_grid_params *grid, const tr_view *image, co
     return true;
 }
 
-static void list_taps(chunk *c, int slope_axis)
+static void list_taps(chunk *c)
 {
     const tr_grid_params grid = *(const tr_grid_params *)c->job->step->params;
     const tr_view image = *tr_grid_image(c->job->step);
-    const bool is_bilinear = grid.mode == TR_GRID_LINEAR && grid.axes == 2 && slope_axis == -1;
+    const bool is_bilinear = grid.mode == TR_GRID_LINEAR && grid.axes == 2;
     for (int64_t i = 0; i < c->points; i++) {
         const double point[] = {c->coordinate[0][i], c->coordinate[1][i], c->coordinate[2][i]};
         if (!is_bilinear || !list_corners(&grid, &image, point, &c->taps[i]))
-            tr_grid_taps_of(&grid, &image, point, slope_axis, &c->taps[i]);
+            tr_grid_taps_of(&grid, &image, point, -1, &c->taps[i]);
     }
 }
 
-// `slope_axis` and `slope` are for the grid's gradient.
-static void visit_channels(chunk *c, int slope_axis, double *slope)
+static void visit_channels(chunk *c)
 {
     const tr_grid_params *grid = c->job->step->params;
     const tr_rows values = rows_of(c->value[0]);
     const int64_t first = c->at[CHANNEL];
-    list_taps(c, slope_axis);
     for (int64_t rows; c->at[CHANNEL] < c->channels_end; c->at[CHANNEL] += rows) {
         rows = tr_min64(c->channels_end - c->at[CHANNEL], CHANNELS);
         const tr_matrix samples =
             samples_of(c, grid->kind == TR_GRID_SAMPLE ? TR_GRID_OUT : TR_GRID_GRADIENT);
         if (grid->kind != TR_GRID_SAMPLE)
             tr_fetch_matrix(&values, &samples, rows, c->points);
-        for (int64_t row = 0; row < rows; row++) {
-            if (slope)
-                add_slopes(c, row, slope);
-            else if (grid->kind == TR_GRID_SAMPLE)
+        if (grid->kind == TR_GRID_SLOPES)
+            correlate(c, rows);
+        for (int64_t row = 0; row < rows && grid->kind != TR_GRID_SLOPES; row++) {
+            if (grid->kind == TR_GRID_SAMPLE)
                 sample_row(c, row, c->value[row]);
             else if (grid->compute == TR_F32)
                 spread_as(TR_F32, c, row);
@@ -192,22 +207,40 @@ static void visit_channels(chunk *c, int slope_axis, double *slope)
     c->at[CHANNEL] = first;
 }
 
+// A coordinate's derivative has the sample's taps or none, so one visit serves all coordinates.
+static void find_slopes(chunk *c)
+{
+    const tr_grid_params grid = *(const tr_grid_params *)c->job->step->params;
+    const tr_view image = *tr_grid_image(c->job->step);
+    for (int64_t i = 0; i < c->points; i++)
+        memset(c->taps[i].weight, 0, (size_t)c->taps[i].count * sizeof(double));
+    visit_channels(c);
+    double slope[TR_GRID_AXES][CHUNK] = {{0}};
+    for (int64_t i = 0; i < c->points; i++) {
+        const double point[] = {c->coordinate[0][i], c->coordinate[1][i], c->coordinate[2][i]};
+        for (int axis = 0; axis < grid.axes && c->taps[i].count; axis++) {
+            tr_grid_taps derivative;
+            tr_grid_taps_of(&grid, &image, point, axis, &derivative);
+            for (int tap = 0; tap < derivative.count; tap++)
+                slope[axis][i] += derivative.weight[tap] * c->taps[i].weight[tap];
+        }
+    }
+    const tr_matrix out = points_of(c, TR_GRID_OUT);
+    const tr_rows slopes = rows_of(slope[0]);
+    tr_store_matrix(&out, &slopes, grid.axes, c->points);
+}
+
 static void run_chunk(chunk *c)
 {
     const tr_grid_params *grid = c->job->step->params;
     const tr_matrix points = points_of(c, TR_GRID_POINTS);
     const tr_rows coordinates = rows_of(c->coordinate[0]);
     tr_fetch_matrix(&coordinates, &points, grid->axes, c->points);
-    if (grid->kind != TR_GRID_SLOPES) {
-        visit_channels(c, -1, NULL);
-        return;
-    }
-    double slope[TR_GRID_AXES][CHUNK] = {{0}};
-    for (int axis = 0; axis < grid->axes; axis++)
-        visit_channels(c, axis, slope[axis]);
-    const tr_matrix out = points_of(c, TR_GRID_OUT);
-    const tr_rows slopes = rows_of(slope[0]);
-    tr_store_matrix(&out, &slopes, grid->axes, c->points);
+    list_taps(c);
+    if (grid->kind == TR_GRID_SLOPES)
+        find_slopes(c);
+    else
+        visit_channels(c);
 }
 
 static void run_block(chunk *c, const tr_block *block)

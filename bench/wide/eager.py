@@ -12,9 +12,10 @@ from tools.binding.arrays import DTYPES
 
 from .draw import Case
 from .equivalents import Equivalent
-from .measure import Measure, Output, best_call, members
+from .measure import Measure, Output, best_call, members, overhead
 from .spell import Call, Spelling
 
+NOTHING = torch.empty(0)
 warnings.simplefilter("ignore", UserWarning)  # of functions that are deprecated
 
 
@@ -102,4 +103,5 @@ def measure(case: Case, seconds: float, in_f32: bool = False) -> Measure:
     best = best_call(
         calls[0] if len(calls) == 1 else lambda: [f() for f in calls], restore, seconds
     )
+    best -= overhead(lambda: torch.numel(NOTHING))
     return Measure(best, [output(result) for result in results[: case.equivalent.judged]])

@@ -14,6 +14,7 @@ from .draw import Case
 
 LEAST_CALLS = 3
 SLOW_SECONDS = 0.03  # past this, fewer calls will do
+OVERHEAD_SECONDS = 1e-4
 STANDARD_ERRORS, FEWEST_DRAWS = 6, 32
 
 
@@ -49,6 +50,16 @@ def best_call(call: Callable[[], object], restore: Callable[[], object], seconds
         call()
         best, calls = min(best, time.perf_counter() - start), calls + 1
     return best
+
+
+_least_overhead = math.inf
+
+
+def overhead(empty_call: Callable[[], object]) -> float:
+    """What this side's Python binding costs for a call that does nothing, at its least so far."""
+    global _least_overhead
+    _least_overhead = min(_least_overhead, best_call(empty_call, lambda: None, OVERHEAD_SECONDS))
+    return _least_overhead
 
 
 def members(value: Any) -> list[Any]:

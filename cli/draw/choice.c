@@ -48,7 +48,7 @@ int64_t tr_draw(tr_sample *s, int64_t least, int64_t most)
 
 bool tr_chance(tr_sample *s, int one_in)
 {
-    bool is_too_rare = s->recipe->size && one_in > 2;
+    bool is_too_rare = tr_is_typical(s) && one_in > 2;
     return tr_choose_rarely(s, TR_TAPE_SHAPES, !is_too_rare, one_in);
 }
 
@@ -105,7 +105,7 @@ static int64_t choose_extent(tr_sample *s, int64_t proposal)
 int64_t tr_draw_extent(tr_sample *s)
 {
     int64_t most = tr_max64(s->budget, 3);
-    return choose_extent(s, s->recipe->size ? most : propose_extent(s, most));
+    return choose_extent(s, tr_is_typical(s) ? most : propose_extent(s, most));
 }
 
 // Shares the budget among the axes in a random order. The last often takes all that is left.
@@ -138,7 +138,7 @@ static void maybe_make_huge(tr_sample *s, tr_shape *shape)
 tr_shape tr_draw_shape(tr_sample *s, int least_rank, int most_rank)
 {
     int64_t rank = 1 + roll(s, 4);
-    if (s->recipe->size)
+    if (tr_is_typical(s))
         rank = tr_typical_rank(s, least_rank, most_rank);
     else if (s->scenario == TR_BOUNDARY && roll(s, 2))
         rank = roll(s, 2) ? least_rank : most_rank;
@@ -147,7 +147,7 @@ tr_shape tr_draw_shape(tr_sample *s, int least_rank, int most_rank)
     rank = least_rank + tr_choose(s, TR_TAPE_SHAPES, most_rank - least_rank, rank - least_rank);
 
     tr_shape shape = {.rank = (int)rank};
-    if (s->recipe->size)
+    if (tr_is_typical(s))
         tr_typical_extents(s, &shape);
     else
         propose_extents(s, &shape);
@@ -163,7 +163,7 @@ tr_shape tr_draw_shape(tr_sample *s, int least_rank, int most_rank)
 
 tr_shape tr_draw_broadcast(tr_sample *s, tr_shape shape)
 {
-    if (s->recipe->size)
+    if (tr_is_typical(s))
         return shape;
     int64_t ones = tr_choose_rarely(s, TR_TAPE_SHAPES, (1 << shape.rank) - 1, 2);
     int dropped = (int)tr_choose_rarely(s, TR_TAPE_SHAPES, shape.rank, 4);

@@ -56,7 +56,7 @@ static void draw_attribute(tr_sample *s, int index)
 {
     const tr_param *param = &s->c->op->param[index];
     tr_spec *spec = &s->c->spec[index];
-    bool is_typical = s->recipe->size;
+    bool is_typical = tr_is_typical(s);
     s->param[index].is_absent =
         param->is_unsupported ||
         (param->is_optional && !(is_typical ? tr_is_typically_present(param) : tr_draw(s, 0, 2)));

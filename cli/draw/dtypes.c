@@ -95,7 +95,7 @@ void tr_draw_dtypes(tr_sample *s, int attempt, int64_t combination)
         enumerate(s, combination);
         return;
     }
-    if (s->recipe->size && attempt < MIXING_ATTEMPTS) {
+    if (tr_is_typical(s) && attempt < MIXING_ATTEMPTS) {
         set_typical_dtypes(s);
         return;
     }

@@ -165,7 +165,7 @@ static void add_special_values(tr_tensor_spec *tensor, tr_param_kind kind)
 
 void tr_draw_layouts(tr_sample *s)
 {
-    if (s->recipe->size) {
+    if (tr_is_typical(s)) {
         if (s->scenario == TR_NON_CONTIG)
             tr_draw_typical_view(s);
         return;

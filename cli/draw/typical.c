@@ -6,6 +6,11 @@
 
 enum { ALIGNED_EXTENT = 8, WORK_AN_ELEMENT = 32 };
 
+bool tr_is_typical(const tr_sample *s)
+{
+    return s->recipe->size != 0;
+}
+
 int64_t tr_work_limit(const tr_sample *s, int64_t usual)
 {
     return tr_max64(usual, s->recipe->size * WORK_AN_ELEMENT);

@@ -13,7 +13,8 @@ TR_SAMPLER(distances, .ulps = 32)
     tr_shape batch = tr_shape_part(all, 0, all.rank - 3);
     const int64_t *last = all.extent + batch.rank;
     int64_t width = tr_chance(s, 16) ? 0 : last[2];
-    tr_set_shape(s, "self", TR_SHAPE(tr_min64(last[0], last[1] + 4), width));
+    int64_t rows = tr_is_typical(s) ? last[1] : tr_min64(last[0], last[1] + 4);
+    tr_set_shape(s, "self", TR_SHAPE(rows, width));
     tr_set_shape(s, "x1", tr_shape_join(batch, TR_SHAPE(last[0], width)));
     tr_set_shape(s, "x2", tr_shape_join(tr_draw_broadcast(s, batch), TR_SHAPE(last[1], width)));
     tr_set_dtype(s, "x2", tr_dtype_of(s, "x1|self"));

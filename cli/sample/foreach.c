@@ -15,6 +15,10 @@ static void draw_lists(tr_sample *s, bool may_be_empty)
         if (!may_be_empty)
             shapes[i] = tr_nonempty(shapes[i]);
     }
+    for (int i = count - 1; i >= 0 && tr_is_typical(s); i--) {
+        shapes[i] = shapes[0];
+        shapes[i].extent[0] = tr_ceil_div(shapes[0].extent[0], count);
+    }
     const tr_op *op = tr_sampled_op(s);
     bool is_first = true;
     for (const tr_param *param = op->param; param < op->param + op->params; param++) {

@@ -8,7 +8,7 @@ TR_SAMPLER(grid_sample, .ulps = 64, .terms = TR_TERMS_LARGEST)
     const tr_shape outer = tr_shape_part(all, 0, 2);
     const tr_shape places = tr_limit_places(tr_shape_part(all, 2, all.rank));
     tr_shape image = places;
-    for (int i = 0; i < axes; i++)
+    for (int i = 0; i < axes && !tr_is_typical(s); i++)
         image.extent[i] = tr_draw(s, 1, 9);
     const tr_shape point = TR_SHAPE(axes + tr_break_rule(s, "a point has a coordinate too many"));
     tr_set_image(s, "input", tr_shape_join(outer, image), tr_chance(s, 4));

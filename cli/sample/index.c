@@ -14,9 +14,9 @@ TR_SAMPLER(index, .ulps = 0)
 {
     tr_shape self = tr_nonempty(tr_draw_shape(s, 1, 6));
     tr_set_shape(s, "self", self);
-    tr_scale_budget(s, 4);
-    tr_shape picks = tr_nonempty(tr_draw_shape(s, 0, 2));
     int count = (int)tr_draw(s, 1, self.rank);
+    tr_scale_budget(s, tr_is_typical(s) ? tr_shape_count(tr_shape_part(self, 0, count)) : 4);
+    tr_shape picks = tr_nonempty(tr_draw_shape(s, 0, 2));
     bool is_whole[TR_MAX_RANK] = {false};
     tr_shape member[TR_MAX_RANK];
     for (int k = 0; k < count; k++) {
@@ -66,7 +66,7 @@ TR_SAMPLER(scatter_nd, .ulps = 0)
     int64_t shortest = INT64_MAX;
     for (int axis = 0; axis < depth; axis++)
         shortest = tr_min64(shortest, self.extent[axis]);
-    tr_scale_budget(s, 4);
+    tr_scale_budget(s, tr_is_typical(s) ? tr_shape_count(tr_shape_part(self, 0, depth)) : 4);
     tr_shape picks = tr_draw_shape(s, 0, 2);
     tr_set_shape(s, "self", self);
     tr_set_shape(s, "indices", tr_shape_join(picks, TR_SHAPE(depth)));

@@ -72,6 +72,8 @@ tr_shape tr_draw_shape(tr_sample *s, int least_rank, int most_rank);
 int64_t tr_draw_extent(tr_sample *s);
 // Multiplies the budget, for operators whose tensors are much smaller than their extents' product.
 void tr_scale_budget(tr_sample *s, int64_t factor);
+// Whether the call should be like those of programs, as `toprope fuzz --size` asks.
+bool tr_is_typical(const tr_sample *s);
 // A cap on the work of a call: `usual`, or more if a large call was asked for.
 int64_t tr_work_limit(const tr_sample *s, int64_t usual);
 // A shape that broadcasts to `shape`, often itself.

@@ -1,7 +1,8 @@
 # libtoprope_cuda.so, the plug-in for TOPROPE_DEVICE=cuda.
-find_package(CUDAToolkit 13 QUIET)
-if(CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND AND NOT TOPROPE_SANITIZE AND
-   NOT CMAKE_CROSSCOMPILING)
+if(NOT TOPROPE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  find_package(CUDAToolkit 13 QUIET)
+endif()
+if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   set(has_nvcc ON)
 endif()
 option(TOPROPE_CUDA "Build the CUDA plug-in" ${has_nvcc})

@@ -13,6 +13,7 @@ target_compile_options(cuda_host_kernels PRIVATE
 target_link_libraries(cuda_host_kernels PRIVATE internal cuda_host)
 add_cuda_plug_in(cuda_stand_in ${stand_in} ${stand_in_sources} $<TARGET_OBJECTS:cuda_host_kernels>)
 target_include_directories(cuda_stand_in PRIVATE ..)
+target_link_options(cuda_stand_in PRIVATE LINKER:--wrap=tr_cpu_run)
 set_source_files_properties(stand_in/threads.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/stand_in/include)
 

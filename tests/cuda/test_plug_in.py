@@ -44,9 +44,7 @@ def test_the_plug_in_exports_one_name_and_nothing_links_it():
     assert run("nm", "--dynamic", "--defined-only", "--just-symbols", PLUG_IN).split() == [
         "tr_cuda_backend"
     ]
-    assert (
-        "cuda" not in run("readelf", "--dynamic", SDK / "lib64/libtoprope.so").split("NEEDED", 1)[1]
-    )
+    assert not re.search(r"NEEDED.*cu(da|blas)", run("readelf", "-d", SDK / "lib64/libtoprope.so"))
 
 
 @needs_plug_in
@@ -58,6 +56,9 @@ def test_no_kernel_spills_registers(source):
     pattern = r"properties for (\S+)\n\s*(\d+) bytes stack frame, (\d+) bytes spill stores"
     functions = [found for found in re.findall(pattern, report) if "3cub" not in found[0]]
     assert len(functions) >= report.count("Compiling entry") - report.count("function '_ZN3cub") > 0
+    # A rare f64 formula is a function, and saves registers around its own calls.
+    if source == "map_f64":
+        functions = [found for found in functions if "call_formula" not in found[0]]
     assert [name for name, _, spilled in functions if int(spilled)] == []
     # Nor does one keep an array in memory. The general maps call sin and cos, which have one.
     if not re.fullmatch("map_f(32|64)", source):
@@ -75,15 +76,25 @@ def test_the_listing_names_the_step_that_needs_the_host():
     assert "solve step: it has no kernel" in run(TOPROPE, "ops", "--cuda", "aclnnTriangularSolve")
 
 
-def logged_trips(home, *command):
-    variables = STAND_IN | {"HOME": str(home), "ASCEND_GLOBAL_LOG_LEVEL": "1"}
-    run(*command, **variables)
-    log = "".join(path.read_text() for path in home.rglob("*.log"))
-    return re.findall(r"the (\w+) step of (\w+) makes a round trip to the host", log)
+@needs_plug_in
+def test_a_round_trip_is_logged(tmp_path):
+    run(BUILD / "tests/cuda/cuda_runtime", **STAND_IN, HOME=tmp_path, ASCEND_GLOBAL_LOG_LEVEL="2")
+    log = "".join(path.read_text() for path in tmp_path.rglob("*.log"))
+    assert re.findall(r"the (\w+) step of (\w+) makes a round trip to the host: (.*)", log) == [
+        ("map", "aclnnMul", "a tensor is not aligned to the size of its elements"),
+        ("running", "aclnnCumprod", "it has no kernel"),
+    ]
+    # Of the two captured models, only the one with a round trip is not a CUDA graph.
+    assert log.count("replayed call by call") == 1
 
 
 @needs_plug_in
-def test_a_round_trip_is_logged_and_the_kernels_own_cases_make_no_other(tmp_path):
+@pytest.mark.parametrize(
+    "cases", sorted((ROOT / "tests/cuda/cases").iterdir()), ids=lambda path: path.stem
+)
+def test_the_cases_for_kernels_reach_them(cases):
     """Or a kernel could be left out, and the CPU would pass its cases for it."""
-    trips = logged_trips(tmp_path, TOPROPE, "test", ROOT / "tests/cuda/cases", "--timeout", "300")
-    assert trips == [("running", "aclnnCumprod")]
+    done = attempt(
+        TOPROPE, "test", cases, "--timeout", "300", **STAND_IN, STAND_IN_FORBIDS_ROUND_TRIPS="1"
+    )
+    assert done.returncode == (cases.stem == "round_trips"), done.stdout + done.stderr

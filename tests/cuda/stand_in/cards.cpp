@@ -97,3 +97,13 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
     *driverStatus = *funcPtr ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
     return cudaSuccess;
 }
+
+// The linker sends the plug-in's calls of the CPU back end here, so that a test can forbid them.
+extern "C" int __real_tr_cpu_run(const void *job);
+
+extern "C" int __wrap_tr_cpu_run(const void *job)
+{
+    if (getenv("STAND_IN_FORBIDS_ROUND_TRIPS"))
+        stand_in::die("a round trip to the host");
+    return __real_tr_cpu_run(job);
+}

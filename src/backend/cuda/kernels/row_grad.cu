@@ -5,7 +5,7 @@ enum { OUT, GRAD, IN, CENTER, SCALE, WEIGHT, OPERANDS };
 static_assert(int(WEIGHT) == int(TR_CUDA_ROW_GRAD_WEIGHT));
 
 // The weighted gradient and the normalised input.
-template <class T> struct terms {
+template <class T, bool IS_NORM> struct terms {
     T g[CHUNK], x[CHUNK];
 
     __device__ __forceinline__ terms(const line_of<OPERANDS> &line, chunk c, T center, T scale)
@@ -15,7 +15,7 @@ template <class T> struct terms {
 #pragma unroll
         for (T &each : x)
             each = (each - center) * scale;
-        if (!line.has(WEIGHT))
+        if (!IS_NORM || !line.has(WEIGHT))
             return;
         T weight[CHUNK];
         line.read(weight, WEIGHT, c);
@@ -25,31 +25,32 @@ template <class T> struct terms {
     }
 };
 
-template <class T> TR_KERNEL void differentiate_lines(TR_ARGUMENTS(tr_cuda_row_args) a)
+template <class T, bool IS_NORM>
+TR_KERNEL_FOR(sizeof(T) == 8 ? 2 : 3)
+void differentiate_lines(TR_ARGUMENTS(tr_cuda_row_args) a)
 {
     for (uint32_t group = blockIdx.x; group < groups_of(a.lines); group += gridDim.x) {
         const line_of<OPERANDS> line(a.lines, group);
-        const bool is_norm = line.has(SCALE);
-        const T center = line.has(CENTER) ? line.template read_own<T>(CENTER) : 0;
-        const T scale = is_norm ? line.template read_own<T>(SCALE) : 1;
+        const T center = IS_NORM && line.has(CENTER) ? line.template read_own<T>(CENTER) : 0;
+        const T scale = IS_NORM ? line.template read_own<T>(SCALE) : 1;
         double sum = 0, dot = 0;
         line.walk([&](chunk c) {
-            const terms<T> of(line, c, center, scale);
+            const terms<T, IS_NORM> of(line, c, center, scale);
             for_each(c, [&](int k) {
                 sum += of.g[k];
                 dot += double(of.g[k]) * of.x[k];
             });
         });
-        const double count = is_norm ? double(a.lines.length) : 1;
+        const double count = IS_NORM ? double(a.lines.length) : 1;
         const T along = T(add_up(line.crew, dot) / count);
         const T level =
             a.is_logarithmic || line.has(CENTER) ? T(add_up(line.crew, sum) / count) : 0;
         line.walk([&](chunk c) {
-            terms<T> of(line, c, center, scale);
+            terms<T, IS_NORM> of(line, c, center, scale);
 #pragma unroll
             for (int k = 0; k < CHUNK; k++) {
                 const T g = of.g[k], x = of.x[k];
-                of.g[k] = is_norm            ? scale * fma(-x, along, g - level)
+                of.g[k] = IS_NORM            ? scale * fma(-x, along, g - level)
                           : a.is_logarithmic ? fma(-exp(x), level, g)
                                              : x * (g - along);
             }
@@ -60,5 +61,11 @@ template <class T> TR_KERNEL void differentiate_lines(TR_ARGUMENTS(tr_cuda_row_a
 
 cudaError_t tr_cuda_launch_row_grad(tr_cuda_grid grid, const tr_cuda_row_args *a)
 {
-    return launch(a->is_wide ? differentiate_lines<double> : differentiate_lines<float>, grid, a);
+    if (a->lines.nest.data[SCALE])
+        return launch(a->is_wide ? differentiate_lines<double, true>
+                                 : differentiate_lines<float, true>,
+                      grid, a);
+    return launch(a->is_wide ? differentiate_lines<double, false>
+                             : differentiate_lines<float, false>,
+                  grid, a);
 }

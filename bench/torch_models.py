@@ -32,7 +32,8 @@ def tokens(count: int, device: str) -> torch.Tensor:
 def forward(name: str, device: str, dtype: torch.dtype) -> Run:
     """128 tokens at once."""
     model, prompt = models.pretrained(name, dtype).to(device), tokens(128, device)
-    return torch.no_grad()(lambda: model(prompt).logits[0, -1, 0].item())
+    model.requires_grad_(False)
+    return lambda: model(prompt).logits[0, -1, 0].item()
 
 
 def generate(name: str, device: str, dtype: torch.dtype) -> Run:

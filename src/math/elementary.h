@@ -150,6 +150,21 @@ TR_INLINE lane lane_erf(lane x)
     return lane_with_sign(tr_expm1_bounded(a * slope), x);
 }
 
+// 6 ulp. The series is of (1 + 2a) exp(a^2) erfc(a). The head of a has an exact square.
+TR_INLINE lane lane_erfc(lane x)
+{
+    const float series[] = {-0.000408301566F, -0.000831042766F, 0.00215142453F,
+                            0.00648965826F,   -0.0145516628F,   -0.0396556146F,
+                            0.203711271F,     -0.369742393F,    0.276978403F};
+    lane a = lane_min(lane_of(10.1F), lane_abs(x));
+    lane t = 2 * a / (a + 2);
+    lane scaled = lane_fma(TR_POLYNOMIAL(t - 1, series), t, lane_of(1)) / (2 * a + 1);
+    lane head = lane_of_bits(lane_bits(a) & 0xfffff000U);
+    scaled = lane_fma(tr_expm1_bounded((head - a) * (head + a)), scaled, scaled);
+    lane tail = lane_exp(-head * head) * scaled;
+    return lane_select(x < 0, 2 - tail, tail);
+}
+
 // erfc(-x / sqrt(2)) / 2, to 4 ulp. Below zero add 2 x^2 ulp, about what rounding x itself costs.
 // A subnormal result may become 0.
 TR_INLINE lane lane_normal_cdf(lane x)

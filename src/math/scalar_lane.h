@@ -54,7 +54,6 @@
 #define lane_acos acos
 #define lane_atan atan
 #define lane_atan2 atan2
-#define lane_erfc erfc
 #ifndef TR_LANE_HAS_ELEMENTARY
 #define lane_exp exp
 #define lane_exp_bounded exp
@@ -63,6 +62,7 @@
 #define lane_log1p_unit log1p
 #define lane_tanh tanh
 #define lane_erf erf
+#define lane_erfc erfc
 #define lane_normal_cdf(x) (erfc(lane_constant(-M_SQRT1_2) * (x)) / 2)
 #endif
 #endif

@@ -86,6 +86,7 @@ int main(int argc, char **argv)
         CLAIM(lane_log, log, -INFINITY, INFINITY, .ulps = 1.5),
         CLAIM(lane_log1p_unit, log1p, 0, 1, .ulps = 3),
         CLAIM(lane_erf, erf, -INFINITY, INFINITY, .ulps = 6),
+        CLAIM(lane_erfc, erfc, -INFINITY, INFINITY, .ulps = 6),
         CLAIM(lane_normal_cdf, normal_cdf, -INFINITY, INFINITY, 4, .ulps_per_square = 2,
               .may_flush = true),
     };

@@ -45,6 +45,7 @@ static __attribute__((noinline)) lane lane_quotient(lane a, lane b)
 #else
 #define LANE_ROUND VEC_ROUND_F64
 #define LANE_WHOLE_FROM 0x1p52
+#define lane_erfc LANE_SLEEF(erfc, u15)
 #endif
 
 #define lane_floor(x) LANE_ROUND(floor, NEG_INF, rndm, x)
@@ -61,7 +62,6 @@ static __attribute__((noinline)) lane lane_quotient(lane a, lane b)
 #define lane_atan LANE_SLEEF(atan, u35)
 #define lane_atan2 LANE_SLEEF(atan2, u35)
 #define lane_hypot LANE_SLEEF(hypot, u05)
-#define lane_erfc LANE_SLEEF(erfc, u15)
 
 static __attribute__((noinline)) lane fmod_one_by_one(lane a, lane b)
 {

@@ -22,7 +22,12 @@ tr_status tr_plan_power(tr_plan *p, const tr_view *self, const tr_view *exponent
 {
     tr_view result;
     TR_TRY(tr_broadcast(p, TR_INPUTS(self, exponent)->view, 2, &result));
-    tr_fn fn = power_function(tr_value_of(p, exponent).re, result.dtype);
+    tr_number power = tr_value_of(p, exponent);
+    if (power.re == 0 && tr_dtype_in(result.dtype, TR_FLOATS)) {
+        TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
+        return tr_fill(p, out, tr_integer(1));
+    }
+    tr_fn fn = power_function(power.re, result.dtype);
     // A copy would skip the conversion to the promoted type.
     if (fn == TR_FN_pow || (fn == TR_FN_copy && self->dtype != result.dtype))
         return tr_plan_map(p, TR_FN_pow, out, TR_INPUTS(self, exponent));

@@ -6,6 +6,7 @@ enum {
     DIRECT_BLOCK_BYTES = 32 << 10,
     BUFFERED_BLOCK_BYTES = 4 << 10, // several such buffers stay in the first-level cache
     SHORT_ROW_BYTES = 48,
+    DEAR_ROW_POINTS = 128,
     SMALL_PLANE_BYTES = 512,
     TRANSPOSED_RUN_BYTES = 128, // of a transposed input, read at a time
     TRANSPOSED_TILE_BYTES = 16 << 10,
@@ -119,12 +120,29 @@ static bool needs_no_buffer(const tr_step *step, const tr_nest *nest)
     return true;
 }
 
+// Only the basic functions' loops start a row cheaply. The others' rows are worth joining if that
+// takes no more than copying runs.
+static bool has_dear_rows(const tr_step *step, const tr_nest *nest)
+{
+    int inner = nest->rank - 1;
+    const tr_map_params *map = step->params;
+    if (map->fn < TR_BASIC_FN_COUNT || nest->shape[inner] >= DEAR_ROW_POINTS)
+        return false;
+    for (int i = 0; i < step->operands; i++)
+        if (nest->stride[i][inner] != tr_dtype_size(step->operand[i].dtype) &&
+            (nest->stride[i][inner] || nest->stride[i][inner - 1]))
+            return false;
+    return true;
+}
+
 // The narrowest operand decides, since its rows are the first to be shorter than a vector.
 static bool has_short_rows(const tr_step *step, const tr_nest *nest)
 {
     int inner = nest->rank - 1;
     if (inner == 0)
         return false;
+    if (has_dear_rows(step, nest))
+        return true;
     int64_t size = TR_MAX_ELEMENT_SIZE;
     for (int i = 0; i < step->operands; i++)
         size = tr_min64(size, tr_dtype_size(step->operand[i].dtype));

@@ -1,6 +1,10 @@
 // No kernel touches a byte outside its views: here each view lies against a page that traps.
 #include "support/call.h"
 
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -30,8 +34,36 @@ static tensor guarded_tensor(tr_view view)
     return tensor_over(view, zone(zones_taken++) + (against_the_end ? ZONE_BYTES - bytes : 0));
 }
 
+static void *seen_calls; // a tree of their descriptions
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+// Neighbouring sizes often give the same call.
+static bool is_new(const call_spec *spec)
+{
+    char *text;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    assert_non_null(stream);
+    fputs(spec->op, stream);
+    for (int i = 0; i < MAX_CALL_TENSORS; i++)
+        fputs(view_text(&spec->tensor[i]).text, stream);
+    for (size_t i = 0; i < TR_COUNT_OF(spec->integer); i++)
+        fprintf(stream, " %lld", (long long)spec->integer[i]);
+    assert_int_equal(fclose(stream), 0);
+    if (*(char **)tsearch(text, &seen_calls, compare_texts) == text)
+        return true;
+    free(text);
+    return false;
+}
+
 static void run_guarded(const call_spec *spec)
 {
+    if (!is_new(spec))
+        return;
     for (int side = 0; side < 2; side++) {
         against_the_end = side;
         zones_taken = 0;
@@ -57,6 +89,7 @@ static void views_against_guard_pages(void **state)
     for (int64_t bytes = 0; bytes < 40000; bytes += 1 + bytes / (bytes < 300 ? 40 : 3))
         for_each_family_call(bytes, run_guarded);
 
+    tdestroy(seen_calls, free);
     protect_guards(PROT_READ | PROT_WRITE);
     assert_ok(aclrtFree(allocation));
 }

@@ -162,8 +162,9 @@ static void layout_calls(int64_t side, tr_dtype type, visitor *visit)
     tr_view square = DENSE(type, side, side + 2);
     VISIT("aclnnTril", {square, square}, {1});
     VISIT("aclnnRoll", {square, square}, {5, 1});
+    int64_t third = tr_ceil_div(side, 3);
     VISIT("aclnnRepeatInterleaveIntWithDim",
-          {DENSE(type, side, side / 3), DENSE(type, side, side / 3 * 3)}, {3, 1, side / 3 * 3});
+          {DENSE(type, side, third), DENSE(type, side, third * 3)}, {3, 1, third * 3});
     VISIT("aclnnEqTensor", {square, DENSE(type, side + 2), DENSE(TR_BOOL, side, side + 2)});
     if (tr_dtype_in(type, TR_FLOATS))
         VISIT("aclnnSilu", {square, square}, .rounds = true);
@@ -205,8 +206,8 @@ static void vision_calls(int64_t n, tr_dtype type, bool channels_last, visitor *
     VISIT("aclnnConvolution", {x, weight, bias, x}, {1, 1, 1, false, 0, 1, 1});
     VISIT("aclnnConvolutionBackward", {x, x, weight, x, weight, bias},
           {0, 1, 1, 1, false, 0, 1, 1});
-    VISIT("aclnnMaxPool2dWithIndices", {x, half, places}, {3, 2, 1, 1});
-    VISIT("aclnnAvgPool2dBackward", {half, x, x}, {3, 2, 1, false, true, 8});
+    VISIT("aclnnMaxPool2dWithIndices", {x, half, places}, {3, 2, 1, 1}, .stages = true);
+    VISIT("aclnnAvgPool2dBackward", {half, x, x}, {3, 2, 1, false, true, 8}, .stages = true);
     VISIT("aclnnUpsampleNearest1d", {line, longer}, {longer.shape[2]});
     VISIT("aclnnGridSampler2D", {half, DENSE(type, 1, side, side, 2), x}, {0, 2});
     VISIT("aclnnGridSampler2DBackward",
@@ -234,9 +235,10 @@ static void training_attention_calls(tr_dtype type, visitor *visit)
     tr_view kept = DENSE(TR_U8, tr_ceil_div(heads * queries * keys, 8));
     tr_view mask = DENSE(TR_BOOL, 1), rows = DENSE(TR_F32, 1, heads, queries, 8);
     VISIT("aclnnFlashAttentionScore", {q, k, k, kept, mask, rows, rows, q}, {0, 0, heads, 0, 3},
-          true, "BSND", "pse prefix softmaxOut ");
+          .rounds = true, .string = "BSND", .absent = "pse prefix softmaxOut ");
     VISIT("aclnnFlashAttentionScoreGrad", {q, k, k, q, kept, mask, rows, rows, q, q, k, k},
-          {0, 0, heads, 0, 3}, true, "BSND", "pse prefix softmaxIn dpse ");
+          {0, 0, heads, 0, 3}, .rounds = true, .string = "BSND",
+          .absent = "pse prefix softmaxIn dpse ");
 }
 
 static void random_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
@@ -245,7 +247,7 @@ static void random_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
     tr_view mask = DENSE(TR_U8, tr_ceil_div(side * (side + 2), 8));
     VISIT("aclnnInplaceRandom", {transposed(square, 0, 1)}, {-9, 9, 5, 7});
     VISIT("aclnnInplaceNormal", {flat}, {5, 7}, .rounds = true);
-    VISIT("aclnnDropoutGenMask", {DENSE(TR_U8, n / 8)}, {n / 8 * 8, 5, 7});
+    VISIT("aclnnDropoutGenMask", {DENSE(TR_U8, n / 8 + 1)}, {(n / 8 + 1) * 8, 5, 7});
     VISIT("aclnnDropoutDoMask", {square, mask, square});
     VISIT("aclnnDropoutDoMask", {transposed(square, 0, 1), mask, square});
 }

@@ -58,7 +58,8 @@ tr_status tr_plan_search(tr_plan *p, const tr_view *sequence, const tr_view *val
     TR_TRY(tr_broadcast(p, (const tr_view *[]){&heads, values}, 2, &result));
     tr_view wanted = tr_at_least_1d(values);
     TR_TRY(make_comparable(p, &sorted, result.dtype));
-    TR_TRY(make_comparable(p, &wanted, result.dtype));
+    if (sorted.dtype != result.dtype) // the step's own conversion would not round as this does
+        TR_TRY(tr_as_dtype(p, &wanted, result.dtype, &wanted));
     result.shape[result.rank - 1] = length;
     int64_t count;
     if (!tr_checked_count(&result, &count))

@@ -6,7 +6,7 @@ static int64_t bisect(const tr_job *job, tr_index index)
 {
     const tr_search_params *search = job->step->params;
     const tr_view *sequence = &job->step->operand[TR_SEARCH_SEQUENCE];
-    tr_number value = tr_load(job, TR_SEARCH_VALUES, &index);
+    tr_number value = tr_cast(sequence->dtype, tr_load(job, TR_SEARCH_VALUES, &index));
     int64_t *middle = &index.at[sequence->rank - 1];
     int64_t low = 0;
     for (int64_t high = sequence->shape[sequence->rank - 1]; low < high;) {

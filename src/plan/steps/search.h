@@ -1,8 +1,8 @@
 // Search: where each value would go in its line of an ascending sequence.
 //
 // Operands: out (i32 or i64), the values and the sequence, of one rank. The first two have one
-// shape, which the sequence has too, except along the last axis. The last two have one dtype, from
-// TR_SEARCH_DTYPES.
+// shape, which the sequence has too, except along the last axis. The sequence's dtype is one of
+// TR_SEARCH_DTYPES, and the values are converted to it.
 #pragma once
 
 #include "plan/plan.h"

@@ -1,6 +1,7 @@
 // The search step. Many bisections take turns, without branches, to hide each other's loads.
 #include "plan/steps/search.h"
-#include "backend/cpu/kernel.h"
+#include "backend/cpu/kernels/loops.h"
+#include "backend/cpu/kernels/move.h"
 
 #include <string.h>
 
@@ -20,6 +21,7 @@ typedef struct {
     int64_t count;
     int64_t length, step; // of a line of the sequence
     int64_t out_size;
+    tr_dtype values_dtype;
     bool is_right;
 } run;
 
@@ -64,6 +66,21 @@ TR_INLINE void halve(ranges *restrict left, int count, tr_dtype dtype, bool is_r
     }
 }
 
+static void fetch_values(const run *r, int64_t first, int64_t count, tr_dtype dtype, elements *to)
+{
+    tr_rows from = {.data = r->data[TR_SEARCH_VALUES] + first * r->stride[TR_SEARCH_VALUES],
+                    .dtype = r->values_dtype};
+    const tr_box box = {1, &count, tr_dtype_size(from.dtype)};
+    elements dense;
+    if (r->stride[TR_SEARCH_VALUES] != box.size || from.dtype == dtype) {
+        char *packed = (char *)(from.dtype == dtype ? to : &dense);
+        tr_move_box(&box, packed, NULL, from.data, &r->stride[TR_SEARCH_VALUES], false);
+        from.data = packed;
+    }
+    if (from.dtype != dtype)
+        tr_convert_rows(&(tr_rows){.data = (char *)to, .dtype = dtype}, &from, 1, count, false);
+}
+
 TR_INLINE void bisect_group(const run *r, tr_dtype dtype, int64_t first)
 {
     const int count = (int)tr_min64(TURNS, r->count - first);
@@ -71,9 +88,8 @@ TR_INLINE void bisect_group(const run *r, tr_dtype dtype, int64_t first)
     elements value;
     elements probe;
     ranges left;
+    fetch_values(r, first, count, dtype, &value);
     for (int k = 0; k < count; k++) {
-        put(&value, k, dtype,
-            r->data[TR_SEARCH_VALUES] + (first + k) * r->stride[TR_SEARCH_VALUES]);
         left.low[k] = 0;
         left.size[k] = r->length;
         left.middle[k] = r->length / 2;
@@ -126,6 +142,7 @@ static void search_blocks(const void *context, int64_t begin, int64_t end, void 
     run r = {.length = sequence->shape[sequence->rank - 1],
              .step = sequence->stride[sequence->rank - 1] * tr_dtype_size(sequence->dtype),
              .out_size = tr_dtype_size(step->operand[TR_SEARCH_OUT].dtype),
+             .values_dtype = step->operand[TR_SEARCH_VALUES].dtype,
              .is_right = ((const tr_search_params *)step->params)->is_right};
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);

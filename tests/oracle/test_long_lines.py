@@ -77,9 +77,10 @@ def test_statistics_of_lines_that_drift(dtype):
     assert_right(calls)
 
 
-@pytest.mark.parametrize("k", [1, 50, 1100])
-def test_top_of_long_lines(k):
-    length = 9001
+@pytest.mark.parametrize(
+    ("length", "k"), [(9001, 1), (9001, 50), (9001, 1100), (40001, 1), (40001, 200)]
+)
+def test_top_of_long_lines(length, k):
     masked = np.where(np.arange(length) % 997, -np.inf, normal(length, "f32")).astype(np.float32)
     crowded = np.append(normal(length - 1, "i64", 2**20), 2**62)
     lines = [masked, crowded, np.arange(length, dtype=np.int32), np.zeros(length, np.int8)]

@@ -12,7 +12,9 @@ enum {
     COST_PER_CANDIDATE = 8,
     SHORTEST_SELECTION = 64,
     SELECTED_SHARE = 8, // at most one in this many
-    SLACK = 64,         // elements after each array, for whole vectors
+    PIECE_POINTS = 16 << 10,
+    PIECE_PER_KEPT = 128,
+    SLACK = 64, // elements after each array, for whole vectors
 };
 
 tr_status tr_sort_pair(tr_plan *p, const tr_view *places, const tr_view *values, const tr_view *in,
@@ -45,6 +47,16 @@ static tr_sort_variant choose_variant(const tr_sort_params *sort, int64_t length
     return wanted == 1 ? TR_SORT_PICK : TR_SORT_RADIX;
 }
 
+int64_t tr_sort_pieces(const tr_step *step, const tr_tiling *tiling)
+{
+    const tr_sort_params *sort = step->params;
+    if (tiling->variant != TR_SORT_SELECT || sort->first != 0)
+        return 1;
+    const int64_t *tile = tiling->tile + tiling->nest.rank - 2;
+    int64_t wanted = step->operand[TR_SORT_PLACES].shape[sort->axis];
+    return tr_ceil_div(tile[1], tr_max64(PIECE_POINTS / tile[0], PIECE_PER_KEPT * wanted));
+}
+
 void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
 {
     static const char *const names[] = {"ranks", "radix", "select", "pick"};
@@ -54,7 +66,8 @@ void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
     tr_nest_insert(nest, nest->rank, step->operand, sort->axis);
     int along = nest->rank - 1;
     int64_t length = step->operand[TR_SORT_IN].shape[sort->axis];
-    tr_sort_variant variant = choose_variant(sort, length, nest->shape[along]);
+    int64_t wanted = nest->shape[along];
+    tr_sort_variant variant = choose_variant(sort, length, wanted);
     nest->shape[along] = length;
     int64_t cost = variant == TR_SORT_SELECT ? COST_PER_CANDIDATE : COST_PER_ELEMENT;
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), cost));
@@ -66,7 +79,9 @@ void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->tile[along - 1] = tr_min64(tr_max64(lines, 1), nest->shape[along - 1]);
     tiling->tile[along] = length;
     tiling->packed = 1U << TR_SORT_PLACES | 1U << TR_SORT_IN;
-    int64_t points = tr_round_up(tiling->tile[along - 1] * length, SLACK) + SLACK;
+    int64_t pieces = tr_sort_pieces(step, tiling);
+    int64_t longest = pieces == 1 ? length : wanted + tr_ceil_div(length, pieces);
+    int64_t points = tr_round_up(tiling->tile[along - 1] * longest, SLACK) + SLACK;
     tiling->scratch = TR_SORT_ARRAYS * points * (int64_t)sizeof(uint64_t);
     tr_tiling_end(tiling);
 }

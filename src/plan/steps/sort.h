@@ -43,7 +43,8 @@ TR_INLINE int64_t tr_first_rank(const tr_sort_params *sort, int64_t length, int6
 }
 
 // The innermost loop of the nest is the sorted axis, with the input's extent, and a block is some
-// whole lines. The scratch is six arrays with eight bytes for each element of a block.
+// whole lines. The scratch is six arrays with eight bytes for each element of a block, or
+// of a piece of it and what is kept from the pieces before.
 typedef enum {
     TR_SORT_RANKS, // each element counts those that go before it
     TR_SORT_RADIX,
@@ -52,3 +53,7 @@ typedef enum {
 } tr_sort_variant;
 
 enum { TR_SORT_ARRAYS = 6, TR_LONGEST_RANKING = 128 };
+
+// The first few of a long line are selected from one piece after another. Returns the number of
+// pieces, whose lengths differ by one at most.
+int64_t tr_sort_pieces(const tr_step *step, const tr_tiling *tiling);

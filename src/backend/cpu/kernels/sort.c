@@ -237,13 +237,21 @@ static char *address_of(const batch *b, int operand)
     return b->work->job->data[operand] + b->block->offset[operand];
 }
 
-static const char *fetch_elements(const batch *b, char *buffer)
+// Makes each line of the batch its `kept` elements from `values`, and then those from `first` on.
+static const char *fetch_elements(const batch *b, const char *values, int64_t kept, int64_t first,
+                                  char *buffer)
 {
-    tr_box box = {2, (int64_t[]){b->lines, b->length}, tr_dtype_size(b->dtype)};
+    const int64_t size = tr_dtype_size(b->dtype);
+    const int64_t dense[] = {b->length * size, size};
     const int64_t *stride = strides_of(b, TR_SORT_IN);
-    if (stride[1] == box.size && (b->lines == 1 || stride[0] == b->length * box.size))
-        return address_of(b, TR_SORT_IN);
-    tr_move_box(&box, buffer, NULL, address_of(b, TR_SORT_IN), stride, false);
+    const char *from = address_of(b, TR_SORT_IN) + first * stride[1];
+    if (!kept && stride[1] == size && (b->lines == 1 || stride[0] == dense[0]))
+        return from;
+    if (kept)
+        tr_move_box(&(tr_box){2, (int64_t[]){b->lines, kept}, size}, buffer, dense, values, NULL,
+                    false);
+    tr_move_box(&(tr_box){2, (int64_t[]){b->lines, b->length - kept}, size}, buffer + kept * size,
+                dense, from, stride, false);
     return buffer;
 }
 
@@ -282,7 +290,7 @@ static void deliver(const batch *b, int operand, const char *dense, int64_t size
     tr_move_box(&box, address_of(b, operand), strides_of(b, operand), dense, NULL, false);
 }
 
-static void deliver_values(const batch *b, char *buffer)
+static void collect_values(const batch *b, char *buffer)
 {
     int64_t size = tr_dtype_size(b->dtype);
     if (size == 1)
@@ -293,7 +301,18 @@ static void deliver_values(const batch *b, char *buffer)
         pick_values(*b, buffer, 4);
     else
         pick_values(*b, buffer, 8);
-    deliver(b, TR_SORT_VALUES, buffer, size);
+}
+
+// Turns places in the batch into places in the whole lines, and notes them in `kept_places`.
+static void keep_places(const batch *b, uint32_t *kept_places, int64_t kept, int64_t first)
+{
+    for (int64_t line = 0; kept && line < b->lines; line++) {
+        uint32_t *place = b->places + line * kept;
+        for (int64_t i = 0; i < kept; i++)
+            place[i] = place[i] < kept ? kept_places[line * kept + place[i]]
+                                       : (uint32_t)(first + place[i] - kept);
+    }
+    memcpy(kept_places, b->places, (size_t)(b->lines * b->wanted) * sizeof *kept_places);
 }
 
 static void deliver_places(const batch *b, int64_t size, int64_t *buffer)
@@ -315,15 +334,27 @@ static void sort_block(const tr_work *work, const tr_block *block, char *scratch
     batch b = {.work = work,
                .block = block,
                .lines = tr_block_extent(&work->tiling, block, 1),
-               .length = tr_block_extent(&work->tiling, block, 0),
                .wanted = operand[TR_SORT_PLACES].shape[sort->axis],
                .dtype = operand[TR_SORT_IN].dtype,
                .places = w.places};
-    b.elements = fetch_elements(&b, scratch + 4 * array);
-    make_keys((ordering){b.dtype, sort->is_descending}, &k, b.elements, b.lines * b.length, buffer);
-    order_lines(&b, k, w, (uint32_t *)(scratch + 5 * array));
-    if (operand[TR_SORT_VALUES].slot != TR_NO_SLOT)
-        deliver_values(&b, buffer);
+    const bool gives_values = operand[TR_SORT_VALUES].slot != TR_NO_SLOT;
+    const int64_t length = tr_block_extent(&work->tiling, block, 0);
+    const int64_t pieces = tr_sort_pieces(work->job->step, &work->tiling);
+    for (int64_t piece = 0; piece < pieces; piece++) {
+        const int64_t first = length * piece / pieces;
+        const int64_t kept = piece ? b.wanted : 0;
+        b.length = kept + length * (piece + 1) / pieces - first;
+        b.elements = fetch_elements(&b, buffer, kept, first, scratch + 4 * array);
+        make_keys((ordering){b.dtype, sort->is_descending}, &k, b.elements, b.lines * b.length,
+                  buffer);
+        order_lines(&b, k, w, (uint32_t *)(scratch + 5 * array));
+        if (gives_values || piece + 1 < pieces)
+            collect_values(&b, buffer);
+        if (pieces > 1)
+            keep_places(&b, (uint32_t *)(scratch + 5 * array + array / 2), kept, first);
+    }
+    if (gives_values)
+        deliver(&b, TR_SORT_VALUES, buffer, tr_dtype_size(b.dtype));
     deliver_places(&b, tr_dtype_size(operand[TR_SORT_PLACES].dtype), (int64_t *)buffer);
 }
 

@@ -18,8 +18,8 @@ def product_into_gaps(dtype):
     return call, {"self": a, "other": b, "out": np.array([15, 1, 63, 1, 0, 1], dtype)}
 
 
-def faults_of(call, outcome):
-    return " ".join(faults(call, expected_results(call), outcome))
+def faults_of(call, storages):
+    return " ".join(faults(call, expected_results(call), (storages, {})))
 
 
 @pytest.mark.parametrize("dtype", ["i64", "f16", "bf16", "f32", "f64"])

@@ -124,6 +124,14 @@ static bool infers_outputs(tr_case *c)
     return agrees;
 }
 
+static bool has_output(const tr_case *c)
+{
+    for (int i = 0; i < c->op->params; i++)
+        if (c->op->param[i].kind == TR_PARAM_OUT && c->spec[i].state == TR_GIVEN)
+            return true;
+    return false;
+}
+
 const char *tr_route_obstacle(tr_case *c)
 {
     if (c->route != TR_ROUTE_ACLNN && c->is_counted)
@@ -135,6 +143,8 @@ const char *tr_route_obstacle(tr_case *c)
     }
     // Graph operators have one right form for each output, so any other is theirs to refuse.
     bool is_planned = c->status == TR_OK || c->status == TR_BAD_DATA;
+    if (c->route == TR_ROUTE_GRAPH && is_planned && !has_output(c))
+        return "needs an output";
     if (c->route == TR_ROUTE_GRAPH && c->op->header && is_planned && !infers_outputs(c))
         return "infers its outputs, and would not infer these";
     return NULL;

@@ -54,7 +54,9 @@ static void describe_tensors(const lowering *l, const tr_node *node, tr_call *ca
         call->input[i].on_host = call->input_param[i]->kind == TR_PARAM_VALUE;
     }
     for (int i = 0; i < node->outputs; i++)
-        call->output[i] = tr_describe_form(&(toprope_tensor)TOPROPE_UNKNOWN);
+        call->output[i] = call->output_param[i]->is_unsupported
+                              ? tr_absent()
+                              : tr_describe_form(&(toprope_tensor)TOPROPE_UNKNOWN);
 }
 
 static bool is_output(const tr_node *node, const tr_slot *slot)

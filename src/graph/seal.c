@@ -43,7 +43,10 @@ static bool resolve(const sealing *s, tr_edge *edge)
     const entry *found = bsearch(&(entry){edge->source, 0}, s->by_name, (size_t)s->g->nodes,
                                  sizeof(entry), compare_entries);
     edge->node = found ? found->node : -1;
-    return found && edge->output < s->g->node[edge->node].outputs;
+    if (!found)
+        return false;
+    const tr_node *node = &s->g->node[edge->node];
+    return node->kind == TR_NODE_OP ? tr_gives_output(node->op, edge->output) : edge->output == 0;
 }
 
 static tr_status refuse_edge(const tr_edge *edge, const char *who, const char *role,

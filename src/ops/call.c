@@ -33,8 +33,16 @@ int tr_output_count(const tr_op *op)
 {
     int count = 0;
     for (int i = 0; i < op->params; i++)
-        count += tr_member_kind(op->param[i].kind) == TR_PARAM_OUT && !op->param[i].is_unsupported;
+        count += tr_member_kind(op->param[i].kind) == TR_PARAM_OUT;
     return count;
+}
+
+bool tr_gives_output(const tr_op *op, int place)
+{
+    for (int i = 0; i < op->params; i++)
+        if (tr_member_kind(op->param[i].kind) == TR_PARAM_OUT && place-- == 0)
+            return !op->param[i].is_unsupported;
+    return false;
 }
 
 static bool is_on_side(tr_param_kind kind, bool of_outputs)

@@ -25,8 +25,9 @@ static inline bool tr_is_input(tr_param_kind kind)
     return !tr_is_attribute(kind) && tr_member_kind(kind) != TR_PARAM_OUT;
 }
 
-// Without those that are not implemented, which must be left out. A list counts as one.
+// A list counts as one. Outputs that are not implemented have their places, but must be absent.
 int tr_output_count(const tr_op *op);
+bool tr_gives_output(const tr_op *op, int place);
 
 // Says which parameter each tensor is for. Refuses too many, and too few for the required ones.
 tr_status tr_begin_call(tr_call *call, const tr_op *op, int inputs, int outputs);

@@ -217,12 +217,6 @@ static tr_status statistic_by_heads(tr_plan *p, const flash *f, const tr_view *s
                        f->call->heads, result);
 }
 
-static tr_status declare_empty(tr_plan *p, tr_view *out)
-{
-    return out ? tr_output(p, out, &(tr_view){.rank = 1, .dtype = TR_F32}, TR_OUT_ANY_DTYPE)
-               : TR_OK;
-}
-
 tr_status tr_plan_flash(tr_plan *p, const tr_flash_call *call, tr_view *top, tr_view *total,
                         tr_view *unused, tr_view *out)
 {
@@ -232,7 +226,7 @@ tr_status tr_plan_flash(tr_plan *p, const tr_flash_call *call, tr_view *top, tr_
     tr_view result[TR_ATTENTION_QUERY];
     TR_TRY(tr_output(p, top, &statistic, TR_OUT_EXACT));
     TR_TRY(tr_output(p, total, &statistic, TR_OUT_EXACT));
-    TR_TRY(declare_empty(p, unused));
+    TR_TRY(tr_declare_empty(p, unused));
     TR_TRY(tr_declare_attention_result(p, call->query, &f.all, out, &result[TR_ATTENTION_OUT]));
     TR_TRY(statistic_by_heads(p, &f, top, &result[TR_ATTENTION_TOP]));
     TR_TRY(statistic_by_heads(p, &f, total, &result[TR_ATTENTION_TOTAL]));
@@ -322,8 +316,8 @@ tr_status tr_plan_flash_grad(tr_plan *p, const tr_flash_call *call, const tr_fla
     TR_TRY(declare_gradient(p, &f, call->value, &f.all.value, of->dvalue,
                             &own[TR_ATTENTION_GRAD_DVALUE]));
     const bool has_dbias = call->pse && of->dpse;
-    TR_TRY(has_dbias ? place_dbias(p, &f, of->dpse, dbias) : declare_empty(p, of->dpse));
-    TR_TRY(declare_empty(p, of->unused));
+    TR_TRY(has_dbias ? place_dbias(p, &f, of->dpse, dbias) : tr_declare_empty(p, of->dpse));
+    TR_TRY(tr_declare_empty(p, of->unused));
     step_inputs step = {0};
     for (int64_t i = 0; i < f.sequences; i++) {
         tr_view rows[TR_ATTENTION_QUERY];

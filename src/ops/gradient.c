@@ -52,6 +52,12 @@ tr_status tr_dot_to_shape(tr_plan *p, const tr_view *out, const tr_view *sum_of_
     return tr_reduce_dot(p, out ? &dots : NULL, sum_of_in ? &sums : NULL, terms, axes);
 }
 
+tr_status tr_declare_empty(tr_plan *p, tr_view *out)
+{
+    return out ? tr_output(p, out, &(tr_view){.rank = 1, .dtype = TR_F32}, TR_OUT_ANY_DTYPE)
+               : TR_OK;
+}
+
 tr_status tr_pick_gradients(tr_plan *p, tr_bools mask, tr_view *gradient[])
 {
     for (int i = 0; i < mask.count; i++) {
@@ -59,8 +65,7 @@ tr_status tr_pick_gradients(tr_plan *p, tr_bools mask, tr_view *gradient[])
             return tr_fail(TR_NULL_ARGUMENT, p->name,
                            "outputMask[%d] is true, but its output is null", i);
         if (!mask.value[i] && gradient[i] && gradient[i]->rank == TR_INFERRED)
-            return tr_refuse(p, "outputMask[%d] is false, so %s has no shape to infer", i,
-                             tr_name(p, gradient[i]));
+            TR_TRY(tr_declare_empty(p, gradient[i]));
         if (!mask.value[i])
             gradient[i] = NULL;
     }

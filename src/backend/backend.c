@@ -23,16 +23,17 @@ const char *tr_backend_name(int index)
 }
 
 // The engine's own folder is on its search path. The plug-in is never unloaded.
-static tr_status load_cuda(const char *who)
+static tr_status load_cuda(const tr_backend **backend, const char *who)
 {
     void *library = dlopen(CUDA_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    backends[CUDA] = library ? dlsym(library, "tr_cuda_backend") : NULL;
-    if (backends[CUDA])
+    *backend = library ? dlsym(library, "tr_cuda_backend") : NULL;
+    if (*backend)
         return TR_OK;
-    return tr_fail(ACL_ERROR_RT_NO_DEVICE, who,
-                   "is \"cuda\", but " CUDA_LIBRARY " did not load (it is built when nvcc is "
-                   "present, and needs cuBLASLt): %s",
-                   dlerror());
+    tr_fail(ACL_ERROR_RT_NO_DEVICE, who,
+            "is \"cuda\", but " CUDA_LIBRARY " did not load (it is built when nvcc is "
+            "present, and needs cuBLASLt): %s",
+            dlerror());
+    return ACL_ERROR_RT_NO_DEVICE;
 }
 
 static tr_status open_once(int index, const char *who)
@@ -40,7 +41,7 @@ static tr_status open_once(int index, const char *who)
     if (device_count[index])
         return TR_OK;
     if (!backends[index])
-        TR_TRY(load_cuda(who));
+        TR_TRY(load_cuda(&backends[index], who));
     int devices;
     TR_TRY(backends[index]->open(&devices));
     device_count[index] = devices;

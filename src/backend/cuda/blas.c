@@ -101,7 +101,7 @@ tr_status tr_cuda_queue_gemm(tr_cuda_call *call, const tr_cuda_gemm *gemm)
 {
     cublasLtHandle_t blas = call->queue->card->blas;
     descriptors of;
-    cublasLtMatmulHeuristicResult_t choice;
+    cublasLtMatmulHeuristicResult_t choice = {0};
     int status = choose_kernel(blas, &of, gemm, &choice);
     // However it refuses a bias, the caller has another way to add one.
     TR_TRY(check(call, status && gemm->bias ? CUBLAS_STATUS_NOT_SUPPORTED : status));

@@ -25,33 +25,33 @@ struct CUstream_st {
     bool is_blocking;
     std::deque<work> waiting;
     std::optional<CUgraph_st> capture;
-
-    void run_one()
-    {
-        work next = std::move(waiting.front());
-        waiting.pop_front();
-        stand_in::running_card = card;
-        next();
-    }
-
-    void run_all()
-    {
-        while (!waiting.empty())
-            run_one();
-    }
 };
+
+static void run_one(cudaStream_t stream)
+{
+    work next = std::move(stream->waiting.front());
+    stream->waiting.pop_front();
+    stand_in::running_card = stream->card;
+    next();
+}
+
+static void run_all(cudaStream_t stream)
+{
+    while (!stream->waiting.empty())
+        run_one(stream);
+}
 
 // One recording of an event.
 struct point {
     cudaStream_t stream;
     std::optional<std::chrono::steady_clock::time_point> time;
-
-    void reach() const
-    {
-        while (!time)
-            stream->run_one();
-    }
 };
+
+static void run_to(const point &at)
+{
+    while (!at.time)
+        run_one(at.stream);
+}
 
 struct CUevent_st {
     int card;
@@ -80,7 +80,7 @@ cudaError_t stand_in::enqueue(cudaStream_t stream, std::function<void()> next)
     if (stream == cudaStreamLegacy)
         for (cudaStream_t other : streams())
             if (other->is_blocking && other->card == current_card())
-                other->run_all();
+                run_all(other);
     stream = resolve(stream);
     if (stream->card != current_card())
         die("work for card %d while card %d is current", stream->card, current_card());
@@ -110,7 +110,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     auto held = lock();
     if (stand_in::is_capturing(stream))
         stand_in::die("a wait for a stream that is being captured");
-    resolve(stream)->run_all();
+    run_all(resolve(stream));
     return cudaSuccess;
 }
 
@@ -129,7 +129,7 @@ cudaError_t cudaStreamQuery(cudaStream_t stream)
     auto held = lock();
     if (resolve(stream)->waiting.empty())
         return cudaSuccess;
-    stream->run_one();
+    run_one(stream);
     return cudaErrorNotReady;
 }
 
@@ -167,13 +167,13 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/)
 {
     auto held = lock();
-    return stand_in::enqueue(stream, [at = event->last] { at->reach(); });
+    return stand_in::enqueue(stream, [at = event->last] { run_to(*at); });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
     auto held = lock();
-    event->last->reach();
+    run_to(*event->last);
     return cudaSuccess;
 }
 

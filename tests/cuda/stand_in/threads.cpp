@@ -9,8 +9,7 @@
 #include <ucontext.h>
 #include <vector>
 
-uint3 threadIdx, blockIdx;
-dim3 gridDim;
+uint3 threadIdx, blockIdx, gridDim;
 
 namespace stand_in
 {
@@ -129,7 +128,7 @@ void run_grid(unsigned blocks, unsigned threads, const std::function<void()> &ke
     static bool starts_backward;
     starts_backward = !starts_backward;
     running_kernel = &kernel;
-    gridDim = dim3(blocks);
+    gridDim.x = blocks;
     for (unsigned block = 0; block < blocks; block++) {
         blockIdx.x = starts_backward ? blocks - 1 - block : block;
         goes_backward = starts_backward != (block % 2 == 1);

@@ -7,6 +7,12 @@
 enum { MOST_CALLS = 8 }; // of the library; beyond that, copies make the batch one loop
 enum { OUT = TR_MATMUL_OUT, A = TR_MATMUL_A, B = TR_MATMUL_B, BIAS = TR_MATMUL_BIAS };
 
+// The last two, as a bit set.
+static unsigned matrix_axes(const tr_cuda_tensor t[])
+{
+    return 3U << t[OUT].view.rank >> 2;
+}
+
 // The distance between rows, if they are dense and apart; else 0.
 static int64_t row_pitch(const tr_view *view, int m, int n)
 {
@@ -26,7 +32,7 @@ static bool suits_library(const tr_view *view, tr_dtype dtype)
 
 static tr_status convert_operands(tr_cuda_call *call, tr_cuda_tensor t[], tr_dtype compute)
 {
-    unsigned matrix = 3U << (t[OUT].view.rank - 2);
+    unsigned matrix = matrix_axes(t);
     tr_dtype read = t[A].view.dtype;
     if (read != t[B].view.dtype || tr_compute_dtype(read) != compute)
         read = compute;
@@ -48,7 +54,7 @@ static int64_t calls_for(const tr_nest *batches)
 // The innermost loop is the library's batch.
 static tr_status find_batches(tr_cuda_call *call, tr_cuda_tensor t[], tr_nest *batches)
 {
-    unsigned matrix = 3U << (t[OUT].view.rank - 2);
+    unsigned matrix = matrix_axes(t);
     tr_cuda_nest_of(batches, t, B + 1, OUT, matrix);
     if (calls_for(batches) <= MOST_CALLS)
         return TR_OK;
@@ -128,7 +134,7 @@ tr_status tr_cuda_step_matmul(tr_cuda_call *call, const void *params, tr_cuda_te
     TR_TRY(find_batches(call, t, &batches));
     if (!row_pitch(&t[OUT].view, m, m + 1)) {
         transpose(t);
-        tr_cuda_nest_of(&batches, t, B + 1, OUT, 3U << m);
+        tr_cuda_nest_of(&batches, t, B + 1, OUT, matrix_axes(t));
     }
     tr_cuda_gemm gemm = {.d = matrix_of(&t[OUT].view, &batches, OUT),
                          .a = matrix_of(&t[B].view, &batches, B),

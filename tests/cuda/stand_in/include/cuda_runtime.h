@@ -25,8 +25,7 @@
 
 #define TR_GLOBAL(pointer) stand_in::reach(pointer)
 
-extern uint3 threadIdx, blockIdx;
-extern dim3 gridDim;
+extern uint3 threadIdx, blockIdx, gridDim;
 
 using std::max;
 using std::min;

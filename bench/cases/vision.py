@@ -14,7 +14,16 @@ ALLOW_HF32 = 3  # the cubeMathType that torch-npu passes
 
 def gradient(name: str, x: Operand, channels: int, stride: int, of_weight: bool) -> Case:
     weight = tensor("f32", channels, x.shape[1], 3, 3)
-    layer = (None, [stride] * 2, [1, 1], [1, 1], False, [0, 0], 1, [not of_weight, of_weight, False])
+    layer = (
+        None,
+        [stride] * 2,
+        [1, 1],
+        [1, 1],
+        False,
+        [0, 0],
+        1,
+        [not of_weight, of_weight, False],
+    )
 
     def ours(g: Any, x: Any, w: Any, out: Any) -> Any:
         outputs = (None, out, None) if of_weight else (out, None, None)
@@ -40,7 +49,9 @@ def batch_norm(name: str, x: Operand) -> Case:
     return Case(
         name,
         {"x": x, "w": tensor("f32", x.shape[1]), "out": x},
-        toprope=lambda x, w, out: aclnn("BatchNorm", x, w, w, None, None, True, 0.1, 1e-5, out, None, None),
+        toprope=lambda x, w, out: aclnn(
+            "BatchNorm", x, w, w, None, None, True, 0.1, 1e-5, out, None, None
+        ),
         eager=[lambda x, w, out: deliver(out, theirs(x, w))],
         compiled=[theirs],
     )

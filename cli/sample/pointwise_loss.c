@@ -37,5 +37,6 @@ TR_SAMPLER(margin_loss, .ulps = 8, .terms = TR_TERMS_LARGEST)
     draw_loss(s);
     const double labels[] = {1, -1, -1, 1, 1};
     tr_dtype dtype = tr_dtype_of(s, "target");
-    tr_set_values(s, "target", labels, tr_dtype_in(dtype, TR_SIGNED | TR_FLOATS) ? TR_COUNT_OF(labels) : 1);
+    tr_set_values(s, "target", labels,
+                  tr_dtype_in(dtype, TR_SIGNED | TR_FLOATS) ? TR_COUNT_OF(labels) : 1);
 }

@@ -15,7 +15,8 @@ static uint64_t word_of(const tr_random_params *random, uint64_t element, int wo
     for (uint32_t round = 0; round < TR_PHILOX_ROUNDS; round++) {
         uint64_t first = (uint64_t)x[0] * TR_PHILOX_FACTOR_0;
         uint64_t second = (uint64_t)x[2] * TR_PHILOX_FACTOR_1;
-        x[0] = (uint32_t)(second >> 32 ^ x[1] ^ (random->seed + (uint64_t)round * TR_PHILOX_BUMP_0));
+        x[0] =
+            (uint32_t)(second >> 32 ^ x[1] ^ (random->seed + (uint64_t)round * TR_PHILOX_BUMP_0));
         x[1] = (uint32_t)second;
         x[2] = (uint32_t)(first >> 32 ^ x[3] ^
                           ((random->seed >> 32) + (uint64_t)round * TR_PHILOX_BUMP_1));

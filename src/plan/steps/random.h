@@ -41,7 +41,7 @@ typedef struct {
 
 // Takes the seed and the offset of `random` from the generator.
 tr_status tr_draw_random(tr_plan *p, const tr_view *out, const tr_generator *generator,
-                    tr_random_params random);
+                         tr_random_params random);
 
 // The type of a draw, before it is converted to out's.
 TR_INLINE tr_dtype tr_random_dtype(tr_distribution distribution, tr_dtype out)

@@ -1,4 +1,5 @@
-// Integer instructions that the compiler does not find by itself. As in vec.h, intrinsics stop here.
+// Integer instructions that the compiler does not find by itself. As in vec.h, intrinsics stop
+// here.
 #pragma once
 
 #include "backend/cpu/kernels/vec.h"

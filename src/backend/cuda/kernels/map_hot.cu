@@ -7,12 +7,12 @@ typedef float lane;
 
 // These also meet short rows and odd strides.
 #define ARITHMETIC(X) X(add) X(sub) X(mul) X(add_scaled)
-#define OTHERS(X)                                                                            \
-    X(div)                                                                                   \
-    X(addcmul)                                                                               \
-    X(clamp)                                                                                 \
-    X(threshold_backward) X(sigmoid) X(silu) X(gelu) X(gelu_tanh) X(swiglu) X(silu_backward) \
-        X(gelu_backward)
+#define OTHERS(X)         \
+    X(div)                \
+    X(addcmul)            \
+    X(clamp)              \
+    X(threshold_backward) \
+    X(sigmoid) X(silu) X(gelu) X(gelu_tanh) X(swiglu) X(silu_backward) X(gelu_backward)
 
 template <int FN, int OUT, int IN, bool HAS_ELEMENTS>
 static void specialise(tr_cuda_map_kernels *kernels, tr_dtype out, tr_dtype in)

@@ -165,6 +165,22 @@ TR_INLINE lane lane_erfc(lane x)
     return lane_select(x < 0, 2 - tail, tail);
 }
 
+// 6 ulp. The series are of erfinv(a) / a, in depth = -log(1 - a^2) and, near 1, in its root.
+TR_INLINE lane lane_erfinv(lane x)
+{
+    const float middle[] = {2.79911738e-08F, 3.43029342e-07F, -3.52227789e-06F,
+                            -4.3892237e-06F, 0.000218577625F, -0.00125373085F,
+                            -0.00417767931F, 0.246640742F,    1.50140941F};
+    const float tail[] = {-0.000199672591F, 0.000100840531F, 0.00134853239F,
+                          -0.0036733388F,   0.00573988492F,  -0.00762247434F,
+                          0.0094388146F,    1.00167406F,     2.83297682F};
+    lane a = lane_abs(x);
+    lane depth = -lane_log((1 - a) * (1 + a));
+    lane ratio = lane_select(depth < 5, TR_POLYNOMIAL(depth - 2.5F, middle),
+                             TR_POLYNOMIAL(lane_sqrt(lane_abs(depth)) - 3, tail));
+    return x * lane_select(a == 1, lane_of(INFINITY), ratio);
+}
+
 // erfc(-x / sqrt(2)) / 2, to 4 ulp. Below zero add 2 x^2 ulp, about what rounding x itself costs.
 // A subnormal result may become 0.
 TR_INLINE lane lane_normal_cdf(lane x)

@@ -235,13 +235,12 @@ TR_INLINE lane tr_erfc(const lane *x)
     return lane_erfc(x[0]);
 }
 
-// Each round of Halley's method trebles the digits.
 #ifdef TR_LANE_HAS_ELEMENTARY
-#define TR_ERFINV_ROUNDS 1
+TR_INLINE lane tr_erfinv(const lane *x)
+{
+    return lane_erfinv(x[0]);
+}
 #else
-#define TR_ERFINV_ROUNDS 3
-#endif
-
 // Winitzki's estimate, good to three digits, then Halley's method. Near 1 it solves for erfc.
 TR_INLINE lane tr_erfinv(const lane *x)
 {
@@ -251,13 +250,14 @@ TR_INLINE lane tr_erfinv(const lane *x)
     lane middle = lane_fma(depth, lane_of(0.5F), lane_constant(M_2_PI / shape));
     lane spread = lane_sqrt(middle * middle - depth * lane_constant(1 / shape));
     lane y = lane_sqrt(lane_max(lane_of(0), spread - middle));
-    for (int round = 0; round < TR_ERFINV_ROUNDS; round++) {
+    for (int round = 0; round < 3; round++) {
         lane tail = 2 * lane_normal_cdf(y * lane_constant(-M_SQRT2));
         lane error = lane_select(a < 0.5F, lane_erf(y) - a, (1 - a) - tail);
         y -= error / lane_fma(y, error, lane_exp_bounded(-y * y) * lane_constant(M_2_SQRTPI));
     }
     return lane_with_sign(lane_select(a == 1, lane_of(INFINITY), y), x[0]);
 }
+#endif
 
 // Parameters: what stands for NaN, for infinity and for minus infinity.
 TR_INLINE lane tr_nan_to_num(const lane *x)

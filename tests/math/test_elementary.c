@@ -66,6 +66,17 @@ static double normal_cdf(double x)
     return erfc(-x / M_SQRT2) / 2;
 }
 
+// Newton's method, which from 0 rises to the root.
+static double inverse_erf(double x)
+{
+    if (!(fabs(x) < 1))
+        return fabs(x) == 1 ? x * INFINITY : NAN;
+    double y = 0;
+    for (double step = 1; step > 1e-9 * y; y += step)
+        step = (fabs(x) - erf(y)) * exp(y * y) / M_2_SQRTPI;
+    return copysign(y, x);
+}
+
 #define CLAIM(function, ...)                          \
     {                                                 \
 #function, check, NULL, NULL, &(claim)        \
@@ -87,6 +98,7 @@ int main(int argc, char **argv)
         CLAIM(lane_log1p_unit, log1p, 0, 1, .ulps = 3),
         CLAIM(lane_erf, erf, -INFINITY, INFINITY, .ulps = 6),
         CLAIM(lane_erfc, erfc, -INFINITY, INFINITY, .ulps = 6),
+        CLAIM(lane_erfinv, inverse_erf, -INFINITY, INFINITY, .ulps = 6),
         CLAIM(lane_normal_cdf, normal_cdf, -INFINITY, INFINITY, 4, .ulps_per_square = 2,
               .may_flush = true),
     };

@@ -121,6 +121,41 @@ static void compute_strip(strip_loop *loop, int inputs, const tr_rows *operand, 
         narrow_strip(TR_BF16, to, buffer[0], vectors);
 }
 
+// As compute_strip, for pairs of vectors of bf16. Even and odd elements part without a shuffle.
+static void compute_split_strip(strip_loop *loop, int inputs, const tr_rows *operand, int64_t row,
+                                int64_t col, int64_t vectors)
+{
+    vf32 buffer[1 + TR_MAX_INPUTS][STRIP_VECTORS];
+    strip_input in[TR_MAX_INPUTS];
+    for (int i = 1; i <= inputs; i++) {
+        const tr_rows *rows = &operand[i];
+        const char *from = element_at(rows, row, rows->repeats ? 0 : col);
+        in[i - 1] = (strip_input){(const char *)buffer[i], rows->repeats ? 0 : VEC_BYTES};
+        if (rows->repeats) {
+            buffer[i][0] = (vf32)joinable(lane_repeat(rows->dtype, from), TR_BF16);
+            continue;
+        }
+#pragma GCC unroll 2
+        for (int64_t v = 0; v < vectors; v += 2) {
+            vec_prefetch(from, v * VEC_BYTES / 2 + PREFETCH_DISTANCE);
+            vf32_split_bf16(vec_load(from + v * VEC_BYTES / 2), &buffer[i][v]);
+        }
+    }
+    loop((char *)buffer[0], in, vectors);
+    char *to = element_at(operand, row, col);
+    for (int64_t v = 0; v < vectors; v += 2)
+        vec_store(to + v * VEC_BYTES / 2, vf32_join_bf16(&buffer[0][v]), false);
+}
+
+TR_INLINE bool is_only_bf16(const tr_rows *operand, int inputs)
+{
+    bool is_bf16 = LANE_DTYPE == TR_F32 && VEC_IS_CURRENT && operand[0].dtype == TR_BF16;
+    for (int i = 1; i <= inputs; i++)
+        is_bf16 &=
+            operand[i].dtype == TR_BF16 || (operand[i].repeats && operand[i].dtype == TR_F32);
+    return is_bf16;
+}
+
 // A ragged end is a whole vector that overlaps the body. It is computed before anything is stored,
 // in case the output is an input.
 static __attribute__((noinline)) void
@@ -129,13 +164,19 @@ map_by_strips(strip_loop *loop, int inputs, const tr_rows *operand, int64_t rows
     int64_t most = cols;
     for (int i = 0; i <= inputs; i++)
         most = is_half(operand[i].dtype) && !operand[i].repeats ? STRIP_VECTORS * LANES : most;
+    const bool splits = is_only_bf16(operand, inputs);
     for (int64_t row = 0; row < rows; row++) {
         char end[VEC_BYTES];
         if (cols % LANES)
             compute_strip(loop, inputs, operand, row, cols - LANES, 1, end);
-        for (int64_t col = 0; col + LANES <= cols; col += most)
-            compute_strip(loop, inputs, operand, row, col, tr_min64(cols - col, most) / LANES,
-                          element_at(operand, row, col));
+        for (int64_t col = 0; col + LANES <= cols; col += most) {
+            int64_t vectors = tr_min64(cols - col, most) / LANES;
+            if (splits && vectors % 2 == 0)
+                compute_split_strip(loop, inputs, operand, row, col, vectors);
+            else
+                compute_strip(loop, inputs, operand, row, col, vectors,
+                              element_at(operand, row, col));
+        }
         if (cols % LANES)
             memcpy(element_at(operand, row, cols - LANES), end,
                    (size_t)(LANES * tr_dtype_size(operand[0].dtype)));

@@ -62,9 +62,11 @@ static void draw_attribute(tr_sample *s, int index)
         (param->is_optional && !(is_typical ? tr_is_typically_present(param) : tr_draw(s, 0, 2)));
     if (param->is_unsupported)
         return;
-    if (is_typical && param->fallback && !param->dtypes)
+    if (is_typical && param->fallback && !param->dtypes) {
         tr_parse_value(s->c, index, param->fallback);
-    else if (param->kind == TR_PARAM_SCALAR)
+        return;
+    }
+    if (param->kind == TR_PARAM_SCALAR)
         tr_draw_scalar(s, index, is_typical ? 1 : -3, 3);
     else if (param->kind == TR_PARAM_DTYPE)
         *spec = (tr_spec){.state = TR_GIVEN, .integer = s->param[index].dtype};

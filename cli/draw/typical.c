@@ -24,7 +24,7 @@ int64_t tr_typical_rank(tr_sample *s, int least_rank, int most_rank)
 // Axes get like shares of the budget, but a batch is short and the rows of a matrix are long.
 void tr_typical_extents(tr_sample *s, tr_shape *shape)
 {
-    double share[TR_SPEC_RANK], shares = 0;
+    double share[TR_SPEC_RANK] = {0}, shares = 0;
     for (int axis = 0; axis < shape->rank; axis++) {
         bool is_batch = axis == 0 && shape->rank > 2;
         bool is_row = axis == shape->rank - 1 && shape->rank < 4;
@@ -32,7 +32,7 @@ void tr_typical_extents(tr_sample *s, tr_shape *shape)
         shares += share[axis];
     }
     int64_t left = s->budget;
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+    for (int axis = shape->rank; axis-- > 0;) {
         int64_t extent = tr_max64(1, llround(pow((double)left, share[axis] / shares)));
         if (extent > 2L * ALIGNED_EXTENT && tr_roll(s, TR_TAPE_SHAPES, 4))
             extent -= extent % ALIGNED_EXTENT;

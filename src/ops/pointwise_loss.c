@@ -4,6 +4,15 @@
 
 enum { NONE, MEAN, SUM };
 
+tr_status tr_check_either_float(tr_plan *p, const tr_view *a, const tr_view *b)
+{
+    if (tr_dtype_in(a->dtype, TR_FLOATS) || tr_dtype_in(b->dtype, TR_FLOATS))
+        return TR_OK;
+    return tr_refuse(p, "%s has dtype %s and %s has dtype %s; one of them must be a float",
+                     tr_name(p, a), tr_dtype_name(a->dtype), tr_name(p, b),
+                     tr_dtype_name(b->dtype));
+}
+
 tr_status tr_plan_pointwise_loss(tr_plan *p, tr_fn fn, const tr_inputs *in, double absent,
                                  int64_t reduction, tr_view *out)
 {

@@ -12,3 +12,5 @@ tr_status tr_plan_pointwise_loss(tr_plan *p, tr_fn fn, const tr_inputs *in, doub
 // count of terms.
 tr_status tr_plan_pointwise_loss_backward(tr_plan *p, tr_fn fn, const tr_inputs *in, double absent,
                                           int64_t reduction, tr_view *out);
+
+tr_status tr_check_either_float(tr_plan *p, const tr_view *a, const tr_view *b);

@@ -150,15 +150,9 @@ static tr_status turn_into_factors(tr_plan *p, const tr_view *norms, double limi
     return tr_map(p, TR_FN_masked_fill, dtype, norms, TR_INPUTS(&constant[ONE], &is_over, norms));
 }
 
-tr_status tr_plan_renorm(tr_plan *p, const tr_view *self, double order, int64_t dim, double limit,
-                         tr_view *out)
+tr_status tr_limit_norms(tr_plan *p, const tr_view *self, int axis, double order, double limit,
+                         const tr_view *out)
 {
-    if (!(order >= 0 && limit >= 0))
-        return tr_refuse(p, "order is %g and maxNorm %g; both must be 0 or more", order, limit);
-    int axis;
-    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
-    TR_TRY(tr_axis_of(p, self, dim, &axis));
-    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
     if (tr_count(self) == 0)
         return TR_OK;
     unsigned axes = ((1U << self->rank) - 1) & ~(1U << axis);
@@ -169,4 +163,16 @@ tr_status tr_plan_renorm(tr_plan *p, const tr_view *self, double order, int64_t 
                      (tr_reduce_params){TR_REDUCE_NORM, axes, factors.dtype, {order}}));
     TR_TRY(turn_into_factors(p, &factors, limit));
     return tr_map(p, TR_FN_mul, self->dtype, out, TR_INPUTS(self, &factors));
+}
+
+tr_status tr_plan_renorm(tr_plan *p, const tr_view *self, double order, int64_t dim, double limit,
+                         tr_view *out)
+{
+    if (!(order >= 0 && limit >= 0))
+        return tr_refuse(p, "order is %g and maxNorm %g; both must be 0 or more", order, limit);
+    int axis;
+    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
+    TR_TRY(tr_axis_of(p, self, dim, &axis));
+    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
+    return tr_limit_norms(p, self, axis, order, limit, out);
 }

@@ -2,6 +2,7 @@
 
 #include "ops/arrange.h"
 #include "ops/axes.h"
+#include "ops/distance.h"
 #include "ops/fill.h"
 #include "ops/gather.h"
 #include "ops/scatter.h"
@@ -82,35 +83,15 @@ tr_status tr_plan_embedding_backward(tr_plan *p, const tr_view *grad, const tr_v
 tr_status tr_plan_embedding_renorm(tr_plan *p, const tr_view *weight, const tr_view *indices,
                                    double most, double order)
 {
-    const double guard = 1e-7; // PyTorch's
     TR_TRY(tr_check_rank(p, weight, 2, 2));
     if (weight->shape[1] == 0)
         return TR_OK;
-    tr_dtype compute = tr_compute_dtype(weight->dtype);
     tr_view picks;
     tr_view rows;
-    tr_view norm;
     TR_TRY(tr_flat_input(p, indices, &picks));
     TR_TRY(tr_check_indices(p, &picks, weight->shape[0], true, &picks));
     TR_TRY(tr_picked_entries(p, weight, 0, &picks, &rows));
-    TR_TRY(tr_temporary_like(p, matrix_form(compute, rows.shape[0], 1), compute, &norm));
-    TR_TRY(
-        tr_reduce(p, &norm, &rows,
-                  (tr_reduce_params){
-                      .reduction = TR_REDUCE_NORM, .axes = 2, .dtype = compute, .order = order}));
-    tr_view bound;
-    tr_view small;
-    tr_view is_over;
-    tr_view factor;
-    TR_TRY(tr_scalar(p, compute, tr_real(most), &bound));
-    TR_TRY(tr_scalar(p, compute, tr_real(guard), &small));
-    TR_TRY(tr_temporary_like(p, norm, TR_BOOL, &is_over));
-    TR_TRY(tr_map(p, TR_FN_gt, compute, &is_over, TR_INPUTS(&norm, &bound)));
-    TR_TRY(tr_map(p, TR_FN_add, compute, &norm, TR_INPUTS(&norm, &small)));
-    TR_TRY(tr_map(p, TR_FN_div, compute, &norm, TR_INPUTS(&bound, &norm)));
-    TR_TRY(tr_filled(p, norm, compute, 1, &factor));
-    TR_TRY(tr_fill_where(p, &factor, &factor, &is_over, &norm));
-    TR_TRY(tr_map(p, TR_FN_mul, compute, &rows, TR_INPUTS(&rows, &factor)));
+    TR_TRY(tr_limit_norms(p, &rows, 0, order, most, &rows));
     return tr_scatter_entries(p, weight, 0, &picks, &rows, TR_SCATTER_REPLACE);
 }
 

@@ -140,6 +140,13 @@ static void split_lines(tr_tiling *tiling, int64_t pieces, int64_t parts)
     tiling->variant = TR_REDUCE_SPLIT_LINES;
 }
 
+// A strip narrower than a few vectors takes as long as a whole one.
+static int64_t columns_in_block(const tr_tiling *tiling, int64_t most)
+{
+    const int64_t strip = 32;
+    return tr_min64(tr_round_up(tr_block_points(tiling, most), strip), most);
+}
+
 void tr_tile_reduce(const tr_step *step, int cores, tr_tiling *tiling)
 {
     static const char *const names[2][2] = {{"rows", "columns"}, {"split rows", "split columns"}};
@@ -156,7 +163,7 @@ void tr_tile_reduce(const tr_step *step, int cores, tr_tiling *tiling)
     if (parts > 1)
         split_lines(tiling, lines.pieces.blocks, parts);
     else if (lines.is_across)
-        tr_grow_tile(tiling, inner, inner, tr_block_points(tiling, lines.width));
+        tr_grow_tile(tiling, inner, inner, columns_in_block(tiling, lines.width));
     tiling->kernel = names[parts > 1][lines.is_across];
     tiling->scratch = TR_REDUCE_ARRAYS * tr_line_values_bytes(&lines) +
                       TR_REDUCE_BUFFERS * tr_piece_bytes(&lines);

@@ -95,6 +95,22 @@ static tr_status make_triangle_mask(tr_plan *p, const tr_view *matrices, tr_tria
     return TR_OK;
 }
 
+// The least rectangle of each matrix that holds all that is not kept.
+static tr_view cleared_corner(const tr_view *matrices, tr_triangle kept, int64_t diagonal)
+{
+    // The corner is at the start of one axis and the end of the other.
+    const bool keeps_lower = kept == TR_KEEP_LOWER;
+    const int near = matrices->rank - 1 - keeps_lower, far = matrices->rank - 2 + keeps_lower;
+    const int64_t near_extent = matrices->shape[near], far_extent = matrices->shape[far];
+    diagonal = tr_max64(diagonal, -INT64_MAX);
+    const int64_t reach =
+        tr_min64(tr_max64(keeps_lower ? diagonal : -diagonal, -near_extent), far_extent - 1) + 1;
+    const int64_t first = tr_max64(reach, 0);
+    const tr_view part = tr_slice(matrices, far, first, far_extent - first, 1);
+    return tr_slice(&part, near, 0,
+                    reach > far_extent - near_extent ? far_extent - reach : near_extent, 1);
+}
+
 tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
                            tr_view *out)
 {
@@ -104,7 +120,12 @@ tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, in
         return TR_OK;
     tr_view mask;
     TR_TRY(make_triangle_mask(p, out, kept, diagonal, &mask));
-    return tr_fill_under(p, out, self, &mask, tr_integer(0));
+    if (out->slot != self->slot)
+        return tr_fill_under(p, out, self, &mask, tr_integer(0));
+    mask = tr_expand(&mask, out);
+    mask = cleared_corner(&mask, kept, diagonal);
+    const tr_view corner = cleared_corner(out, kept, diagonal);
+    return tr_fill_under(p, &corner, &corner, &mask, tr_integer(0));
 }
 
 // The first `length` elements whose indices are all equal.

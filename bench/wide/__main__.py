@@ -59,9 +59,9 @@ def compete(contest: Contest, case: Case, seconds: float) -> Result:
         refusal, fault = (theirs.message, None) if theirs.is_refusal else (None, theirs.message)
         return Result(case, ours.seconds, None, refusal, fault)
     fault = disagreement(case, ours, theirs)
-    if fault and not case.name.endswith("f32"):  # PyTorch may round to 16 bits at every step
-        in_f32 = contest.ask("eager", case.name, take_turn, "eager", case, seconds, True)
-        fault = fault if isinstance(in_f32, Failure) else disagreement(case, ours, in_f32)
+    if fault:  # PyTorch may round at every step of a long sum
+        wider = contest.ask("eager", case.name, take_turn, "eager", case, seconds, True)
+        fault = fault if isinstance(wider, Failure) else disagreement(case, ours, wider)
     return Result(case, ours.seconds, theirs.seconds, fault=fault)
 
 

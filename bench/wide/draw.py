@@ -27,7 +27,7 @@ Json = dict[str, Any]
 class Case:
     name: str  # operator/size/layout/dtype
     operator: str
-    size: str
+    dtype: str  # that was asked for
     text: str  # the arguments, in the case format
     arguments: Json
     equivalent: Equivalent | None
@@ -132,4 +132,4 @@ def draw_cases(seed: int) -> Iterator[Case]:
                 if is_dense or "strides=[" in line["text"]:
                     op = line["op"]
                     name = f"{op}/{size}/{layout}/{dtype}"
-                    yield Case(name, op, size, line["text"], line["args"], equivalent_of(op))
+                    yield Case(name, op, dtype, line["text"], line["args"], equivalent_of(op))

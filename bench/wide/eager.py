@@ -72,16 +72,19 @@ def output(result: Any) -> Output | None:
     return Output.of(to_numpy(tensor))
 
 
-def widened(value: Any) -> Any:
+def widened(case: Case, value: Any) -> Any:
     if isinstance(value, list):
-        return [widened(each) for each in value]
-    is_narrow = isinstance(value, np.ndarray) and value.dtype in (DTYPES["f16"], DTYPES["bf16"])
-    return value.astype(np.float32) if is_narrow else value
+        return [widened(case, each) for each in value]
+    if not isinstance(value, np.ndarray) or value.dtype != DTYPES[case.dtype]:
+        return value
+    return value.astype(np.float64 if case.dtype == "f32" else np.float32)
 
 
-def measure(case: Case, seconds: float, in_f32: bool = False) -> Measure:
+def measure(case: Case, seconds: float, widens: bool = False) -> Measure:
     assert case.equivalent
-    values = {name: converted(widened(x) if in_f32 else x) for name, x in case.values().items()}
+    values = {
+        name: converted(widened(case, x) if widens else x) for name, x in case.values().items()
+    }
     changed = [x for p in case.params("inout") for x in members(values[p.name]) if x is not None]
     originals = [x.clone() for x in changed]
 

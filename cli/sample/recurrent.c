@@ -18,8 +18,14 @@ TR_SAMPLER(recurrent, .ulps = 64, .terms = TR_TERMS_LARGEST)
     const bool is_gru = strstr(tr_sampled_op(s)->name, "GRU") != NULL;
     const int directions = 1 + (int)tr_int_of(s, "bidirectional");
     const int layers = (int)tr_draw(s, 1, MOST_LAYERS), passes = layers * directions;
-    const int64_t time = tr_draw(s, 1, 5), batch = tr_chance(s, 12) ? 0 : tr_draw(s, 1, 7);
-    const int64_t features = tr_draw(s, 1, 20), width = tr_draw(s, 1, 20);
+    int64_t time = tr_draw(s, 1, 5), batch = tr_chance(s, 12) ? 0 : tr_draw(s, 1, 7);
+    int64_t features = tr_draw(s, 1, 20), width = tr_draw(s, 1, 20);
+    if (tr_is_typical(s)) {
+        const tr_shape all = tr_draw_shape(s, 3, 3);
+        time = all.extent[0];
+        batch = tr_ceil_div(all.extent[1], 8);
+        features = width = tr_ceil_div(all.extent[2], 4);
+    }
     const int64_t rows = (is_gru ? 3 : 4) * width;
     tr_set_int(s, "numLayers", layers);
 
@@ -36,7 +42,8 @@ TR_SAMPLER(recurrent, .ulps = 64, .terms = TR_TERMS_LARGEST)
     tr_set_list(s, "params", params, count);
 
     tr_set_present(s, "batchSizes",
-                   !is_gru && batch > 0 && !tr_int_of(s, "batchFirst") && tr_chance(s, 2));
+                   !is_gru && batch > 0 && !tr_is_typical(s) && !tr_int_of(s, "batchFirst") &&
+                       tr_chance(s, 2));
     tr_set_shape(s, "batchSizes", TR_SHAPE(time));
     tr_set_range(s, "batchSizes", 0, (double)batch);
     const tr_shape steps =

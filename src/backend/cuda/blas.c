@@ -2,13 +2,17 @@
 
 #include "acl/acl_base.h"
 
-enum { MOST_WORKSPACE = 32 << 20 }; // what the library's manual advises for Hopper
+enum {
+    MOST_WORKSPACE = 32 << 20, // what the library's manual advises for Hopper
+    MOST_BATCH = 65535,        // in a call, since its kernels make the batch an axis of their grid
+};
 
 typedef struct {
     cublasLtMatmulDescOpaque_t product;
     cublasLtMatrixLayoutOpaque_t a, b, d;
     cublasLtMatmulPreferenceOpaque_t preference;
-} descriptors;
+    cublasLtMatmulHeuristicResult_t choice;
+} kernel;
 
 static cudaDataType type_of(tr_dtype dtype)
 {
@@ -72,17 +76,16 @@ static int describe_preference(cublasLtMatmulPreference_t p, const tr_cuda_gemm 
 }
 
 // The library keeps its own cache of these answers.
-static int choose_kernel(cublasLtHandle_t blas, descriptors *of, const tr_cuda_gemm *g,
-                         cublasLtMatmulHeuristicResult_t *choice)
+static int ask_library(cublasLtHandle_t blas, kernel *k, const tr_cuda_gemm *g, int32_t batch)
 {
-    BLAS_TRY(describe_product(&of->product, g));
-    BLAS_TRY(describe_matrix(&of->a, &g->a, g->batch));
-    BLAS_TRY(describe_matrix(&of->b, &g->b, g->batch));
-    BLAS_TRY(describe_matrix(&of->d, &g->d, g->batch));
-    BLAS_TRY(describe_preference(&of->preference, g));
+    BLAS_TRY(describe_product(&k->product, g));
+    BLAS_TRY(describe_matrix(&k->a, &g->a, batch));
+    BLAS_TRY(describe_matrix(&k->b, &g->b, batch));
+    BLAS_TRY(describe_matrix(&k->d, &g->d, batch));
+    BLAS_TRY(describe_preference(&k->preference, g));
     int found = 0;
-    BLAS_TRY(cublasLtMatmulAlgoGetHeuristic(blas, &of->product, &of->a, &of->b, &of->d, &of->d,
-                                            &of->preference, 1, choice, &found));
+    BLAS_TRY(cublasLtMatmulAlgoGetHeuristic(blas, &k->product, &k->a, &k->b, &k->d, &k->d,
+                                            &k->preference, 1, &k->choice, &found));
     return found ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
@@ -97,22 +100,47 @@ static tr_status check(tr_cuda_call *call, int status)
         call->who, "cuBLASLt failed with %s", cublasLtGetStatusName((cublasStatus_t)status));
 }
 
+static tr_status choose_kernel(tr_cuda_call *call, kernel *k, const tr_cuda_gemm *g, int32_t batch)
+{
+    int status = ask_library(call->queue->card->blas, k, g, batch);
+    // However it refuses a bias, the caller has another way to add one.
+    return check(call, status && g->bias ? CUBLAS_STATUS_NOT_SUPPORTED : status);
+}
+
+static char *matrix_at(const tr_cuda_matrix *m, int64_t place)
+{
+    return m->data + place * m->batch_stride * tr_dtype_size(m->dtype);
+}
+
+// For the kernel's batch, from that place on.
+static tr_status queue_kernel(tr_cuda_call *call, kernel *k, const tr_cuda_gemm *g, int64_t first)
+{
+    tr_spare workspace = {0};
+    if (k->choice.workspaceSize)
+        TR_TRY(tr_cuda_borrow(call->queue, k->choice.workspaceSize, &workspace));
+    _Alignas(TR_MAX_ELEMENT_SIZE) char factor[2][TR_MAX_ELEMENT_SIZE];
+    tr_write(g->compute, factor[0], tr_integer(1));
+    tr_write(g->compute, factor[1], tr_integer(g->adds_d));
+    char *d = matrix_at(&g->d, first);
+    cublasStatus_t status =
+        cublasLtMatmul(call->queue->card->blas, &k->product, factor[0], matrix_at(&g->a, first),
+                       &k->a, matrix_at(&g->b, first), &k->b, factor[1], d, &k->d, d, &k->d,
+                       &k->choice.algo, workspace.data, workspace.bytes, call->queue->stream);
+    if (workspace.data)
+        tr_cuda_give_back(call->queue, workspace);
+    return check(call, (int)status);
+}
+
+// Both kernels are chosen before either runs, so that a declined product has written nothing.
 tr_status tr_cuda_queue_gemm(tr_cuda_call *call, const tr_cuda_gemm *gemm)
 {
-    cublasLtHandle_t blas = call->queue->card->blas;
-    descriptors of;
-    cublasLtMatmulHeuristicResult_t choice = {0};
-    int status = choose_kernel(blas, &of, gemm, &choice);
-    // However it refuses a bias, the caller has another way to add one.
-    TR_TRY(check(call, status && gemm->bias ? CUBLAS_STATUS_NOT_SUPPORTED : status));
-    void *workspace = NULL;
-    if (choice.workspaceSize)
-        TR_TRY(tr_cuda_take(call, (int64_t)choice.workspaceSize, &workspace));
-    _Alignas(TR_MAX_ELEMENT_SIZE) char factor[2][TR_MAX_ELEMENT_SIZE];
-    tr_write(gemm->compute, factor[0], tr_integer(1));
-    tr_write(gemm->compute, factor[1], tr_integer(gemm->adds_d));
-    return check(call, (int)cublasLtMatmul(blas, &of.product, factor[0], gemm->a.data, &of.a,
-                                           gemm->b.data, &of.b, factor[1], gemm->d.data, &of.d,
-                                           gemm->d.data, &of.d, &choice.algo, workspace,
-                                           choice.workspaceSize, call->queue->stream));
+    int32_t last = (gemm->batch - 1) / MOST_BATCH * MOST_BATCH;
+    kernel full;
+    kernel rest;
+    TR_TRY(choose_kernel(call, &rest, gemm, gemm->batch - last));
+    if (last > 0)
+        TR_TRY(choose_kernel(call, &full, gemm, MOST_BATCH));
+    for (int32_t first = 0; first < last; first += MOST_BATCH)
+        TR_TRY(queue_kernel(call, &full, gemm, first));
+    return queue_kernel(call, &rest, gemm, last);
 }

@@ -37,6 +37,7 @@ struct preference {
 };
 
 constexpr size_t WORKSPACE_BYTES = 512; // that every other product asks for
+constexpr int32_t MOST_BATCH = 65535;
 
 template <class T, class Opaque> T &inside(Opaque *opaque)
 {
@@ -201,7 +202,7 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
     const auto &d = inside<layout>(Ddesc);
     if (!is_valid(p, inside<layout>(Adesc), inside<layout>(Bdesc), d))
         return CUBLAS_STATUS_INVALID_VALUE;
-    *returnAlgoCount = !p.bias || d.batch == 1;
+    *returnAlgoCount = d.batch <= (p.bias ? 1 : MOST_BATCH);
     auto &wish = inside<struct preference>(&heuristicResultsArray->algo);
     wish = inside<struct preference>(preference);
     wish.workspace = heuristicResultsArray->workspaceSize = d.rows % 2 * WORKSPACE_BYTES;

@@ -6,6 +6,9 @@
 
 enum { COUNT = 4, BYTES = COUNT * sizeof(float), CHUNK = 2 << 20, BAD_DATA = 507035 };
 
+static const aclrtPhysicalMemProp on_first_card = {.allocationType = ACL_MEM_ALLOCATION_TYPE_PINNED,
+                                                   .location.type = ACL_MEM_LOCATION_TYPE_DEVICE};
+
 typedef struct {
     char *data;
     aclTensor *acl;
@@ -159,6 +162,9 @@ TEST(a_lack_of_memory_is_an_error_and_no_more)
     void *data;
     assert_refused(aclrtMalloc(&data, (size_t)1 << 45, ACL_MEM_MALLOC_HUGE_FIRST), 207001,
                    "no memory");
+    aclrtDrvMemHandle chunk;
+    assert_refused(aclrtMallocPhysical(&chunk, (size_t)1 << 40, &on_first_card, 0), 207001,
+                   "cannot make a chunk");
     assert_ok(aclrtFree(allocate(1)));
 }
 
@@ -240,13 +246,11 @@ TEST(a_model_that_needs_the_host_replays_call_by_call)
 
 TEST(mapped_chunks_join_and_keep_their_contents)
 {
-    aclrtPhysicalMemProp prop = {.allocationType = ACL_MEM_ALLOCATION_TYPE_PINNED,
-                                 .location.type = ACL_MEM_LOCATION_TYPE_DEVICE};
     aclrtDrvMemHandle chunk[2];
     char *base;
     assert_ok(aclrtReserveMemAddress((void **)&base, 3L * CHUNK, 0, NULL, 0));
     for (size_t i = 0; i < 2; i++) {
-        assert_ok(aclrtMallocPhysical(&chunk[i], CHUNK, &prop, 0));
+        assert_ok(aclrtMallocPhysical(&chunk[i], CHUNK, &on_first_card, 0));
         assert_ok(aclrtMapMem(base + i * CHUNK, CHUNK, 0, chunk[i], 0));
     }
     vector x = vector_at(base + CHUNK - 8, ACL_FLOAT);

@@ -143,9 +143,7 @@ static tr_status allocate(int device, size_t bytes, void **block)
     TR_TRY(tr_cuda_select(device));
     cudaError_t error = cudaMalloc(block, bytes);
     if (error == cudaErrorMemoryAllocation) {
-        tr_cuda_settle();
-        tr_cuda_trim_scratch(device);
-        TR_TRY(tr_cuda_select(device));
+        TR_TRY(tr_cuda_trim_scratch(device));
         error = cudaMalloc(block, bytes);
     }
     if (error != cudaErrorMemoryAllocation)

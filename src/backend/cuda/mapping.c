@@ -1,6 +1,6 @@
 // Virtual memory. Only the driver has these calls; they are found through the runtime, so that the
 // plug-in still loads, and can say what is missing, on a machine with no driver.
-#include "backend/cuda/device.h"
+#include "backend/cuda/queue.h"
 
 #include "acl/acl_base.h"
 
@@ -69,6 +69,18 @@ void tr_cuda_unreserve(void *address, size_t bytes)
     driver.cuMemAddressFree((CUdeviceptr)address, bytes);
 }
 
+static tr_status find_pages(tr_chunk *chunk)
+{
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location = chunk->location};
+    CUresult result = driver.cuMemCreate(&chunk->handle, chunk->bytes, &properties, 0);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+        TR_TRY(tr_cuda_trim_scratch(chunk->location.id));
+        result = driver.cuMemCreate(&chunk->handle, chunk->bytes, &properties, 0);
+    }
+    return check(result, "make a chunk of", chunk->bytes);
+}
+
 tr_status tr_cuda_create_chunk(int device, size_t bytes, tr_chunk **chunk)
 {
     TR_TRY(tr_cuda_select(device));
@@ -76,10 +88,7 @@ tr_status tr_cuda_create_chunk(int device, size_t bytes, tr_chunk **chunk)
     if (!made)
         return tr_fail(TR_NO_MEMORY, "cuda", "no memory to record a chunk");
     *made = (tr_chunk){.location = {CU_MEM_LOCATION_TYPE_DEVICE, device}, .bytes = bytes};
-    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                      .location = made->location};
-    tr_status status =
-        check(driver.cuMemCreate(&made->handle, bytes, &properties, 0), "make a chunk of", bytes);
+    tr_status status = find_pages(made);
     if (status == TR_OK)
         *chunk = made;
     else

@@ -44,12 +44,16 @@ static tr_status ready_card(int device)
     return TR_OK;
 }
 
-void tr_cuda_trim_scratch(int device)
+// The temporaries of graphs are not in the pool, but in a store of CUDA's own.
+tr_status tr_cuda_trim_scratch(int device)
 {
+    tr_cuda_settle();
+    TR_TRY(tr_cuda_select(device));
     pthread_mutex_lock(&cards_mutex);
     if (cards[device].scratch)
         cudaMemPoolTrimTo(cards[device].scratch, 0);
     pthread_mutex_unlock(&cards_mutex);
+    return TR_CUDA_STATUS("cuda", cudaDeviceGraphMemTrim, device);
 }
 
 static cudaError_t clear_claim(const tr_queue *queue)

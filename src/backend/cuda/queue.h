@@ -36,8 +36,8 @@ void tr_cuda_give_back(tr_queue *queue, tr_spare loan);
 tr_status tr_cuda_drain(tr_queue *queue);
 // For a fault that the host met while the queue was drained.
 void tr_cuda_keep_fault(tr_queue *queue, const tr_fault *fault, const char *who);
-// Hands the card's idle scratch back to the driver.
-void tr_cuda_trim_scratch(int device);
+// Waits for all work, hands the card's scratch back to the driver, and leaves the card selected.
+tr_status tr_cuda_trim_scratch(int device);
 
 // Asks until `query` no longer says cudaErrorNotReady, or the time is up.
 tr_status tr_cuda_poll(cudaError_t (*query)(void *), void *subject, int timeout_ms, bool *is_done);

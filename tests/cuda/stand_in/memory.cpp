@@ -237,6 +237,11 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*memPool*/, size_t /*minBytesToKeep
     return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGraphMemTrim(int /*device*/)
+{
+    return cudaSuccess;
+}
+
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 {
     auto held = lock();

@@ -18,6 +18,9 @@ typedef uint32_t lane_word;
 #define lane_bits tr_f32_bits
 #define lane_of_bits tr_f32_from_bits
 #include "math/elementary.h"
+// CUDA's powf may be 4 ulps off, and a power is allowed 2.
+#undef lane_pow
+#define lane_pow(x, y) lane(pow(double(x), double(y)))
 #endif
 
 #include "math/formulas.h"

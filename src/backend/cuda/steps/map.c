@@ -136,6 +136,9 @@ tr_status tr_cuda_step_map(tr_cuda_call *call, const void *params, tr_cuda_tenso
     const tr_map_params *map = params;
     if (map->fn == TR_FN_copy)
         return tr_cuda_assign(call, &t[0], &t[1]);
+    // A card drops the sign of an f16 NaN as it widens it. bf16 has that bit in the same place.
+    if (map->fn == TR_FN_sign_bit && t[1].view.dtype == TR_F16)
+        t[1].view.dtype = TR_BF16;
     if (tr_dtype_in(t[0].view.dtype, TR_COMPLEX) && !tr_dtype_in(map->compute, TR_COMPLEX))
         TR_TRY(tr_cuda_detour(call, &t[0], map->compute, 0));
     return evaluate(call, *map, t);

@@ -29,11 +29,12 @@ test: configure
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc)
 	$(PYTHON) -m pytest -q
 
-# With ARGS, only the headline cases.
+# With ARGS or on a card, only the headline cases: the others' peers run on the CPU.
+ONLY_HEADLINE = $(ARGS)$(filter cuda,$(TOPROPE_DEVICE))
 bench: benchmarks
 	$(PYTHON) -m bench $(ARGS)
-	$(if $(ARGS),,$(PYTHON) -m bench.interfaces)
-	$(if $(ARGS),,$(PYTHON) -m bench.wide)
+	$(if $(ONLY_HEADLINE),,$(PYTHON) -m bench.interfaces)
+	$(if $(ONLY_HEADLINE),,$(PYTHON) -m bench.wide)
 
 bench-wide: benchmarks
 	$(PYTHON) -m bench.wide $(ARGS)

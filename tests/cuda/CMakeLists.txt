@@ -37,14 +37,18 @@ endfunction()
 add_stand_in_test(runtime cuda_runtime)
 add_stand_in_test(cases cli test ${cases} --device cuda)
 add_stand_in_test(fuzz cli fuzz --cases 20000 --timeout 300 --device cuda)
+add_stand_in_test(cut_as_on_h100
+  cli test ${CMAKE_CURRENT_SOURCE_DIR}/cases --timeout 300 --device cuda)
+set_property(TEST cuda/stand_in/cut_as_on_h100 APPEND PROPERTY ENVIRONMENT STAND_IN_PROCESSORS=132)
 add_stand_in_test(demo example_demo)
 add_stand_in_test(graph example_graph)
 add_stand_in_test(ge_session example_ge_session)
 
-# These are skipped where there is no card. `make test-cuda` runs them and more.
+# These are skipped where there is no card. `make test-cuda` runs them and more. Their workers
+# take turns on the card, so each small case may wait for several time slices.
 function(add_card_test name)
   add_cuda_test(card/${name} ${CMAKE_CURRENT_SOURCE_DIR}/on_card.sh ${toprope} ${ARGN})
-  set_tests_properties(cuda/card/${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(cuda/card/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 3600)
 endfunction()
 
 add_card_test(runtime $<TARGET_FILE:cuda_runtime>)

@@ -12,8 +12,12 @@
 namespace stand_in
 {
 
-// Few, so that small tensors overflow a grid and long lines are split.
-constexpr int PROCESSORS = 2;
+// Usually few, so that small tensors overflow a grid. With more, work is cut into more parts.
+static int processors()
+{
+    const char *setting = getenv("STAND_IN_PROCESSORS");
+    return setting ? std::stoi(setting) : 2;
+}
 
 static thread_local int selected;
 
@@ -57,7 +61,7 @@ cudaError_t cudaSetDevice(int device)
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int /*device*/)
 {
-    *value = attr == cudaDevAttrComputeCapabilityMajor ? 9 : stand_in::PROCESSORS;
+    *value = attr == cudaDevAttrComputeCapabilityMajor ? 9 : stand_in::processors();
     return cudaSuccess;
 }
 

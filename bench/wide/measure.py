@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from bench.measure import SAMPLE_SIZE, sample_of, values_agree
 from tools.binding.arrays import Array, epsilon
 
@@ -76,7 +78,9 @@ def drawn_alike(ours: Output, theirs: Output) -> bool:
 
 def computed_alike(ours: Output, theirs: Output) -> bool:
     coarser = max(ours.sample.dtype, theirs.sample.dtype, key=epsilon)
-    return not ours.size or values_agree(ours.sample, theirs.sample, coarser)
+    with np.errstate(over="ignore"):
+        expected = theirs.sample.astype(coarser) if epsilon(coarser) else theirs.sample
+    return not ours.size or values_agree(ours.sample, expected, coarser)
 
 
 def disagreement(case: Case, ours: Measure, theirs: Measure) -> str | None:

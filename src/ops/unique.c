@@ -177,6 +177,16 @@ tr_status tr_plan_unique_consecutive(tr_plan *p, const tr_view *self, int64_t di
     return collapse_runs(p, &entries, axis, NULL, out);
 }
 
+// NaNs come last, and tie, so that what follows them decides the order.
+static tr_status ignore_changes_after_nans(tr_plan *p, const tr_view *changes,
+                                           const tr_view *earlier)
+{
+    tr_view is_number;
+    TR_TRY(tr_temporary_like(p, *changes, TR_BOOL, &is_number));
+    TR_TRY(tr_map(p, TR_FN_eq, earlier->dtype, &is_number, TR_INPUTS(earlier, earlier)));
+    return tr_map(p, TR_FN_mul, TR_I64, changes, TR_INPUTS(changes, &is_number));
+}
+
 // Replaces each row of keys with the ranks of its values; equal values share one.
 static tr_status rank_rows(tr_plan *p, tr_view *keys)
 {
@@ -190,6 +200,8 @@ static tr_status rank_rows(tr_plan *p, tr_view *keys)
     tr_view later = tr_slice(&sorted, 1, 1, length - 1, 1);
     tr_view earlier = tr_slice(&sorted, 1, 0, length - 1, 1);
     TR_TRY(tr_map(p, TR_FN_ne, keys->dtype, &changes, TR_INPUTS(&later, &earlier)));
+    if (tr_dtype_in(keys->dtype, TR_FLOATS))
+        TR_TRY(ignore_changes_after_nans(p, &changes, &earlier));
     tr_view totals;
     TR_TRY(tr_temporary_like(p, ranks, TR_I64, &totals));
     TR_TRY(tr_scan(p, &totals, &ranks, (tr_scan_params){.axis = 1}));

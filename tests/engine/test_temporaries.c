@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-// Well above the scratch that a kernel takes for each thread, whatever the size.
-enum { BYTES = 8 << 20, ELEMENTS = BYTES / sizeof(float) };
+// A quarter of it is above the scratch that a kernel takes on two threads, whatever the size.
+enum { BYTES = 10 << 20, ELEMENTS = BYTES / sizeof(float) };
 
 static void *run(void *c)
 {

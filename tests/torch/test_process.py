@@ -12,7 +12,7 @@ START = "import torch, torch_npu; x = torch.ones(512, 512).npu()\n"
 
 
 def run(script):
-    command = [sys.executable, "-c", START + script]
+    command = [sys.executable, "-Wignore::SyntaxWarning", "-c", START + script]
     return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
 
 

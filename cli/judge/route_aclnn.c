@@ -85,6 +85,9 @@ static void launch(const tr_call *call, uint64_t workspace_bytes, aclOpExecutor 
         tr_acl.aclrtFree(workspace);
 }
 
+// operator delete[], if the program has a C++ library. Shapes then come from its operator new[].
+extern void cxx_delete_array(void *array) __asm__("_ZdaPv") __attribute__((weak));
+
 static void read_shapes(const tr_call *call, const tr_value *value)
 {
     const tr_scene *scene = call->scene;
@@ -99,7 +102,7 @@ static void read_shapes(const tr_call *call, const tr_value *value)
             continue;
         shape[i].rank = (int)tr_min64((int64_t)rank, TR_MAX_RANK);
         memcpy(shape[i].shape, extent, (size_t)shape[i].rank * sizeof *extent);
-        free(extent);
+        (cxx_delete_array ? cxx_delete_array : free)(extent);
     }
 }
 

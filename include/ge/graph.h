@@ -210,8 +210,13 @@ class Builder
         attrs.reserve(node.attrs.size());
         for (const auto &named : node.attrs) {
             const Attribute &a = named.second;
-            attrs.push_back({named.first.c_str(), a.kind, a.integer, a.real, a.text.c_str(),
-                             a.ints.data(), a.ints.size()});
+            attrs.push_back({named.first.c_str(),
+                             a.kind,
+                             a.integer,
+                             a.real,
+                             a.text.c_str(),
+                             {a.ints.data()},
+                             a.ints.size()});
         }
         return Ok(toprope_graph_add_node(graph_, node.name.c_str(), node.type.c_str(), names.data(),
                                          static_cast<int>(names.size()), attrs.data(),

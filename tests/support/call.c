@@ -2,6 +2,7 @@
 
 #include "runtime/executor.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void fill_input(const call *c, const tensor *t, const tr_param *param, rng *r, values kind)
@@ -68,6 +69,25 @@ aclError call_run(const call *c)
     TR_TRY(tr_prepare(c->op, c->value, &workspace, &executor));
     TR_TRY(tr_execute(NULL, 0, executor, NULL, c->op));
     return aclrtSynchronizeStream(NULL);
+}
+
+char *call_saved_output(const call *c)
+{
+    size_t bytes = storage_bytes(&c->out->view);
+    char *copy = malloc(bytes);
+    assert_non_null(copy);
+    return memcpy(copy, c->out->data, bytes);
+}
+
+void call_run_from(const call *c, const char *initial)
+{
+    memcpy(c->out->data, initial, storage_bytes(&c->out->view));
+    assert_ok(call_run(c));
+}
+
+bool call_has_bits(const call *c, const char *expected)
+{
+    return memcmp(c->out->data, expected, storage_bytes(&c->out->view)) == 0;
 }
 
 void call_close(const call *c)

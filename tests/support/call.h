@@ -5,6 +5,7 @@
 #include "support/tensor.h"
 
 enum { MAX_CALL_TENSORS = 12 };
+enum { TILED_BYTES = 320000 }; // operands of this size are split into tiles and among threads
 
 // Arguments are taken in the order of the signature. A dtype is the output's, a scalar is 2, a real
 // is 0.5, and a tensor named "index" gets indices into axis integer[0] of the first tensor.
@@ -32,6 +33,11 @@ typedef struct {
 void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values kind);
 // Runs both phases on the default stream and waits.
 aclError call_run(const call *c);
+// A copy of the output's storage, gaps included, for the caller to free.
+char *call_saved_output(const call *c);
+// Runs from a saved output, which in-place operators read.
+void call_run_from(const call *c, const char *initial);
+bool call_has_bits(const call *c, const char *expected);
 void call_close(const call *c);
 // Describes the call, for a failure's message.
 void call_print(const call *c);

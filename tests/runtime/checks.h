@@ -17,6 +17,14 @@
 
 enum { BAD_PARAM = ACL_ERROR_INVALID_PARAM, BAD_HANDLE = ACL_ERROR_RT_INVALID_HANDLE };
 
+extern void cxx_delete_array(void *array) __asm__("_ZdaPv") __attribute__((weak));
+
+// The array getters' results go to delete[], which is free() in a program that has no C++.
+static inline void release_axes(int64_t *axes)
+{
+    (cxx_delete_array ? cxx_delete_array : free)(axes);
+}
+
 static inline void assert_contains(const char *text, const char *part)
 {
     if (!strstr(text, part))

@@ -1,8 +1,5 @@
 #include "runtime/checks.h"
 
-// The array getters' results go to delete[], which is free() in a program that has no C++.
-extern void cxx_delete_array(void *array) __asm__("_ZdaPv") __attribute__((weak));
-
 typedef aclnnStatus axes_getter(const aclTensor *, int64_t **, uint64_t *);
 
 static void assert_axes(axes_getter *get, const aclTensor *t, const int64_t *want, uint64_t count)
@@ -12,7 +9,7 @@ static void assert_axes(axes_getter *get, const aclTensor *t, const int64_t *wan
     assert_ok(get(t, &axes, &got));
     assert_int_equal(got, count);
     assert_memory_equal(axes, want, count * sizeof *axes);
-    (cxx_delete_array ? cxx_delete_array : free)(axes);
+    release_axes(axes);
 }
 
 static aclTensor *bare_tensor(void)

@@ -71,7 +71,7 @@ static void every_format_is_nd(void)
     assert_int_equal(format, ACL_FORMAT_ND);
     assert_int_equal(rank, 2);
     assert_memory_equal(shape, ((int64_t[]){3, 5}), 2 * sizeof *shape);
-    free(shape);
+    release_axes(shape);
     assert_ok(aclDestroyTensor(weight));
 }
 

@@ -72,8 +72,11 @@ static double inverse_erf(double x)
     if (!(fabs(x) < 1))
         return fabs(x) == 1 ? x * INFINITY : NAN;
     double y = 0;
-    for (double step = 1; step > 1e-9 * y; y += step)
+    double step;
+    do {
         step = (fabs(x) - erf(y)) * exp(y * y) / M_2_SQRTPI;
+        y += step;
+    } while (step > 1e-9 * y);
     return copysign(y, x);
 }
 

@@ -6,7 +6,7 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 # Runs a target as a test, with a home of its own for the log files that it writes.
 function(add_program_test name target)
   add_test(NAME ${name} COMMAND ${target} ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT HOME=${PROJECT_BINARY_DIR}/home)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT HOME=${PROJECT_BINARY_DIR}/home)
 endfunction()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/home)
 

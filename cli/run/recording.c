@@ -2,10 +2,10 @@
 
 #include "case/memory.h"
 #include "core/diag.h"
+#include "run/keys.h"
 
 #include <csv.h>
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,17 +28,11 @@ char *tr_recording_folder(const char *path)
     return folder;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return (a > b) - (a < b);
-}
-
 void tr_take_case(FILE *file, uint64_t key, const char *text, size_t bytes)
 {
     static void *written;
-    if (tfind((void *)key, &written, compare_keys))
+    if (!tr_add_key(&written, key))
         return;
-    tsearch((void *)key, &written, compare_keys);
     if (strlen(text) + 1 >= bytes) {
         fprintf(file, "# a call of %s was too long to record\n", text);
         left_out++;

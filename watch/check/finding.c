@@ -1,19 +1,15 @@
 #include "check/finding.h"
 
-#include <search.h>
+#include "run/keys.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_keys(const void *a, const void *b)
-{
-    return (a > b) - (a < b);
-}
-
 static bool is_new(uint64_t key)
 {
     static void *sent;
-    return !tfind((void *)key, &sent, compare_keys) && tsearch((void *)key, &sent, compare_keys);
+    return tr_add_key(&sent, key);
 }
 
 static void print_related(tr_buffer *to, const char *relation, const tr_site *site)

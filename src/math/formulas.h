@@ -36,4 +36,5 @@
 #include "math/losses.h"
 #include "math/maths.h"
 #include "math/predicates.h"
+#include "math/quantisation.h"
 #include "math/whole_numbers.h"

@@ -182,6 +182,12 @@
     X(soft_margin, 2, 0, FLOAT, RARE_HEAVY)                \
     X(soft_margin_backward, 3, 0, FLOAT, RARE_HEAVY)
 
+// In quantisation.h.
+#define TR_QUANTISATION_FUNCTIONS(X) \
+    X(dequantise, 2, 2, FLOAT, RARE) \
+    X(has_level, 1, 4, FLOAT, RARE)  \
+    X(fake_quantise, 1, 4, FLOAT, RARE)
+
 #define TR_FURTHER_FUNCTIONS(X)  \
     TR_ARITHMETIC_FUNCTIONS(X)   \
     TR_PREDICATE_FUNCTIONS(X)    \
@@ -189,7 +195,8 @@
     TR_MATHS_FUNCTIONS(X)        \
     TR_ACTIVATION_FUNCTIONS(X)   \
     TR_GRADIENT_FUNCTIONS(X)     \
-    TR_LOSS_FUNCTIONS(X)
+    TR_LOSS_FUNCTIONS(X)         \
+    TR_QUANTISATION_FUNCTIONS(X)
 #define TR_FUNCTIONS(X) TR_BASIC_FUNCTIONS(X) TR_FURTHER_FUNCTIONS(X)
 
 enum {

@@ -64,6 +64,11 @@ KINDS = {
     "string": Kind("STRING", "const char *", "string", "const char *", "string"),
 }
 
+KEYS = {
+    *("doc", "args", "plan", "header", "sample"),
+    *("channels_first", "declares", "in_place", "foreach", "const_outputs"),
+}
+
 PARAM = re.compile(
     r"(?P<kind>\w+) (?:(?P<least>-?\d+)\.\.(?P<most>-?\d+)? |(?P<dtypes>[\w|]+) )?"
     r"(?P<name>\w+)(?P<mark>[?!])?(?: = (?P<fallback>\S+))?"
@@ -133,6 +138,8 @@ def parse_headers(row: configparser.SectionProxy) -> list[str]:
 
 
 def parse_row(family: str, row: configparser.SectionProxy) -> Operator:
+    if unknown := row.keys() - KEYS:
+        raise ValueError(f"there is no key {min(unknown)}")
     const_outputs = row.getboolean("const_outputs", False)
     # A comma inside brackets belongs to a default such as [1,1].
     params = re.split(r",(?![^\[]*\])", row["args"])
@@ -143,7 +150,7 @@ def parse_row(family: str, row: configparser.SectionProxy) -> Operator:
         params=[parse_param(text, const_outputs) for text in params],
         plan=[" ".join(call.split()) for call in row["plan"].split(";")],
         headers=parse_headers(row),
-        sample=row["sample"],
+        sample=row.get("sample", "broadcast"),
         channels_first=row.getboolean("channels_first", False),
         foreach=row.getboolean("foreach", False),
         declares=row.get("declares", ""),
@@ -170,8 +177,10 @@ def parse_rows(path: Path, row: configparser.SectionProxy) -> list[Operator]:
         op = parse_row(path.stem, row)
         in_place = row.get("in_place", "no")
         return [op] if in_place == "no" else [op, in_place_twin(op, in_place)]
-    except (KeyError, ValueError) as error:
-        raise SystemExit(f"{path}: [{row.name}]: {error!r}") from error
+    except KeyError as error:
+        raise SystemExit(f"{path}: [{row.name}]: {error} is missing or unknown") from error
+    except ValueError as error:
+        raise SystemExit(f"{path}: [{row.name}]: {error}") from error
 
 
 def read_table(folder: Path) -> list[Operator]:

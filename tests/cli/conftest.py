@@ -2,19 +2,17 @@ import csv
 import json
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ.get("TOPROPE_BUILD", ROOT / "build")).resolve()
+from tools.binding.sdk import BUILD, ROOT, SDK
 
 
 class Toprope:
     """Runs the command in a scratch folder."""
 
-    program = BUILD / "sdk/bin/toprope"
-    sdk = BUILD / "sdk"
+    program = SDK / "bin/toprope"
+    sdk = SDK
     faulty = BUILD / "tests/faulty/sdk"
     cases = ROOT / "tests/cases"
 

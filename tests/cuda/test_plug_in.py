@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tests.sdk.tools import BUILD, ROOT, SDK, attempt, run
+from tests.sdk.tools import attempt, run
+from tools.binding.sdk import BUILD, ROOT, SDK
 
 TOPROPE = SDK / "bin/toprope"
 PLUG_IN = SDK / "lib64/libtoprope_cuda.so"

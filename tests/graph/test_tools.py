@@ -2,7 +2,8 @@
 
 import json
 
-from tests.sdk.tools import BUILD, ROOT, SDK, attempt, run
+from tests.sdk.tools import attempt, run
+from tools.binding.sdk import BUILD, ROOT, SDK
 
 EXPLAIN = [SDK / "bin/toprope", "explain"]
 

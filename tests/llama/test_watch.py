@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.sdk.tools import SDK
+from tools.binding.sdk import SDK
 from tools.llama import FORMATS
 from tools.llama.model import gguf_file
 

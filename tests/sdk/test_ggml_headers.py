@@ -1,6 +1,6 @@
 """The SDK has every header that ggml's CANN back end includes, under the name that ggml uses."""
 
-from tests.sdk.tools import SDK
+from tools.binding.sdk import SDK
 
 HEADERS = """
 abs add add_rms_norm addcdiv arange argmax argsort avgpool2d batch_matmul cast cat clamp

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.sdk.tools import SDK, run
+from tests.sdk.tools import run
+from tools.binding.sdk import SDK
 
 INCLUDE = SDK / "include"
 STRICT = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from tests.sdk.tools import BUILD, LIBRARIES, ROOT, attempt, run
+from tests.sdk.tools import LIBRARIES, attempt, run
+from tools.binding.sdk import BUILD, ROOT
 
 CLIENT = ROOT / "tests/sdk/client"
 SQUARES = "1 4 9 on Ascend910B3\n"

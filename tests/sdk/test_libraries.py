@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.sdk.tools import BUILD, LIBRARIES, ROOT, SDK, run
+from tests.sdk.tools import LIBRARIES, run
+from tools.binding.sdk import BUILD, ROOT, SDK
 
 
 def path_of(library):

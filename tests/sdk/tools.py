@@ -1,12 +1,10 @@
-"""Where the build is, and how the SDK's tests run commands."""
+"""How the SDK's tests run commands."""
 
 import os
 import subprocess
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("TOPROPE_BUILD", ROOT / "build"))
-SDK = BUILD / "sdk"
+from tools.binding.sdk import BUILD
+
 LIBRARIES = ["ascendcl", "nnopbase", "opapi", "acl_op_compiler"]
 
 

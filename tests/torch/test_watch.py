@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from tests.sdk.tools import ROOT, SDK
+from tools.binding.sdk import ROOT, SDK
 
 MODELS = """
 import torch, torch_npu

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sdk.tools import BUILD, ROOT
+from tools.binding.sdk import BUILD, ROOT
 
 SOURCES = sorted((Path(__file__).parent / "programs").glob("*.c"))
 CLEAN = "toprope: 0 errors, 0 warnings, 0 suppressed\n"

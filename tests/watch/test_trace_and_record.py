@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tests.sdk.tools import BUILD
+from tools.binding.sdk import BUILD
 
 TWO_STREAMS = [BUILD / "tests/watch/two_streams", "fixed"]
 CHECKED = pytest.mark.parametrize("check", [[], ["--check"]], ids=["alone", "checked"])

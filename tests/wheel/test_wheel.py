@@ -7,7 +7,8 @@ import venv
 
 import pytest
 
-from tests.sdk.tools import LIBRARIES, ROOT, attempt, run
+from tests.sdk.tools import LIBRARIES, attempt, run
+from tools.binding.sdk import ROOT
 
 
 @pytest.fixture(scope="module")

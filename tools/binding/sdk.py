@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tools.generate.table import Operator, Param
 
-BUILD = Path(os.environ.get("TOPROPE_BUILD", Path(__file__).resolve().parents[2] / "build"))
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TOPROPE_BUILD", ROOT / "build")).resolve()
 SDK = BUILD / "sdk"
 
 

@@ -1,4 +1,4 @@
-// Subcommands. Each is a file that registers itself with TR_COMMAND.
+// What subcommands share. Each is a file that registers itself with TR_COMMAND.
 #pragma once
 
 #include "core/diag.h"
@@ -17,6 +17,9 @@ typedef struct tr_command {
 } tr_command;
 
 void tr_register_command(tr_command *command);
+// Runs it, or prints its usage if that is asked for. Returns the exit code.
+int tr_run_command(const tr_command *command, int argc, char **argv);
+bool tr_is_help(const char *argument);
 
 #define TR_COMMAND(word, summary, usage, function)                           \
     __attribute__((constructor)) static void register_##word(void)           \

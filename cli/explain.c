@@ -2,12 +2,11 @@
 #include "command.h"
 
 #include "backend/cpu/pool.h"
-#include "case/case.h"
+#include "case/json.h"
 #include "plan/kinds.h"
 #include "plan/steps/map.h"
 #include "plan/summary.h"
 
-#include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -83,22 +82,6 @@ static void print_plan(tr_case *c, const tr_plan *p, int cores)
         printf("intermediates: %" PRId64 " bytes\n", temporary_bytes(p));
 }
 
-// As raw text, since cJSON's own numbers are doubles.
-static void add_integer(cJSON *object, const char *key, int64_t value)
-{
-    char text[sizeof "-9223372036854775808"];
-    snprintf(text, sizeof text, "%" PRId64, value);
-    cJSON_AddRawToObject(object, key, text);
-}
-
-static void add_extents(cJSON *object, const char *key, const int64_t *extent, int rank)
-{
-    tr_buffer text = {0};
-    tr_print_integers(&text, extent, rank);
-    cJSON_AddRawToObject(object, key, text.text);
-    tr_buffer_release(&text);
-}
-
 static cJSON *step_json(const tr_step *step, int cores)
 {
     toprope_step s = tr_summarise(step, cores);
@@ -107,13 +90,13 @@ static cJSON *step_json(const tr_step *step, int cores)
     if (function_of(step))
         cJSON_AddStringToObject(json, "function", function_of(step));
     cJSON_AddStringToObject(json, "kernel", s.kernel);
-    add_extents(json, "merged_axes", s.loops, s.rank);
-    add_integer(json, "unit", s.unit);
-    add_integer(json, "blocks", s.blocks);
-    add_integer(json, "threads", s.threads);
-    add_extents(json, "full", s.full, s.rank);
-    add_extents(json, "tail", s.tail, s.rank);
-    add_integer(json, "scratch_bytes", s.scratch_bytes);
+    tr_add_json_integers(json, "merged_axes", s.loops, s.rank);
+    tr_add_json_integer(json, "unit", s.unit);
+    tr_add_json_integer(json, "blocks", s.blocks);
+    tr_add_json_integer(json, "threads", s.threads);
+    tr_add_json_integers(json, "full", s.full, s.rank);
+    tr_add_json_integers(json, "tail", s.tail, s.rank);
+    tr_add_json_integer(json, "scratch_bytes", s.scratch_bytes);
     return json;
 }
 
@@ -125,21 +108,21 @@ static void add_plan(cJSON *json, tr_case *c, const tr_plan *p, int cores)
             const tr_tensor_spec *out = &c->spec[i].tensor[member];
             cJSON *output = cJSON_AddObjectToObject(outputs, tr_tensor_name(c, i, member));
             cJSON_AddStringToObject(output, "dtype", tr_dtype_name(out->dtype));
-            add_extents(output, "shape", out->shape, out->rank);
+            tr_add_json_integers(output, "shape", out->shape, out->rank);
         }
     }
     cJSON *steps = cJSON_AddArrayToObject(json, "steps");
     for (const tr_step *step = p->first; step; step = step->next)
         cJSON_AddItemToArray(steps, step_json(step, cores));
-    add_integer(json, "intermediate_bytes", temporary_bytes(p));
+    tr_add_json_integer(json, "intermediate_bytes", temporary_bytes(p));
 }
 
 static void print_json(tr_case *c, const tr_plan *p, tr_status status, int cores)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "operator", c->op->name);
-    add_integer(json, "cores", cores);
-    add_integer(json, "status", status);
+    tr_add_json_integer(json, "cores", cores);
+    tr_add_json_integer(json, "status", status);
     if (status == TR_OK)
         add_plan(json, c, p, cores);
     else

@@ -155,9 +155,7 @@ static void report_findings(fuzzer *f)
             tr_harness_finding(&f->harness, entry, &found->result, remake, f);
         else
             tr_report_add(&f->harness.report, entry);
-        size_t count;
-        const tr_entry *added = tr_entries(&f->harness.report, &count);
-        tr_print_entry(&added[count - 1]);
+        tr_print_entry(tr_last_entry(&f->harness.report));
         free(place);
     }
 }

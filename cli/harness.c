@@ -15,8 +15,9 @@ enum { MAX_JOBS = 256, DEFAULT_TIMEOUT = 20, EXIT_INTERRUPTED = 128 + SIGINT };
 
 void tr_harness_init(tr_harness *h, const char *command, const char *const *groups)
 {
-    *h = (tr_harness){.settings = {.sdk = tr_own_sdk(), .timeout = DEFAULT_TIMEOUT},
-                      .route = TR_ANY_ROUTE};
+    *h = (tr_harness){
+        .settings = {.sdk = tr_own_sdk(), .own_sdk = tr_own_sdk(), .timeout = DEFAULT_TIMEOUT},
+        .route = TR_ANY_ROUTE};
     tr_report_init(&h->report, command, groups);
 }
 
@@ -35,7 +36,7 @@ static void use_sdk(tr_settings *settings)
     if (!root)
         exit(tr_complain("--sdk %s: %s", optarg, strerror(errno)));
     settings->sdk = optarg;
-    settings->is_foreign = strcmp(root, tr_own_sdk()) != 0;
+    settings->is_foreign = strcmp(root, settings->own_sdk) != 0;
     free(root);
 }
 

@@ -109,9 +109,8 @@ static void print_coverage(const tr_op *op)
 {
     coverage found = {0};
     for (int number = 0; number < SAMPLED_CALLS; number++) {
-        tr_recipe recipe = {.op = op,
-                            .scenario = number % 2 ? TR_DTYPES : TR_NORMAL,
-                            .route = op->header ? TR_ROUTE_ACLNN : TR_ROUTE_DIRECT};
+        tr_recipe recipe = {
+            .op = op, .scenario = number % 2 ? TR_DTYPES : TR_NORMAL, .route = tr_usual_route(op)};
         tr_case c;
         if (tr_draw_case(&c, &recipe, 0, number / 2) == TR_OK)
             add_call(&found, &c);

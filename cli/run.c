@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // The program is looked up after set_env.sh has changed PATH.
@@ -130,11 +131,21 @@ static void listen(const tr_message *message, const char *payload, size_t bytes,
         w->has_trouble = tr_complain("%s", payload);
 }
 
+static int exit_code_of(int ending)
+{
+    if (WIFEXITED(ending))
+        return WEXITSTATUS(ending);
+    tr_complain("the program ended by a signal: %s", strsignal(WTERMSIG(ending)));
+    return 128 + WTERMSIG(ending);
+}
+
 static int run_watched(watch *w, char *const command[])
 {
     if (!prepare(w))
         return TR_EXIT_USAGE;
-    int code = tr_supervise(command, listen, w);
+    int ending = 0;
+    int code = tr_supervise(command, listen, w, &ending) == TR_OK ? exit_code_of(ending)
+                                                                  : tr_complain_of_cause();
     if (w->trace.file)
         tr_end_timeline(w->trace.file);
     if (w->recording.file)

@@ -131,10 +131,8 @@ static void report_case(tester *t, const test_case *test)
     else
         tr_report_add(&t->harness.report, entry);
     free(place);
-    size_t count;
-    const tr_entry *added = tr_entries(&t->harness.report, &count);
     if (t->is_verbose || result->verdict > TR_SKIPPED)
-        tr_print_entry(&added[count - 1]);
+        tr_print_entry(tr_last_entry(&t->harness.report));
 }
 
 static void read_options(tester *t, int argc, char **argv)

@@ -11,6 +11,7 @@ typedef struct {
 } tr_watch_options;
 extern tr_watch_options tr_watched;
 
+void tr_send_to(const char *address); // the socket, before any message
 void tr_send(tr_message message, const void *payload, size_t bytes);
 // Says that the watcher could not write a file.
 void tr_send_trouble(const char *path, int error);

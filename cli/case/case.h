@@ -132,16 +132,28 @@ void tr_case_add_outputs(tr_case *c, int param, tr_dtype dtype);
 const char *tr_tensor_name(tr_case *c, int param, int member);
 // The tensor that owns the storage in which `tensor` lies: itself, unless it shares one.
 const tr_tensor_spec *tr_storage_owner(const tr_case *c, const tr_tensor_spec *tensor);
-// The size of that storage: as stated, or else enough for every view in it. Capped at INT64_MAX.
+
+// Gives parameters that were left out their defaults, null if they are optional, or for outputs a
+// tensor to infer. Fails if one is required, or if arguments do not fit together.
+tr_status tr_case_complete(tr_case *c);
+// layout.c
+
+// The view of a tensor whose rank is known. Of one above TR_MAX_RANK, the last axes.
+tr_view tr_spec_view(const tr_tensor_spec *tensor);
+void tr_spec_strides(const tr_tensor_spec *tensor, int64_t stride[TR_SPEC_RANK]);
+int64_t tr_spec_count(const tr_tensor_spec *tensor); // capped at INT64_MAX; 0 if an extent is < 0
+// The bytes of its storage that a tensor uses. False if they overflow or lie before its start.
+bool tr_spec_span(const tr_tensor_spec *tensor, tr_span *span);
+// The size of an owner's storage: as stated, or else enough for every view in it. Capped at
+// INT64_MAX.
 int64_t tr_storage_bytes(const tr_case *c, const tr_tensor_spec *owner);
 int64_t tr_storage_length(const tr_case *c, const tr_tensor_spec *tensor); // in its elements
 // What a descriptor says of the storage: the tensor's own shape if it is plain, else one length.
 // Returns the rank.
 int tr_storage_shape(const tr_case *c, const tr_tensor_spec *tensor, int64_t shape[TR_SPEC_RANK]);
 
-// Gives parameters that were left out their defaults, null if they are optional, or for outputs a
-// tensor to infer. Fails if one is required, or if arguments do not fit together.
-tr_status tr_case_complete(tr_case *c);
+// plan.c
+
 // Plans a complete case without its data, and gives inferred outputs their dtype and shape. The
 // caller releases the plan, unless the call was refused.
 tr_status tr_case_plan(tr_case *c, tr_plan *p);
@@ -158,13 +170,6 @@ static inline aclTensor *tr_descriptor_of(const tr_op *op, const tr_value *value
     return (aclTensor *)(tr_is_list(op->param[param].kind) ? value[param].list->value[member]
                                                            : value[param].tensor);
 }
-
-// The view of a tensor whose rank is known. Of one above TR_MAX_RANK, the last axes.
-tr_view tr_spec_view(const tr_tensor_spec *tensor);
-void tr_spec_strides(const tr_tensor_spec *tensor, int64_t stride[TR_SPEC_RANK]);
-int64_t tr_spec_count(const tr_tensor_spec *tensor); // capped at INT64_MAX; 0 if an extent is < 0
-// The bytes of its storage that a tensor uses. False if they overflow or lie before its start.
-bool tr_spec_span(const tr_tensor_spec *tensor, tr_span *span);
 
 // parse.c
 
@@ -187,6 +192,7 @@ tr_status tr_check_values(const char *who, const tr_tensor_spec *tensor);
 
 void tr_print_number(tr_buffer *to, tr_dtype dtype, tr_number value);
 void tr_print_integers(tr_buffer *to, const int64_t *value, int64_t count); // "[2,3]"
+void tr_print_choices(tr_buffer *to, const char *const *names); // "one of a, b", up to a NULL
 void tr_print_arguments(tr_buffer *to, const tr_case *c);
 void tr_print_expected(tr_buffer *to, const tr_case *c);
 

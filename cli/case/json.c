@@ -4,14 +4,12 @@
 
 #include <math.h>
 
-// Raw text, because cJSON holds numbers as doubles.
-static cJSON *integers_json(const int64_t *value, int64_t count)
+void tr_add_json_integers(cJSON *object, const char *name, const int64_t *value, int64_t count)
 {
     tr_buffer text = {0};
     tr_print_integers(&text, value, count);
-    cJSON *json = cJSON_CreateRaw(text.text);
+    cJSON_AddRawToObject(object, name, text.text);
     tr_buffer_release(&text);
-    return json;
 }
 
 // What JSON has no number for is a string: "nan", "-inf", "1+2j".
@@ -25,7 +23,7 @@ static cJSON *number_json(tr_dtype dtype, tr_number value)
     return json;
 }
 
-static void add_integer(cJSON *object, const char *name, int64_t value)
+void tr_add_json_integer(cJSON *object, const char *name, int64_t value)
 {
     cJSON_AddItemToObject(object, name, number_json(TR_I64, tr_integer(value)));
 }
@@ -62,10 +60,10 @@ static cJSON *tensor_json(const tr_case *c, const tr_tensor_spec *tensor, tr_par
     tr_spec_strides(tensor, stride);
     cJSON *json = cJSON_CreateObject();
     add_text(json, "dtype", tr_dtype_name(tensor->dtype));
-    cJSON_AddItemToObject(json, "shape", integers_json(tensor->shape, tensor->rank));
-    cJSON_AddItemToObject(json, "strides", integers_json(stride, tensor->rank));
-    add_integer(json, "offset", tensor->offset);
-    add_integer(json, "storage", tr_storage_length(c, tensor));
+    tr_add_json_integers(json, "shape", tensor->shape, tensor->rank);
+    tr_add_json_integers(json, "strides", stride, tensor->rank);
+    tr_add_json_integer(json, "offset", tensor->offset);
+    tr_add_json_integer(json, "storage", tr_storage_length(c, tensor));
     add_text(json, "shares", tensor->shares);
     cJSON_AddItemToObject(json, "data", data_json(tensor, kind));
     return json;
@@ -125,10 +123,10 @@ cJSON *tr_case_json(const tr_case *c)
     tr_print_arguments(&text, c);
     add_text(json, "text", text.text);
     tr_buffer_release(&text);
-    add_integer(json, "seed", (int64_t)c->seed);
-    add_integer(json, "status", c->status);
+    tr_add_json_integer(json, "seed", (int64_t)c->seed);
+    tr_add_json_integer(json, "status", c->status);
     add_text(json, "defect", c->defect);
-    add_integer(json, "threads", c->threads);
+    tr_add_json_integer(json, "threads", c->threads);
     cJSON_AddBoolToObject(json, "extension", c->is_extension);
     cJSON_AddNumberToObject(json, "ulps", c->tolerance.ulps);
     add_text(json, "terms", tr_terms_names[c->tolerance.terms]);

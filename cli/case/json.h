@@ -7,3 +7,7 @@
 
 // For cJSON_Delete. Outputs must have been inferred.
 cJSON *tr_case_json(const tr_case *c);
+
+// Exactly, where cJSON's own numbers are doubles.
+void tr_add_json_integer(cJSON *object, const char *name, int64_t value);
+void tr_add_json_integers(cJSON *object, const char *name, const int64_t *value, int64_t count);

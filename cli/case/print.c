@@ -1,3 +1,4 @@
+// Arguments as text, which parse.c reads back.
 #include "case/case.h"
 
 #include <inttypes.h>
@@ -44,6 +45,12 @@ void tr_print_integers(tr_buffer *to, const int64_t *value, int64_t count)
     for (int64_t i = 0; i < count; i++)
         tr_append(to, "%s%" PRId64, i ? "," : "", value[i]);
     tr_append(to, "]");
+}
+
+void tr_print_choices(tr_buffer *to, const char *const *names)
+{
+    for (int i = 0; names[i]; i++)
+        tr_append(to, "%s%s", i ? ", " : "one of ", names[i]);
 }
 
 static void print_values(tr_buffer *to, tr_dtype dtype, const tr_number *value, int64_t count)

@@ -10,14 +10,17 @@
 
 enum { FORMAT_VERSION = 1 };
 
-static tr_status scan_choice(tr_scanner *s, const char *const *names, const char *allowed,
-                             int *choice)
+static tr_status scan_choice(tr_scanner *s, const char *const *names, int *choice)
 {
     for (*choice = 0; names[*choice]; ++*choice)
         if (tr_accept_word(s, names[*choice]))
             return TR_OK;
     *choice = 0;
-    return tr_expected(s, allowed);
+    tr_buffer allowed = {0};
+    tr_print_choices(&allowed, names);
+    tr_expected(s, allowed.text);
+    tr_buffer_release(&allowed);
+    return TR_INVALID;
 }
 
 static tr_status scan_count(tr_scanner *s, int64_t least, int64_t most, int64_t *value)
@@ -49,11 +52,11 @@ static tr_status scan_setting(tr_scanner *s, tr_column column)
             return tr_fail(TR_INVALID, s->who, "this toprope reads version %d", FORMAT_VERSION);
         return TR_OK;
     case TR_COLUMN_ROUTE:
-        TR_TRY(scan_choice(s, tr_route_names, "aclnn, direct or graph", &choice));
+        TR_TRY(scan_choice(s, tr_route_names, &choice));
         c->route = (tr_route)choice;
         return TR_OK;
     case TR_COLUMN_TERMS:
-        TR_TRY(scan_choice(s, tr_terms_names, "result, operands, absolute or largest", &choice));
+        TR_TRY(scan_choice(s, tr_terms_names, &choice));
         c->tolerance.terms = (tr_terms)choice;
         return TR_OK;
     case TR_COLUMN_STATUS:

@@ -26,7 +26,7 @@ void tr_register_sampler(tr_sampler *sampler)
     samplers = sampler;
 }
 
-tr_status tr_find_sampler(const tr_op *op, const tr_sampler **sampler)
+static tr_status find_sampler(const tr_op *op, const tr_sampler **sampler)
 {
     for (*sampler = samplers; *sampler; *sampler = (*sampler)->next)
         if (strcmp((*sampler)->name, op->sample) == 0)
@@ -39,7 +39,7 @@ tr_status tr_find_sampler(const tr_op *op, const tr_sampler **sampler)
 tr_tolerance tr_tolerance_of(const tr_op *op)
 {
     const tr_sampler *sampler;
-    return tr_find_sampler(op, &sampler) == TR_OK ? sampler->tolerance : (tr_tolerance){0};
+    return find_sampler(op, &sampler) == TR_OK ? sampler->tolerance : (tr_tolerance){0};
 }
 
 static void draw_bools(tr_sample *s, int index)
@@ -210,7 +210,7 @@ static outcome attempt_case(tr_sample *s, int attempt, int64_t combination)
     const tr_sampler *sampler;
     s->c->seed = s->recipe->seed;
     s->c->route = s->recipe->route;
-    if (tr_find_sampler(s->c->op, &sampler) != TR_OK)
+    if (find_sampler(s->c->op, &sampler) != TR_OK)
         return BROKEN;
     tr_draw_dtypes(s, attempt, combination);
     outcome result = draw_call(s, sampler);

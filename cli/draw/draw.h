@@ -30,8 +30,6 @@ typedef struct {
     int64_t choice[TR_TAPE_COUNT][TR_TAPE_LENGTH];
 } tr_recipe;
 
-// Fails if the operator's row names a sampler that does not exist.
-tr_status tr_find_sampler(const tr_op *op, const tr_sampler **sampler);
 // Its sampler's, or the strictest if it has none.
 tr_tolerance tr_tolerance_of(const tr_op *op);
 // How many cases of the dtypes scenario try every combination once. Capped at INT64_MAX.

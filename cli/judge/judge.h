@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *sdk;
-    bool is_foreign;     // it is not this program's own
+    const char *own_sdk; // this program's
+    bool is_foreign;     // the two differ
     const char *device;  // for TOPROPE_DEVICE, or NULL
     const char *against; // the device that gives expected values in place of the reference, or NULL
     bool is_binary;

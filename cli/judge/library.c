@@ -20,7 +20,6 @@ enum {
     FLOAT_ATTRIBUTES = 1 << 9,
     SHAPES = 1 << 10,
 };
-enum { REPEATED_INIT = 100002 };
 
 tr_library tr_acl;
 static const char *root;
@@ -106,7 +105,7 @@ tr_status tr_open_library(const char *sdk, const char *device)
         setenv("TOPROPE_DEVICE", device, 1);
     TR_TRY(find_needed(ANY_CALL));
     aclError status = tr_acl.aclInit(NULL);
-    if (status == ACL_SUCCESS || status == REPEATED_INIT)
+    if (status == ACL_SUCCESS || status == ACL_ERROR_REPEAT_INITIALIZE)
         status = tr_acl.aclrtSetDevice(0);
     if (status == ACL_SUCCESS)
         return TR_OK;

@@ -3,7 +3,6 @@
 // That device is always toprope's: another toolkit would only be compared with itself.
 #include "judge/batch.h"
 
-#include "command.h"
 #include "judge/execute.h"
 
 #include <errno.h>
@@ -51,7 +50,7 @@ static _Noreturn void serve(const tr_settings *settings, const tr_batch *batch)
 {
     tr_publish_stage(NULL);
     tr_result result = {0};
-    if (tr_open_library(tr_own_sdk(), settings->against) != TR_OK)
+    if (tr_open_library(settings->own_sdk, settings->against) != TR_OK)
         tr_conclude(&result, TR_UNUSABLE, "", "%s", tr_last_cause());
     transmit(&result, sizeof result);
     while (result.verdict != TR_UNUSABLE && receive(&result, sizeof result)) {

@@ -51,6 +51,13 @@ static inline const tr_entry *tr_entries(const tr_report *report, size_t *count)
     return (const tr_entry *)report->entries.text;
 }
 
+static inline const tr_entry *tr_last_entry(const tr_report *report)
+{
+    size_t count;
+    const tr_entry *first = tr_entries(report, &count);
+    return first + count - 1;
+}
+
 static inline int64_t tr_cases_in(const tr_tally *tally)
 {
     return tally->passed + tally->failed + tally->skipped + tally->bad;

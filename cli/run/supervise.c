@@ -1,7 +1,7 @@
 #include "run/supervise.h"
 
 #include "case/memory.h"
-#include "command.h"
+#include "core/diag.h"
 #include "runtime/watch.h"
 
 #include <errno.h>
@@ -78,13 +78,10 @@ static int wait_for_program(const post *p, pid_t program)
     }
     while (take_message(p))
         continue;
-    if (WIFEXITED(status))
-        return WEXITSTATUS(status);
-    tr_complain("the program ended by a signal: %s", strsignal(WTERMSIG(status)));
-    return 128 + WTERMSIG(status);
+    return status;
 }
 
-static int spawn_and_wait(post *p, char *const command[])
+static tr_status spawn_and_wait(post *p, char *const command[], int *ending)
 {
     sigset_t caught;
     sigset_t usual;
@@ -106,26 +103,29 @@ static int spawn_and_wait(post *p, char *const command[])
                     : posix_spawn(&program, command[0], NULL, &attributes, command, environ);
     posix_spawnattr_destroy(&attributes);
     signal(SIGPIPE, SIG_IGN); // a closed standard error must not cost the files
-    return error ? tr_complain("cannot start %s: %s", command[0], strerror(error))
-                 : wait_for_program(p, program);
+    if (error)
+        return tr_fail(TR_INVALID, command[0], "cannot start it: %s", strerror(error));
+    *ending = wait_for_program(p, program);
+    return TR_OK;
 }
 
-int tr_supervise(char *const command[], tr_listener *listen, void *context)
+tr_status tr_supervise(char *const command[], tr_listener *listen, void *context, int *ending)
 {
     // Not under TMPDIR, which may be longer than a socket's address can be.
     char folder[] = P_tmpdir "/toprope-XXXXXX";
     if (!mkdtemp(folder))
-        return tr_complain("cannot make a folder in " P_tmpdir ": %s", strerror(errno));
+        return tr_fail(TR_INVALID, P_tmpdir, "cannot make a folder there: %s", strerror(errno));
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
     setenv(TR_WATCH_VARIABLE, address.sun_path, 1);
     post p = {socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), -1, listen, context};
-    int code = p.channel >= 0 && bind(p.channel, (struct sockaddr *)&address, sizeof address) == 0
-                   ? spawn_and_wait(&p, command)
-                   : tr_complain("cannot listen at %s: %s", address.sun_path, strerror(errno));
+    tr_status status =
+        p.channel >= 0 && bind(p.channel, (struct sockaddr *)&address, sizeof address) == 0
+            ? spawn_and_wait(&p, command, ending)
+            : tr_fail(TR_INVALID, address.sun_path, "cannot listen there: %s", strerror(errno));
     unlink(address.sun_path);
     take_unsent(&p, folder);
     rmdir(folder);
     close(p.channel);
-    return code;
+    return status;
 }

@@ -7,5 +7,5 @@
 typedef void tr_listener(const tr_message *message, const char *payload, size_t bytes,
                          void *context);
 
-// Returns once the program has ended, with its exit code, or 128 plus the signal that killed it.
-int tr_supervise(char *const command[], tr_listener *listen, void *context);
+// Returns once the program has ended. `ending` gets its status, as from waitpid.
+tr_status tr_supervise(char *const command[], tr_listener *listen, void *context, int *ending);

@@ -10,7 +10,7 @@
 
 #define CUDA_LIBRARY "libtoprope_cuda.so"
 
-enum { CPU, REFERENCE, CUDA, BACKENDS };
+enum { BACKENDS = 3 };
 static const char *const names[BACKENDS] = {"cpu", "reference", "cuda"};
 
 TR_FORK_SAFE_MUTEX(open_mutex, TR_LOCK_BACKEND)

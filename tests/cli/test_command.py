@@ -89,6 +89,10 @@ def test_call_prints_what_a_case_file_can_expect(toprope, arguments, printed):
     toprope("test", toprope.write_cases(["", arguments[0], " ".join(arguments[1:]), text]))
 
 
+def test_arguments_keep_their_order_around_a_double_dash(toprope):
+    assert toprope("call", "aclnnSub", "[5]", "--", "[2]").stdout == "out=i64[1]:[3]\n"
+
+
 def test_call_reports_a_refusal_and_bad_data(toprope):
     assert "broadcast" in toprope("call", "aclnnAdd", "[1,2]", "[1,2,3]", code=1).stderr
     assert "507035" in toprope("call", "aclnnIndexSelect", "[1,2]", "0", "[2]", code=1).stderr

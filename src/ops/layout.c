@@ -3,6 +3,7 @@
 #include "ops/arrange.h"
 #include "ops/axes.h"
 #include "plan/steps/map.h"
+#include "plan/steps/pad.h"
 
 #include <inttypes.h>
 
@@ -206,21 +207,16 @@ static int64_t add_shift(int64_t total, int64_t shift, int64_t extent)
     return forward < extent - total ? total + forward : forward - (extent - total);
 }
 
-// Each shifted axis from `axis` on cuts the copy in two.
 static tr_status roll_axes(tr_plan *p, const tr_view *out, const tr_view *self,
-                           const int64_t *shift, int axis)
+                           const int64_t *shift)
 {
-    while (axis < self->rank && shift[axis] == 0)
-        axis++;
-    if (axis == self->rank)
-        return tr_assign(p, out, self);
-    int64_t length[] = {shift[axis], self->shape[axis] - shift[axis]};
-    for (int k = 0; k < 2; k++) {
-        tr_view to = tr_slice(out, axis, k ? length[0] : 0, length[k], 1);
-        tr_view from = tr_slice(self, axis, k ? 0 : length[1], length[k], 1);
-        TR_TRY(roll_axes(p, &to, &from, shift, axis + 1));
+    tr_pad_params wrap = {.mode = TR_PAD_WRAP};
+    bool moves = false;
+    for (int axis = 0; axis < self->rank; axis++) {
+        wrap.origin[axis] = -shift[axis];
+        moves |= shift[axis] != 0;
     }
-    return TR_OK;
+    return moves ? tr_pad(p, out, self, &wrap) : tr_assign(p, out, self);
 }
 
 static tr_status roll_flattened(tr_plan *p, const tr_view *out, const tr_view *self, int64_t shift)
@@ -235,7 +231,7 @@ static tr_status roll_flattened(tr_plan *p, const tr_view *out, const tr_view *s
     tr_view to;
     tr_merge_in_place(&rolled, 0, rolled.rank, &to);
     int64_t forward[TR_MAX_RANK] = {add_shift(0, shift, tr_count(self))};
-    TR_TRY(roll_axes(p, &to, &from, forward, 0));
+    TR_TRY(roll_axes(p, &to, &from, forward));
     return tr_is_dense(out) ? TR_OK : tr_assign(p, out, &rolled);
 }
 
@@ -256,5 +252,5 @@ tr_status tr_plan_roll(tr_plan *p, const tr_view *self, tr_ints shifts, tr_ints 
         if (tr_count(self) > 1)
             shift[axis] = add_shift(shift[axis], shifts.value[k], self->shape[axis]);
     }
-    return roll_axes(p, out, self, shift, 0);
+    return roll_axes(p, out, self, shift);
 }

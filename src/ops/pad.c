@@ -33,16 +33,13 @@ static tr_status crop(tr_plan *p, const int64_t pair[2], int axis, tr_view *kept
     return TR_OK;
 }
 
-// Fills the two ends of an axis, and narrows `inner` to the `extent` entries between them.
-static tr_status fill_ends(tr_plan *p, tr_view *inner, int axis, int64_t before, int64_t extent,
-                           tr_number value)
+// `pads` holds a pair for each of the last axes, the last first.
+static tr_pad_params params_of(tr_pad_mode mode, int rank, tr_ints pads)
 {
-    int64_t end = before + extent;
-    tr_view front = tr_slice(inner, axis, 0, before, 1);
-    tr_view back = tr_slice(inner, axis, end, inner->shape[axis] - end, 1);
-    *inner = tr_slice(inner, axis, before, extent, 1);
-    TR_TRY(tr_fill(p, &front, value));
-    return tr_fill(p, &back, value);
+    tr_pad_params params = {.mode = mode};
+    for (int64_t k = 0; 2 * k < pads.count; k++)
+        params.origin[rank - 1 - k] = -pads.value[2 * k];
+    return params;
 }
 
 tr_status tr_plan_constant_pad(tr_plan *p, const tr_view *self, tr_ints pad, const tr_view *value,
@@ -60,56 +57,13 @@ tr_status tr_plan_constant_pad(tr_plan *p, const tr_view *self, tr_ints pad, con
         TR_TRY(pad_extent(p, &pad.value[2L * k], self->rank - 1 - k, &result));
     }
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    tr_view inner = *out;
-    for (int k = pairs - 1; k >= 0; k--) {
-        int axis = self->rank - 1 - k;
-        TR_TRY(fill_ends(p, &inner, axis, tr_max64(pad.value[2L * k], 0), kept.shape[axis],
-                         tr_value_of(p, value)));
-    }
-    return tr_assign(p, &inner, &kept);
-}
-
-// Parts of a padded tensor and of the plain one, of one shape, whose elements stand for each other.
-typedef struct {
-    tr_view padded, plain;
-} box;
-
-typedef enum { MIDDLE, BEFORE, AFTER, STRETCHES } stretch;
-
-// Narrows a box to one stretch of an axis. Places are counted from the plain tensor's first entry.
-static box narrow(box b, const tr_edge_pad *pad, int axis, int64_t origin, stretch which)
-{
-    int64_t width = b.plain.shape[axis];
-    int64_t low = which == BEFORE ? origin : tr_max64(which == AFTER ? width : 0, origin);
-    int64_t high = origin + b.padded.shape[axis];
-    high = which == AFTER ? high : tr_min64(which == BEFORE ? 0 : width, high);
-    int64_t length = high > low ? high - low : 0;
-    int64_t edge = which == AFTER ? width - 1 : 0;
-    b.padded = tr_slice(&b.padded, axis, length ? low - origin : 0, length, 1);
-    if (which == MIDDLE)
-        b.plain = tr_slice(&b.plain, axis, low, length, 1);
-    else if (pad->mode == TR_PAD_REFLECT)
-        b.plain = tr_slice(&b.plain, axis, length ? edge - (low - edge) : 0, length, -1);
-    else
-        b.plain = tr_slice(&b.plain, axis, edge, length, 0);
-    return b;
-}
-
-static int count_boxes(const tr_edge_pad *pad)
-{
-    int count = 1;
-    for (int k = 0; k < pad->axes; k++)
-        count *= STRETCHES;
-    return count;
-}
-
-// The digits of `number` choose a stretch of each axis, so box 0 is the middle of all.
-static box box_at(box b, const tr_edge_pad *pad, int number)
-{
-    for (int k = 0; k < pad->axes; k++, number /= STRETCHES)
-        b = narrow(b, pad, b.plain.rank - 1 - k, -pad->pads.value[2L * k],
-                   (stretch)(number % STRETCHES));
-    return b;
+    if (tr_count(&kept) == 0)
+        return tr_fill(p, out, tr_value_of(p, value));
+    if (tr_same_shape(&kept, out))
+        return tr_assign(p, out, &kept);
+    tr_pad_params params = params_of(TR_PAD_CONSTANT, self->rank, pad);
+    tr_write(out->dtype, params.constant, tr_value_of(p, value));
+    return tr_pad(p, out, self, &params);
 }
 
 static tr_status padded_form(tr_plan *p, const tr_view *self, const tr_edge_pad *pad,
@@ -140,34 +94,48 @@ tr_status tr_plan_edge_pad(tr_plan *p, const tr_view *self, tr_edge_pad pad, tr_
     tr_view result;
     TR_TRY(padded_form(p, self, &pad, &result));
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    for (int number = 0; number < count_boxes(&pad) && tr_count(out) > 0; number++) {
-        box b = box_at((box){*out, *self}, &pad, number);
-        TR_TRY(tr_assign(p, &b.padded, &b.plain));
-    }
-    return TR_OK;
+    const tr_pad_params params = params_of(pad.mode, self->rank, pad.pads);
+    return tr_pad(p, out, self, &params);
 }
 
-// Adds a box of the gradient to the sums. Where an entry is repeated, its copies are added up
+typedef struct {
+    tr_plan *p;
+    const tr_view *grad;
+    tr_view sums;
+} gradient;
+
+// Adds a patch of the gradient to the sums. Where an entry is repeated, its copies are added up
 // first.
-static tr_status add_box(tr_plan *p, box b)
+static tr_status add_patch(const void *context, const tr_patch *patch)
 {
-    if (tr_count(&b.padded) == 0)
-        return TR_OK;
+    const gradient *g = context;
+    const tr_view grad = tr_patch_target(g->grad, patch);
+    tr_view sums = tr_patch_source(&g->sums, patch);
+    if (!patch->is_border)
+        return tr_assign(g->p, &sums, &grad);
     unsigned repeated = 0;
-    for (int axis = 0; axis < b.plain.rank; axis++) {
-        if (b.plain.shape[axis] > 1 && b.plain.stride[axis] == 0) {
+    for (int axis = 0; axis < sums.rank; axis++) {
+        if (sums.shape[axis] > 1 && patch->along[axis].step == 0) {
             repeated |= 1U << axis;
-            b.plain.shape[axis] = 1;
+            sums.shape[axis] = 1;
         }
     }
-    tr_view terms = b.padded;
+    tr_view terms = grad;
     if (repeated) {
-        TR_TRY(tr_temporary_like(p, b.plain, b.plain.dtype, &terms));
-        TR_TRY(tr_reduce(p, &terms, &b.padded,
+        TR_TRY(tr_temporary_like(g->p, sums, sums.dtype, &terms));
+        TR_TRY(tr_reduce(g->p, &terms, &grad,
                          (tr_reduce_params){
                              .reduction = TR_REDUCE_SUM, .axes = repeated, .dtype = terms.dtype}));
     }
-    return tr_map(p, TR_FN_add, terms.dtype, &b.plain, TR_INPUTS(&b.plain, &terms));
+    return tr_map(g->p, TR_FN_add, terms.dtype, &sums, TR_INPUTS(&sums, &terms));
+}
+
+static bool crops(tr_ints pads)
+{
+    for (int64_t i = 0; i < pads.count; i++)
+        if (pads.value[i] < 0)
+            return true;
+    return false;
 }
 
 tr_status tr_plan_edge_pad_backward(tr_plan *p, const tr_view *grad, const tr_view *self,
@@ -182,14 +150,12 @@ tr_status tr_plan_edge_pad_backward(tr_plan *p, const tr_view *grad, const tr_vi
     TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
     if (tr_count(grad) == 0)
         return tr_fill(p, out, tr_integer(0));
-    box all = {*grad, *out};
+    gradient g = {p, grad, *out};
     if (tr_dtype_in(out->dtype, TR_HALVES))
-        TR_TRY(tr_temporary_like(p, *out, TR_F32, &all.plain));
-    box middle = box_at(all, &pad, 0);
-    if (!tr_same_shape(&middle.plain, out))
-        TR_TRY(tr_fill(p, &all.plain, tr_integer(0)));
-    TR_TRY(tr_assign(p, &middle.plain, &middle.padded));
-    for (int number = 1; number < count_boxes(&pad); number++)
-        TR_TRY(add_box(p, box_at(all, &pad, number)));
-    return all.plain.slot == out->slot ? TR_OK : tr_assign(p, out, &all.plain);
+        TR_TRY(tr_temporary_like(p, *out, TR_F32, &g.sums));
+    if (crops(pad.pads))
+        TR_TRY(tr_fill(p, &g.sums, tr_integer(0)));
+    const tr_pad_params params = params_of(pad.mode, self->rank, pad.pads);
+    TR_TRY(tr_visit_patches(&params, self, (int64_t[TR_MAX_RANK]){0}, grad->shape, add_patch, &g));
+    return g.sums.slot == out->slot ? TR_OK : tr_assign(p, out, &g.sums);
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "ops/rules.h"
+#include "plan/steps/pad.h"
 
 tr_status tr_plan_constant_pad(tr_plan *p, const tr_view *self, tr_ints pad, const tr_view *value,
                                tr_view *out);
 
 typedef struct {
-    enum { TR_PAD_REFLECT, TR_PAD_REPLICATE } mode;
-    int axes; // how many of the last are padded: 1 to 3
+    tr_pad_mode mode; // reflect or replicate
+    int axes;         // how many of the last are padded: 1 to 3
     tr_ints pads;
 } tr_edge_pad;
 

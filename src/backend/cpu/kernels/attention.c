@@ -5,8 +5,11 @@
 
 #include <stdlib.h>
 
+struct cursor;
+
 typedef struct {
     const tr_job *job;
+    void (*pass)(struct cursor *c, const tr_block *block, int64_t index); // over each block
     tr_tiling tiling;
     tr_attention_layout layout;
     char *parts; // if the keys are split, each block's sums and totals as they lay in its scratch
@@ -14,7 +17,7 @@ typedef struct {
 } attention_work;
 
 // One thread's place in the work.
-typedef struct {
+typedef struct cursor {
     const attention_work *work;
     const tr_view *view;
     const tr_attention_params *attention;
@@ -278,23 +281,18 @@ static void start_cursor(cursor *c, const attention_work *work, char *scratch)
         (tr_panels){scratch + layout->values, (int64_t)TR_ATTENTION_KEYS * TR_PANEL_ROW_BYTES};
 }
 
-static void attend_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
+static void attend_all_keys(cursor *c, const tr_block *block, int64_t index)
 {
-    const attention_work *work = context;
-    cursor c;
-    start_cursor(&c, work, scratch);
-    tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
-        start_block(&c, &block);
-        if (work->parts) {
-            attend(&c, block.origin[0], block.extent[0], TR_ATTENTION_KEYS);
-            memcpy(work->parts + index * work->part_bytes, c.sums.data, (size_t)work->part_bytes);
-        } else {
-            attend(&c, 0, all_keys(&c), TR_ATTENTION_KEYS);
-            finish_block(&c, &block);
-        }
-    }
+    (void)index;
+    attend(c, 0, all_keys(c), TR_ATTENTION_KEYS);
+    finish_block(c, block);
+}
+
+static void attend_segment(cursor *c, const tr_block *block, int64_t index)
+{
+    const attention_work *work = c->work;
+    attend(c, block->origin[0], block->extent[0], TR_ATTENTION_KEYS);
+    memcpy(work->parts + index * work->part_bytes, c->sums.data, (size_t)work->part_bytes);
 }
 
 static int64_t blocks_per_segment(const tr_tiling *tiling)
@@ -302,37 +300,44 @@ static int64_t blocks_per_segment(const tr_tiling *tiling)
     return tiling->blocks / tr_ceil_div(tiling->nest.shape[0], tiling->tile[0]);
 }
 
-// Runs over the blocks of the first segment of keys.
-static void merge_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
+// For a block of the first segment of keys.
+static void merge_segments(cursor *c, const tr_block *block, int64_t index)
+{
+    const attention_work *work = c->work;
+    const int64_t apart = blocks_per_segment(&work->tiling);
+    for (int64_t other = index; other < work->tiling.blocks; other += apart) {
+        const char *part = work->parts + other * work->part_bytes;
+        const running *totals = (const running *)(part + work->layout.totals - work->layout.sums);
+        for (int64_t row = 0; row < c->queries * c->heads; row++)
+            merge(&c->softmax[row], row_of(&c->sums, row), &totals[row],
+                  (const lane *)(part + row * c->sums.stride), c->width);
+    }
+    finish_block(c, block);
+}
+
+static void visit_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
     const attention_work *work = context;
-    const int64_t apart = blocks_per_segment(&work->tiling);
     cursor c;
     start_cursor(&c, work, scratch);
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
         start_block(&c, &block);
-        for (int64_t other = index; other < work->tiling.blocks; other += apart) {
-            const char *part = work->parts + other * work->part_bytes;
-            const running *totals =
-                (const running *)(part + work->layout.totals - work->layout.sums);
-            for (int64_t row = 0; row < c.queries * c.heads; row++)
-                merge(&c.softmax[row], row_of(&c.sums, row), &totals[row],
-                      (const lane *)(part + row * c.sums.stride), c.width);
-        }
-        finish_block(&c, &block);
+        work->pass(&c, &block, index);
     }
 }
 
-static tr_status run_blocks(const attention_work *work)
+static tr_status run_blocks(attention_work *work)
 {
     const tr_tiling *tiling = &work->tiling;
-    TR_TRY(
-        tr_parallel(tiling->blocks, tiling->threads, (size_t)tiling->scratch, attend_blocks, work));
+    const size_t scratch = (size_t)tiling->scratch;
+    work->pass = work->parts ? attend_segment : attend_all_keys;
+    TR_TRY(tr_parallel(tiling->blocks, tiling->threads, scratch, visit_blocks, work));
     if (!work->parts)
         return TR_OK;
-    return tr_parallel(blocks_per_segment(tiling), 1, (size_t)tiling->scratch, merge_blocks, work);
+    work->pass = merge_segments;
+    return tr_parallel(blocks_per_segment(tiling), 1, scratch, visit_blocks, work);
 }
 
 TR_CPU_STEP(attention)(const tr_job *job)

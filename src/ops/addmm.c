@@ -70,19 +70,26 @@ static tr_status add_product(tr_plan *p, tr_addend add, tr_view self, const tr_v
         return TR_OK;
     if (a->shape[a->rank - 1] == 1 && tr_dtype_in(compute, TR_FLOATS))
         return add_outer_product(p, bias, beta, *a, alpha, b, compute, out);
-    if (bias && !equals(beta, 1))
+    const bool scales_product = !equals(alpha, 1) && a->shape[a->rank - 1] > 0;
+    const bool weighs_both = scales_product && tr_dtype_in(compute, TR_FLOATS);
+    if (bias && !equals(beta, 1) && !weighs_both)
         TR_TRY(scale(p, &self, compute, beta));
-    if (equals(alpha, 1) || a->shape[a->rank - 1] == 0)
+    if (!scales_product)
         return tr_matmul(p, out, a, b, &(tr_matmul_extras){.bias = bias});
 
     tr_view product = *out;
-    tr_view factor;
+    tr_view factor[2];
     product.dtype = compute;
     TR_TRY(tr_temporary(p, &product));
     TR_TRY(tr_matmul(p, &product, a, b, NULL));
-    TR_TRY(tr_scalar(p, compute, alpha, &factor));
-    return bias ? tr_map(p, TR_FN_add_scaled, compute, out, TR_INPUTS(bias, &product, &factor))
-                : tr_map(p, TR_FN_mul, compute, out, TR_INPUTS(&product, &factor));
+    TR_TRY(tr_scalar(p, compute, alpha, &factor[0]));
+    if (!bias)
+        return tr_map(p, TR_FN_mul, compute, out, TR_INPUTS(&product, &factor[0]));
+    if (!weighs_both || equals(beta, 1))
+        return tr_map(p, TR_FN_add_scaled, compute, out, TR_INPUTS(bias, &product, &factor[0]));
+    TR_TRY(tr_scalar(p, compute, beta, &factor[1]));
+    return tr_map(p, TR_FN_weighted_sum, compute, out,
+                  TR_INPUTS(bias, &product, &factor[1], &factor[0]));
 }
 
 static tr_status declare_result(tr_plan *p, const tr_view *self, const tr_view *a, const tr_view *b,

@@ -31,12 +31,12 @@ tr_status tr_matmul(tr_plan *p, const tr_view *out, const tr_view *a, const tr_v
                     const tr_matmul_extras *extras);
 
 // The nest is the leading axes, then m, then n. A block is a tile of one matrix of out, or
-// several whole matrices if they are tiny.
+// several whole matrices if they are small.
 typedef enum {
     TR_MATMUL_PANELS,  // b is packed, converted and scaled, and then serves many rows
     TR_MATMUL_COLUMNS, // b is read where it lies, down its dense columns
     TR_MATMUL_ROWS,    // b is read where it lies, along its dense rows
-    TR_MATMUL_TINY,    // a and b are read where they lie, an element at a time
+    TR_MATMUL_SMALL,   // whole rows of small or narrow matrices pass through dense buffers
 } tr_matmul_variant;
 
 // The register tile. The width is that of the widest instruction set; the others divide it.
@@ -44,6 +44,8 @@ enum { TR_MATMUL_TILE_ROWS = 6, TR_MATMUL_TILE_COLUMNS = 16 };
 
 // Up to this many rows, converting b again for each register tile costs less than packing it.
 enum { TR_MATMUL_FEW_ROWS = 18 };
+// This many columns of f32 fill one vector of the widest instruction set.
+enum { TR_MATMUL_FEW_COLUMNS = 8 };
 
 // The extent of the fewest equal parts of at most `most`, rounded up to a multiple of `unit`.
 static inline int64_t tr_even_part(int64_t extent, int64_t most, int64_t unit)
@@ -55,8 +57,12 @@ static inline int64_t tr_even_part(int64_t extent, int64_t most, int64_t unit)
 // The scratch for each value of a single row that meets quantised columns.
 enum { TR_MATMUL_FIXED_BYTES = 6 };
 
-// How a block runs: K in chunks, and under each chunk the rows in strips. The chunks depend on the
-// shapes alone, and with them the order of the additions.
+// For TR_MATMUL_SMALL: the equal buffers of the scratch, and the part of K that they take at once.
+enum { TR_MATMUL_SMALL_BUFFERS = 5 };
+int64_t tr_matmul_small_chunk(const tr_step *step);
+
+// How a block of another variant runs: K in chunks, and under each chunk the rows in strips. The
+// chunks depend on the shapes alone, and with them the order of the additions.
 typedef struct {
     int64_t chunk; // a multiple of the span; the last chunk also takes a rest of less than a span
     int64_t strip;

@@ -1,6 +1,7 @@
 // The matmul step: cuts each block into chunks and strips, and brings their operands to the loops
 // of product.h.
 #include "backend/cpu/kernels/fixed_row.h"
+#include "backend/cpu/kernels/matmul_small.h"
 #include "backend/cpu/kernels/product.h"
 #include "backend/cpu/kernels/vec_dot.h"
 
@@ -206,70 +207,18 @@ static void multiply_blocks(const void *context, int64_t begin, int64_t end, voi
         multiply_block(&c, &block);
 }
 
-// One element of out in each of `count` matrices, which lie `apart` bytes from each other.
-#define DEFINE_TINY_DOTS(type)                                                               \
-    static void tiny_dots_##type(const tr_matrix of[], const int64_t apart[], int64_t count, \
-                                 int64_t depth)                                              \
-    {                                                                                        \
-        const tr_matrix out = of[TR_MATMUL_OUT], a = of[TR_MATMUL_A], b = of[TR_MATMUL_B];   \
-        for (int64_t i = 0; i < count; i++) {                                                \
-            const char *row = a.data + a.offset + i * apart[TR_MATMUL_A];                    \
-            const char *column = b.data + b.offset + i * apart[TR_MATMUL_B];                 \
-            type sum = 0;                                                                    \
-            for (int64_t k = 0; k < depth; k++) {                                            \
-                type x, w;                                                                   \
-                memcpy(&x, row + k * a.col_stride, sizeof x);                                \
-                memcpy(&w, column + k * b.row_stride, sizeof w);                             \
-                sum += x * w;                                                                \
-            }                                                                                \
-            memcpy(out.data + out.offset + i * apart[TR_MATMUL_OUT], &sum, sizeof sum);      \
-        }                                                                                    \
-    }
-DEFINE_TINY_DOTS(float)
-DEFINE_TINY_DOTS(double)
-
-static void multiply_tiny_block(const matmul_work *work, const tr_block *block)
-{
-    const tr_tiling *tiling = &work->tiling;
-    tr_matrix of[TR_MATMUL_B + 1];
-    int64_t apart[TR_MATMUL_B + 1];
-    for (int i = 0; i <= TR_MATMUL_B; i++) {
-        of[i] = work->of[i];
-        apart[i] = tr_loop_stride(tiling, i, 2);
-    }
-    for (int64_t row = 0; row < tr_block_extent(tiling, block, 1); row++) {
-        for (int64_t col = 0; col < tr_block_extent(tiling, block, 0); col++) {
-            for (int i = 0; i <= TR_MATMUL_B; i++)
-                of[i].offset = block->offset[i] + row * tr_loop_stride(tiling, i, 1) +
-                               col * tr_loop_stride(tiling, i, 0);
-            (work->matmul.compute == TR_F32 ? tiny_dots_float : tiny_dots_double)(
-                of, apart, tr_block_extent(tiling, block, 2), work->depth);
-        }
-    }
-}
-
-static void multiply_tiny_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
-{
-    (void)scratch;
-    const matmul_work *work = context;
-    tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        multiply_tiny_block(work, &block);
-}
-
 TR_CPU_STEP(matmul)(const tr_job *job)
 {
     const tr_view *a = &job->step->operand[TR_MATMUL_A];
     _Alignas(CACHE_LINE) matmul_work work;
+    tr_tile(job->step, tr_pool_threads(), &work.tiling);
+    if (work.tiling.variant == TR_MATMUL_SMALL)
+        return tr_multiply_small(job, &work.tiling);
     work.matmul = *(const tr_matmul_params *)job->step->params;
     work.depth = a->shape[a->rank - 1];
     for (int i = 0; i < TR_MATMUL_VIEWS; i++)
         work.of[i] = tr_operand_matrix(job, i, 0, a->rank - 2, a->rank - 1);
-    tr_tile(job->step, tr_pool_threads(), &work.tiling);
-    bool is_tiny = work.tiling.variant == TR_MATMUL_TINY;
-    if (!is_tiny)
-        tr_matmul_lay_out(job->step, &work.tiling, &work.layout);
+    tr_matmul_lay_out(job->step, &work.tiling, &work.layout);
     return tr_parallel(work.tiling.blocks, work.tiling.threads, (size_t)work.tiling.scratch,
-                       is_tiny ? multiply_tiny_blocks : multiply_blocks, &work);
+                       multiply_blocks, &work);
 }

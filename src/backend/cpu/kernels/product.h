@@ -32,6 +32,18 @@ typedef struct {
     bool accumulates; // adds to the sums, which are otherwise never read
 } tr_product;
 
+// sums = addend + a * b for each of `count` matrices of the compute type. All but a are dense, and
+// have a vector's room after their end.
+typedef struct {
+    char *sums;
+    const char *addend; // or NULL; not the sums
+    const char *a, *b;
+    int64_t a_stride[3]; // bytes between matrices, rows and columns
+    int64_t count, rows, cols, depth;
+    // There is one column, at least a vector deep, and a's rows are dense. b then needs no room.
+    bool is_dots;
+} tr_batch;
+
 // `scales` is NULL unless b is quantised, which needs the compute type f32.
 typedef struct {
     // Takes any b. The caller sets both fields of `to`.
@@ -39,6 +51,8 @@ typedef struct {
                  int64_t cols);
     // For many rows. The panels should fit in the second-level cache.
     void (*by_panels)(const tr_product *product, const tr_panels *b);
+    // For matrices too small or too narrow to fill its tiles.
+    void (*by_batch)(const tr_batch *batch);
 
     // For a few rows, these read b once, where it lies. It has the compute type's size and class,
     // or beside f32 is a 16-bit float or quantised.

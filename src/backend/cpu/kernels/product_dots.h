@@ -47,8 +47,6 @@ TR_INLINE void store_dots(char *row, const column_tile *b, const lane sum[DOT_CO
 #endif
 }
 
-#define PLACE(i) (i)
-
 TR_INLINE void dot_tile(tr_dtype stored, int rows, const tr_product *p, int64_t row,
                         const column_tile *b)
 {

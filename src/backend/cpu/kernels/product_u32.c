@@ -2,6 +2,7 @@
 #define LANE_SCALAR uint32_t
 #define LANE_SIZE 4
 #define TR_LANE_INTEGER
+#include "backend/cpu/kernels/product_small.h"
 #include "backend/cpu/kernels/product_tiles.h"
 
-const tr_product_loops TR_KERNEL(product_loops_u32) = {pack, by_panels, by_rows, NULL};
+const tr_product_loops TR_KERNEL(product_loops_u32) = {pack, by_panels, by_batch, by_rows, NULL};

@@ -9,6 +9,7 @@
 #define ELEMENT_BYTES (VEC_BYTES / LANES)
 #define LANE_IS_F32 tr_dtype_in(LANE_DTYPE, TR_SET(TR_F32))
 #define PANEL_COLUMNS (2 * LANES)
+#define PLACE(i) (i) // for EACH_SCALAR
 
 // Runs `call(stored, ...)` with b's dtype as a constant.
 #define WITH_STORED(dtype, call, ...)          \

@@ -79,7 +79,7 @@ tr_status tr_plan_grid_sample_backward(tr_plan *p, const tr_view *gradient, cons
     if (!out[1])
         return TR_OK;
     TR_TRY(tr_output(p, out[1], grid, TR_OUT_EXACT));
-    if (tr_count(gradient) == 0)
+    if (tr_count(gradient) == 0 || how.mode == TR_GRID_NEAREST)
         return tr_fill(p, out[1], tr_integer(0));
     return add_step(p, how, TR_GRID_SLOPES, (const tr_view *[]){out[1], x, grid, gradient});
 }

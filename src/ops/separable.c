@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { FEWEST_CHANNELS = 8 }; // that are worth keeping side by side
+
 // Whether an axis that keeps its extent is left as it is.
 static bool changes_nothing(const tr_resampling *how)
 {
@@ -16,19 +18,46 @@ static bool changes_nothing(const tr_resampling *how)
     return !heeds_scale || how->scale == 1 || how->aligns_corners;
 }
 
-// Lists the axes that need a step. The last is the dearest, since it is transposed, so it comes
-// when the others are at their shortest.
+// A broadcast axis counts as the furthest apart.
+static int64_t spacing(const tr_view *view, int axis)
+{
+    return view->shape[axis] > 1 && view->stride[axis] ? tr_abs64(view->stride[axis]) : INT64_MAX;
+}
+
+static bool is_innermost(const tr_view *view, int axis)
+{
+    for (int other = 0; other < view->rank; other++)
+        if (spacing(view, other) < spacing(view, axis))
+            return false;
+    return view->shape[axis] > 1;
+}
+
+// A step along such an axis cannot run across dense lines on both sides.
+static bool is_crossed(const tr_view *out, const tr_view *x, int axis)
+{
+    return is_innermost(out, axis) || is_innermost(x, axis);
+}
+
+// The share of its input that a step spares the later ones, over its cost for each element of that.
+static double saving(const tr_view *out, const tr_view *x, int axis)
+{
+    enum { CROSSED_COST = 3 };
+    const double ratio = (double)out->shape[axis] / (double)x->shape[axis];
+    return (1 - ratio) / ((1 + ratio) * (is_crossed(out, x, axis) ? CROSSED_COST : 1));
+}
+
+// Lists the axes that need a step, the greatest saving first.
 static int order_steps(const tr_separable *s, const tr_view *out, const tr_view *x, int *order)
 {
-    enum { SHRINKING, LAST, GROWING };
+    const int first = x->rank - s->axes;
     int count = 0;
-    for (int turn = SHRINKING; turn <= GROWING; turn++) {
-        for (int i = s->axes - 1, axis = x->rank - 1; i >= 0; i--, axis--) {
-            int own = out->shape[axis] < x->shape[axis] ? SHRINKING : GROWING;
-            if ((i == s->axes - 1 ? LAST : own) == turn &&
-                !(out->shape[axis] == x->shape[axis] && changes_nothing(&s->axis[i])))
-                order[count++] = i;
-        }
+    for (int axis = first; axis < x->rank; axis++) {
+        if (out->shape[axis] == x->shape[axis] && changes_nothing(&s->axis[axis - first]))
+            continue;
+        int place = count++;
+        for (; place > 0 && saving(out, x, order[place - 1]) < saving(out, x, axis); place--)
+            order[place] = order[place - 1];
+        order[place] = axis;
     }
     return count;
 }
@@ -38,46 +67,65 @@ static tr_dtype compute_of(const tr_view *x)
     return x->dtype == TR_F64 ? TR_F64 : TR_F32;
 }
 
-// A temporary like `x`, with the extent of `out` along an axis.
+// A temporary like `x`, with the extent of `out` along an axis. Its axes lie in the order of
+// `like`.
 static tr_status partial_result(tr_plan *p, const tr_view *x, const tr_view *out, int axis,
-                                tr_dtype dtype, tr_view *partial)
+                                const tr_view *like, tr_dtype dtype, tr_view *partial)
 {
     *partial = *x;
     partial->shape[axis] = out->shape[axis];
     partial->dtype = dtype;
-    return tr_temporary(p, partial);
+    TR_TRY(tr_temporary(p, partial));
+    const bool has_channels_last = is_innermost(like, 1) && like->shape[1] >= FEWEST_CHANNELS;
+    for (int64_t run = partial->shape[1], i = x->rank - 1; has_channels_last && i > 0; i--) {
+        partial->stride[i] = i > 1 ? run : 1;
+        run *= partial->shape[i];
+    }
+    return TR_OK;
 }
 
-static tr_status add_sums(tr_plan *p, tr_resample_kind kind, const tr_separable *s,
-                          const tr_view *out, tr_view x)
+static bool only_picks(tr_resample_kind kind, const tr_separable *s)
 {
-    if (tr_count(out) == 0 || tr_count(&x) == 0)
+    return kind == TR_RESAMPLE_SUM &&
+           (s->axis[0].rule == TR_TAPS_NEAREST || s->axis[0].rule == TR_TAPS_NEAREST_EXACT);
+}
+
+// A crossed step changes the layout at no further cost, so the partial results before one keep x's.
+static tr_status add_sums(tr_plan *p, tr_resample_kind kind, const tr_separable *s,
+                          const tr_view *out, const tr_view *x)
+{
+    if (tr_count(out) == 0 || tr_count(x) == 0)
         return tr_fill(p, out, tr_integer(0));
     int order[TR_MOST_SLIDING_AXES];
-    const int count = order_steps(s, out, &x, order);
+    const int count = order_steps(s, out, x, order);
+    int turn = count - 1;
+    while (turn > 0 && !is_crossed(out, x, order[turn]))
+        turn--;
+    tr_view done = *x;
     for (int k = 0; k < count; k++) {
         const tr_resample_params step = {.kind = kind,
                                          .compute = compute_of(out),
-                                         .axis = x.rank - s->axes + order[k],
-                                         .how = s->axis[order[k]]};
+                                         .axis = order[k],
+                                         .how = s->axis[order[k] - (x->rank - s->axes)]};
         tr_view next = *out;
         if (k < count - 1)
-            TR_TRY(partial_result(p, &x, out, step.axis, step.compute, &next));
-        TR_TRY(tr_resample(p, step, (const tr_view *[]){&next, NULL, &x, NULL}));
-        x = next;
+            TR_TRY(partial_result(p, &done, out, step.axis, k < turn ? x : out,
+                                  only_picks(kind, s) ? x->dtype : step.compute, &next));
+        TR_TRY(tr_resample(p, step, (const tr_view *[]){&next, NULL, &done, NULL}));
+        done = next;
     }
-    return count ? TR_OK : tr_assign(p, out, &x);
+    return count ? TR_OK : tr_assign(p, out, x);
 }
 
 tr_status tr_separable_sum(tr_plan *p, const tr_separable *s, const tr_view *out, const tr_view *x)
 {
-    return add_sums(p, TR_RESAMPLE_SUM, s, out, *x);
+    return add_sums(p, TR_RESAMPLE_SUM, s, out, x);
 }
 
 tr_status tr_separable_spread(tr_plan *p, const tr_separable *s, const tr_view *out,
                               const tr_view *gradient)
 {
-    return add_sums(p, TR_RESAMPLE_SPREAD, s, out, *gradient);
+    return add_sums(p, TR_RESAMPLE_SPREAD, s, out, gradient);
 }
 
 // The last axis comes first, so that ties are settled in row-major order.
@@ -91,8 +139,8 @@ static tr_status add_maxima(tr_plan *p, const tr_separable *s, const tr_view *ou
         tr_view next = *out;
         tr_view next_index = *indices;
         if (i > 0) {
-            TR_TRY(partial_result(p, &x, out, step.axis, x.dtype, &next));
-            TR_TRY(partial_result(p, &x, out, step.axis, TR_I32, &next_index));
+            TR_TRY(partial_result(p, &x, out, step.axis, out, x.dtype, &next));
+            TR_TRY(partial_result(p, &x, out, step.axis, out, TR_I32, &next_index));
         }
         step.how = s->axis[i];
         TR_TRY(tr_resample(

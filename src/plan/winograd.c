@@ -1,6 +1,6 @@
 #include "plan/winograd.h"
 
-#include "plan/window_scratch.h"
+#include "plan/window_axes.h"
 
 #include <string.h>
 

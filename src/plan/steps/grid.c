@@ -2,7 +2,7 @@
 
 #include "plan/kinds.h"
 
-enum { CHANNEL = 1, DEPTH, WIDTH = 4, RANK, COST_PER_SAMPLE = 64, BLOCK_POINTS = 1024 };
+enum { CHANNEL = 1, DEPTH, WIDTH = 4, RANK, COST_PER_SAMPLE = 32, BLOCK_POINTS = 1024 };
 
 tr_status tr_grid(tr_plan *p, const tr_grid_params *grid,
                   const tr_view *const operand[TR_GRID_VIEWS])
@@ -32,7 +32,9 @@ void tr_tile_grid(const tr_step *step, int cores, tr_tiling *tiling)
             tr_ceil_div(samples->shape[CHANNEL], tr_ceil_div(tiling->threads, samples->shape[0]));
     const int64_t share = tr_ceil_div(tr_block_points(tiling, INT64_MAX), samples->shape[CHANNEL]);
     tr_grow_tile(tiling, WIDTH, DEPTH,
-                 grid->kind == TR_GRID_SPREAD ? INT64_MAX : tr_min64(share, BLOCK_POINTS));
-    tiling->scratch = (int64_t)sizeof(tr_grid_taps) * TR_GRID_CHUNK;
+                 grid->kind == TR_GRID_SPREAD
+                     ? INT64_MAX
+                     : tr_min64(tr_max64(share, TR_GRID_CHUNK), BLOCK_POINTS));
+    tiling->scratch = TR_GRID_SCRATCH;
     tr_tiling_end(tiling);
 }

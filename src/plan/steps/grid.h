@@ -14,7 +14,7 @@ enum { TR_GRID_OUT, TR_GRID_IMAGE, TR_GRID_POINTS, TR_GRID_GRADIENT, TR_GRID_VIE
 typedef enum {
     TR_GRID_SAMPLE, // out has the samples
     TR_GRID_SPREAD, // the image's gradient is added to out, which has the compute type
-    TR_GRID_SLOPES, // out has the grid's gradient
+    TR_GRID_SLOPES, // out has the grid's gradient; not for the nearest mode, where it is 0
 } tr_grid_kind;
 
 // Both are numbered as in PyTorch. A cubic has two axes.
@@ -36,13 +36,12 @@ typedef struct {
 tr_status tr_grid(tr_plan *p, const tr_grid_params *grid,
                   const tr_view *const operand[TR_GRID_VIEWS]);
 
-// The elements of a channel of the image that a point sees.
-typedef struct {
-    int count;
-    int64_t offset[TR_GRID_MOST_TAPS]; // in elements
-    double weight[TR_GRID_MOST_TAPS];
-} tr_grid_taps;
-
 // The nest is N, C, D', H', W'. A block never splits what one element of out adds up: to spread it
 // has all the points, and for slopes all the channels.
-enum { TR_GRID_CHUNK = 64 }; // points whose taps are listed at a time
+enum {
+    TR_GRID_CHUNK = 256,   // points whose taps are listed at a time
+    TR_GRID_CHANNELS = 16, // whose samples, or gradients, are held at a time
+    // For each point: a few numbers for each tap, for each channel and for each axis.
+    TR_GRID_SCRATCH =
+        TR_GRID_CHUNK * (8 * TR_GRID_MOST_TAPS + 2 * TR_GRID_CHANNELS + 4 * TR_GRID_AXES) * 8,
+};

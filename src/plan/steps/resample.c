@@ -2,19 +2,11 @@
 
 #include "plan/interpolation.h"
 #include "plan/kinds.h"
-#include "plan/window_scratch.h"
+#include "plan/window_axes.h"
 
 #include <math.h>
 
 __extension__ typedef __int128 wide;
-
-enum {
-    ROWS_BYTES = 24 << 10, // of out, and of x
-    MOST_PLACES = 512,
-    DENSE_LINES = 256,
-    CROSSED_LINES = 16,
-    COST_PER_TERM = 4,
-};
 
 tr_status tr_resample(tr_plan *p, tr_resample_params resample,
                       const tr_view *const operand[TR_RESAMPLE_VIEWS])
@@ -54,8 +46,9 @@ static double support_of(const tr_resample_params *r)
     return (r->how.rule == TR_TAPS_SMOOTH_CUBIC ? 2 : 1) * stretch_of(r);
 }
 
-static int64_t most_taps(const tr_resample_params *r)
+int64_t tr_most_taps(const tr_resample_params *resample)
 {
+    const tr_resample_params *r = resample;
     switch (r->how.rule) {
     case TR_TAPS_WINDOW:
         return tr_min64(r->how.window.taps, r->samples);
@@ -117,7 +110,7 @@ static tr_taps interpolating_taps(const tr_resample_params *r, int64_t result)
     const bool is_cubic = r->how.rule == TR_TAPS_CUBIC;
     position = is_cubic ? position : fmax(position, 0);
     const int64_t before = floor_up_to(position, r->samples - 1);
-    return (tr_taps){before - is_cubic, most_taps(r), 1,
+    return (tr_taps){before - is_cubic, tr_most_taps(r), 1,
                      fmin(position - (double)before, 1) + is_cubic, 1};
 }
 
@@ -126,7 +119,8 @@ static tr_taps smoothing_taps(const tr_resample_params *r, int64_t result)
     const double center = scaled(r, (double)result + 0.5);
     const int64_t first = tr_max64(floor_up_to(center - support_of(r) + 0.5, r->samples), 0);
     const int64_t end = floor_up_to(center + support_of(r) + 0.5, r->samples);
-    tr_taps taps = {first, tr_min64(end - first, most_taps(r)), 1, center - 0.5 - (double)first, 1};
+    tr_taps taps = {first, tr_min64(end - first, tr_most_taps(r)), 1, center - 0.5 - (double)first,
+                    1};
     double total = 0;
     for (int64_t tap = 0; tap < taps.count; tap++)
         total += tr_tap_weight(r, &taps, tap);
@@ -161,65 +155,4 @@ int64_t tr_first_result_reaching(const tr_resample_params *resample, int64_t sam
             low = middle + 1;
     }
     return low;
-}
-
-static int64_t count_lines(const tr_tiling *tiling)
-{
-    int64_t lines = 1;
-    for (int loop = 1; loop < tiling->nest.rank; loop++)
-        lines *= tiling->tile[loop];
-    return lines;
-}
-
-void tr_resample_lay_out(const tr_step *step, const tr_tiling *tiling, tr_resample_layout *layout)
-{
-    const tr_resample_params *r = step->params;
-    const int64_t size = tr_dtype_size(r->compute);
-    const int64_t places = tiling->tile[0];
-    *layout = (tr_resample_layout){
-        .pitch = tr_round_up(count_lines(tiling), TR_WINDOW_VECTOR_BYTES / size)};
-    layout->span = tr_min64(
-        tr_min64(2 * (int64_t)ROWS_BYTES / (layout->pitch * size), 2 * (int64_t)MOST_PLACES),
-        step->operand[TR_RESAMPLE_X].shape[r->axis]);
-    for (int i = 0; i < TR_RESAMPLE_VIEWS; i++)
-        if (step->operand[i].slot != TR_NO_SLOT)
-            layout->rows[i] = tr_take_lines(
-                &layout->bytes, (i < TR_RESAMPLE_X ? places : layout->span) * layout->pitch * size);
-    layout->spare = tr_take_lines(&layout->bytes, tr_max64(places, layout->span) * layout->pitch *
-                                                      (int64_t)sizeof(int64_t));
-    // Up to three more taps than there are samples repeat an end.
-    const bool spreads = r->kind == TR_RESAMPLE_SPREAD;
-    const int64_t taps = tr_min64(most_taps(r), (spreads ? places : layout->span) + 3);
-    layout->terms = tr_take_lines(&layout->bytes, (spreads ? layout->span : places) * taps *
-                                                      (int64_t)sizeof(tr_resample_term));
-}
-
-void tr_tile_resample(const tr_step *step, int cores, tr_tiling *tiling)
-{
-    const tr_resample_params *r = step->params;
-    const tr_view *out = &step->operand[TR_RESAMPLE_OUT];
-    tr_nest *nest = &tiling->nest;
-    tr_nest_of(nest, step->operand, TR_RESAMPLE_VIEWS, 1U << r->axis);
-    const int64_t terms =
-        tr_capped_mul(tr_capped_mul(tr_nest_count(nest), r->results), most_taps(r));
-    tr_nest_insert(nest, 0, step->operand, r->axis);
-    tr_tiling_begin(tiling, cores, tr_capped_mul(terms, COST_PER_TERM));
-    const int last = nest->rank - 1;
-    const bool is_dense = nest->stride[TR_RESAMPLE_OUT][last] == tr_dtype_size(out->dtype);
-    tiling->kernel = is_dense ? "rows of lines" : "transposed lines";
-    tiling->packed = ~0U >> (32 - TR_RESAMPLE_VIEWS);
-
-    // The places of a block should see about one span of x.
-    const int64_t elements = ROWS_BYTES / tr_dtype_size(r->compute);
-    const int64_t shrink = tr_ceil_div(step->operand[TR_RESAMPLE_X].shape[r->axis], nest->shape[0]);
-    const int64_t least = is_dense ? tr_min64(nest->shape[last], DENSE_LINES) : CROSSED_LINES;
-    const int64_t places = tr_min64(elements / least, MOST_PLACES) / shrink;
-    tiling->tile[0] = tr_ceil_div(nest->shape[0], tr_ceil_div(nest->shape[0], tr_max64(places, 1)));
-    const int64_t lines =
-        tr_min64(elements / tiling->tile[0] / shrink & -CROSSED_LINES, DENSE_LINES);
-    tr_grow_tile(tiling, last, last > 1 ? last - 1 : 1, tr_max64(lines, least));
-    tr_resample_layout layout;
-    tr_resample_lay_out(step, tiling, &layout);
-    tiling->scratch = layout.bytes;
-    tr_tiling_end(tiling);
 }

@@ -2,8 +2,9 @@
 // resizing in several dimensions take one such step for each.
 //
 // Operands: out, out's index, x and x's index, which differ in shape along the axis alone. Only a
-// maximum has indices, and x's may be absent. Values are converted to `compute`, and results to
-// out's dtype once. The terms of a sum are added in the order of x.
+// maximum has indices; x's is i32, and may be absent. Values are floats, or u8 for the nearest
+// rules. They are converted to `compute`, and results to out's dtype once. The terms of a sum are
+// added in the order of x.
 #pragma once
 
 #include "plan/steps/window.h"
@@ -75,19 +76,32 @@ TR_INLINE int64_t tr_tap_place(const tr_resample_params *resample, const tr_taps
     return tr_min64(tr_max64(taps->first + tap * taps->step, 0), resample->samples - 1);
 }
 
+// The most taps that a result has.
+int64_t tr_most_taps(const tr_resample_params *resample);
+
 // The nest is the axis, and then the lines that cross it. A block is some places of the lines in
-// its last two loops. They are copied to the scratch with a row for each place, x a span at a time.
+// its last two loops. It takes x a span at a time, and keeps partial results between spans.
+typedef enum {
+    // Vectors run across the lines, so that all their elements take the same taps. An operand in
+    // which the lines do not lie side by side is packed in the scratch, with a row for each place.
+    TR_RESAMPLE_ACROSS,
+    TR_RESAMPLE_GATHERED, // the same, but just the taps are gathered from x, where it lies
+    TR_RESAMPLE_ALONG,    // vectors run along the axis, and pick their taps from x where it lies
+} tr_resample_variant;
+
+// Each place of out has a list of these, in the order of x.
 typedef struct {
-    int32_t to, from; // bytes into the scratch's rows of out and of x
-    int32_t index;    // what a maximum adds to x's index
-    bool is_first;    // of its result's taps
-    double weight;
+    int64_t from;  // the place of x, counted from the span's first
+    double weight; // for a maximum, what it adds to x's index
+    int32_t next;  // or -1
 } tr_resample_term;
+
+enum { TR_RESAMPLE_PICK_BYTES = 192 }; // for a vector of terms
 
 typedef struct {
     int64_t span, pitch;             // places of x; elements in a row
     int64_t rows[TR_RESAMPLE_VIEWS]; // offsets in the scratch
-    int64_t spare, terms, bytes;
+    int64_t partial, lists, terms, picks, bytes;
 } tr_resample_layout;
 
 void tr_resample_lay_out(const tr_step *step, const tr_tiling *tiling, tr_resample_layout *layout);

@@ -3,12 +3,7 @@
 #pragma once
 
 #include "backend/cpu/kernels/move.h"
-#include "plan/window_axes.h"
-
-// A box of outputs, inputs or taps.
-typedef struct {
-    int64_t origin[AXES], extent[AXES];
-} tr_region;
+#include "backend/cpu/kernels/region.h"
 
 // How a stage lies over x along one axis. Stages that agree in this have the same padding.
 typedef struct {
@@ -29,14 +24,6 @@ typedef struct {
     tr_region block;
 } tr_window_cursor;
 
-static inline int64_t tr_region_count(const tr_region *region, int first_axis)
-{
-    int64_t count = 1;
-    for (int axis = first_axis; axis < AXES; axis++)
-        count *= region->extent[axis];
-    return count;
-}
-
 static inline tr_region tr_region_of(const tr_tiling *tiling, const tr_block *block)
 {
     tr_region region;
@@ -46,39 +33,6 @@ static inline tr_region tr_region_of(const tr_tiling *tiling, const tr_block *bl
         region.extent[axis] = block->extent[loop];
     }
     return region;
-}
-
-// The parts of `whole` are boxes of at most `most`, in row-major order.
-static inline tr_region tr_first_part(const tr_region *whole, const int64_t *most)
-{
-    tr_region part = *whole;
-    for (int axis = 0; axis < AXES; axis++)
-        part.extent[axis] = tr_min64(most[axis], whole->extent[axis]);
-    return part;
-}
-
-// False after the last.
-static inline bool tr_next_part(const tr_region *whole, const int64_t *most, tr_region *part)
-{
-    for (int axis = WIDTH; axis >= 0; axis--) {
-        int64_t end = whole->origin[axis] + whole->extent[axis];
-        part->origin[axis] += part->extent[axis];
-        bool wraps = part->origin[axis] == end;
-        if (wraps)
-            part->origin[axis] = whole->origin[axis];
-        part->extent[axis] = tr_min64(most[axis], end - part->origin[axis]);
-        if (!wraps)
-            return true;
-    }
-    return false;
-}
-
-static inline int64_t tr_offset_of(const int64_t *index, const int64_t *stride)
-{
-    int64_t offset = 0;
-    for (int axis = 0; axis < AXES; axis++)
-        offset += index[axis] * stride[axis];
-    return offset;
 }
 
 // Lists the offsets in the stage, in bytes and in row-major order, of a box of taps or of places.

@@ -5,7 +5,7 @@ export TOPROPE_BUILD := $(abspath $(BUILD))
 
 PYTHON = $(TOPROPE_VENV)/bin/python
 BUILD_PACKAGES = gcc g++ libc6-dev cmake ninja-build python3 libsleef-dev libcsv-dev libcjson-dev \
-	libcmocka-dev
+	libcmocka-dev pkg-config
 FILES = git ls-files -z --cached --others --exclude-standard
 # clang-tidy can read the CUDA back end only in a build that has it.
 HAS_CUDA = $(shell grep -s TOPROPE_CUDA:BOOL=ON $(BUILD)/CMakeCache.txt)
@@ -23,7 +23,7 @@ demo: sdk
 	$(BUILD)/examples/demo
 
 test: configure
-	@tools/setup/packages.sh pkg-config zsh
+	@tools/setup/packages.sh zsh
 	@tools/setup/venv.sh $(TOPROPE_VENV) tests/requirements.txt
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $$(nproc)

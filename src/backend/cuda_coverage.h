@@ -9,8 +9,10 @@
 #define TR_CUDA_KINDS(X)                       \
     X(ATTENTION, attention, 9, 48)             \
     X(ATTENTION_GRAD, attention_grad, 14, 48)  \
+    X(BAG, bag, 7, 16)                         \
     X(CHAIN, chain, TR_MAX_OPERANDS, SIZE_MAX) \
     X(COMPACT, compact, 4, 64)                 \
+    X(DISTANCE, distance, 4, 8)                \
     X(DROPOUT, dropout, 3, 8)                  \
     X(GATHER, gather, 3, 24)                   \
     X(LOCATE, locate, 3, 24)                   \
@@ -24,6 +26,7 @@
     X(ROW_GRAD, row_grad, 6, 12)               \
     X(SCAN, scan, 2, 8)                        \
     X(SCATTER, scatter, 3, 24)                 \
+    X(SEGMENTS, segments, 2, 1)                \
     X(SEQUENCE, sequence, 1, 72)               \
     X(SORT, sort, 3, 24)                       \
     X(WINDOW, window, 4, 272)

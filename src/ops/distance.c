@@ -2,12 +2,9 @@
 
 #include "ops/arrange.h"
 #include "ops/axes.h"
-#include "plan/steps/gather.h"
+#include "plan/steps/distance.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"
-#include "plan/steps/scan.h"
-#include "plan/steps/scatter.h"
-#include "plan/steps/sequence.h"
 
 #include <inttypes.h>
 
@@ -25,44 +22,16 @@ static tr_status check_countable(tr_plan *p, const tr_view *shape)
                      tr_shape_text(shape).text);
 }
 
-// The distance from each row of a to each of b, with no copy of their differences.
-static tr_status measure_rows(tr_plan *p, const tr_view *a, const tr_view *b, double order,
-                              const tr_view *out)
-{
-    tr_view all = tr_insert_axis(out, out->rank, a->shape[a->rank - 1]);
-    TR_TRY(check_countable(p, &all));
-    tr_view from = tr_insert_axis(a, a->rank - 1, 1);
-    tr_view to = tr_insert_axis(b, b->rank - 2, 1);
-    from = tr_expand(&from, &all);
-    to = tr_expand(&to, &all);
-    tr_view heads = tr_insert_axis(out, out->rank, 1);
-    return tr_reduce_distance(p, &heads, &from, &to, 1U << out->rank, order);
-}
-
-// The matrices that belong to out's, with one batch axis.
-static tr_status stack_matrices(tr_plan *p, const tr_view *matrices, const tr_view *out,
-                                tr_view *stack)
+// The matrices that belong to out's.
+static tr_status spread_matrices(tr_plan *p, const tr_view *matrices, const tr_view *out,
+                                 tr_view *spread)
 {
     tr_view all = *out;
     for (int back = 1; back <= 2; back++)
         all.shape[all.rank - back] = matrices->shape[matrices->rank - back];
     TR_TRY(check_countable(p, &all));
-    all = tr_expand(matrices, &all);
-    return tr_merge_axes(p, &all, 0, all.rank - 2, stack);
-}
-
-// measure_rows, for a rank that leaves no room for the axis that it adds.
-static tr_status measure_stacks(tr_plan *p, const tr_view *a, const tr_view *b, double order,
-                                const tr_view *out)
-{
-    tr_view result;
-    TR_TRY(tr_temporary_like(p, *out, out->dtype, &result));
-    const tr_view *given[] = {a, b, &result};
-    tr_view stack[3];
-    for (int i = 0; i < 3; i++)
-        TR_TRY(stack_matrices(p, given[i], out, &stack[i]));
-    TR_TRY(measure_rows(p, &stack[0], &stack[1], order, &stack[2]));
-    return tr_assign(p, out, &result);
+    *spread = tr_expand(matrices, &all);
+    return TR_OK;
 }
 
 tr_status tr_plan_distances(tr_plan *p, const tr_view *a, const tr_view *b, double order,
@@ -82,32 +51,13 @@ tr_status tr_plan_distances(tr_plan *p, const tr_view *a, const tr_view *b, doub
                          "their batches must broadcast",
                          tr_shape_text(a).text, tr_shape_text(b).text);
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    if (tr_count(out) == 0)
-        return TR_OK;
-    return out->rank < TR_MAX_RANK ? measure_rows(p, a, b, order, out)
-                                   : measure_stacks(p, a, b, order, out);
-}
-
-static tr_status new_sequence(tr_plan *p, int64_t count, int64_t start, int64_t step,
-                              tr_view *sequence)
-{
-    *sequence = tr_vector_form(TR_I64, count);
-    TR_TRY(tr_temporary(p, sequence));
-    return tr_sequence(p, sequence, tr_integer(start), tr_integer(step));
-}
-
-// The places of the `count` elements above the diagonal of a dense square. Each is 1 past the one
-// before, but i + 2 past it at the start of row i.
-static tr_status list_upper_places(tr_plan *p, int64_t side, int64_t count, tr_view *places)
-{
-    tr_view starts;
-    tr_view jumps;
-    TR_TRY(new_sequence(p, side - 2, side - 1, -1, &starts));
-    TR_TRY(tr_scan(p, &starts, &starts, (tr_scan_params){.axis = 0}));
-    TR_TRY(new_sequence(p, side - 2, 3, 1, &jumps));
-    TR_TRY(tr_filled(p, tr_vector_form(TR_I64, count), TR_I64, 1, places));
-    TR_TRY(tr_scatter(p, places, &jumps, &starts, 0, TR_SCATTER_REPLACE));
-    return tr_scan(p, places, places, (tr_scan_params){.axis = 0});
+    if (tr_count(out) == 0 || tr_count(a) == 0)
+        return tr_fill(p, out, tr_integer(0));
+    tr_view from;
+    tr_view to;
+    TR_TRY(spread_matrices(p, a, out, &from));
+    TR_TRY(spread_matrices(p, b, out, &to));
+    return tr_distances(p, out, &from, &to, order);
 }
 
 tr_status tr_plan_pair_distances(tr_plan *p, const tr_view *self, double order, tr_view *out)
@@ -119,18 +69,7 @@ tr_status tr_plan_pair_distances(tr_plan *p, const tr_view *self, double order, 
         return tr_refuse(p, "self has %" PRId64 " rows; the limit is %d", rows, INT32_MAX);
     tr_view result = tr_vector_form(self->dtype, rows * (rows - 1) / 2);
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    if (rows < 2)
-        return TR_OK;
-    tr_view square = {.rank = 2, .shape = {rows, rows}, .dtype = self->dtype};
-    tr_view places;
-    TR_TRY(tr_temporary(p, &square));
-    TR_TRY(measure_rows(p, self, self, order, &square));
-    TR_TRY(list_upper_places(p, rows, result.shape[0], &places));
-    TR_TRY(tr_flat_input(p, &square, &square));
-    tr_view first = tr_line_heads(&square, 1);
-    first = tr_expand(&first, out);
-    return tr_gather(p, out, &first, &places,
-                     (tr_gather_params){.stride = 1, .limit = rows * rows});
+    return tr_count(self) ? tr_pair_distances(p, out, self, order) : tr_fill(p, out, tr_integer(0));
 }
 
 // Replaces each norm with limit / (norm + 1e-7) if it is over the limit, and with 1 if not.

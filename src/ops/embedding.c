@@ -3,14 +3,15 @@
 #include "ops/arrange.h"
 #include "ops/axes.h"
 #include "ops/distance.h"
-#include "ops/fill.h"
 #include "ops/gather.h"
+#include "ops/layout.h"
 #include "ops/scatter.h"
 #include "plan/steps/map.h"
-#include "plan/steps/reduce.h"
+#include "plan/steps/scan.h"
+#include "plan/steps/segments.h"
+#include "plan/steps/sort.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 tr_status tr_plan_embedding(tr_plan *p, const tr_view *weight, const tr_view *indices, tr_view *out)
 {
@@ -24,31 +25,45 @@ static tr_view matrix_form(tr_dtype dtype, int64_t rows, int64_t cols)
     return (tr_view){.rank = 2, .shape = {rows, cols}, .dtype = dtype};
 }
 
-// Replaces `rows` with a copy in its compute type, each row combined with its own operand.
-static tr_status combine_rows(tr_plan *p, tr_fn fn, tr_view *rows, const tr_view *operands)
+// A table whose rows are not dense is copied first, if enough of them will be read.
+static tr_status table_for(tr_plan *p, const tr_view *given, int64_t reads, tr_view *table)
 {
-    const tr_view given = *rows;
-    tr_view column = tr_spread(operands, 0, &given);
-    TR_TRY(tr_temporary_like(p, given, tr_compute_dtype(given.dtype), rows));
-    return tr_map(p, fn, rows->dtype, rows, TR_INPUTS(&given, &column));
+    enum { SHORT_ROW = 4, ROWS_PER_READ = 4 };
+    *table = *given;
+    bool is_scattered = given->stride[1] != 1 && given->shape[1] > SHORT_ROW;
+    return is_scattered && reads > given->shape[0] / ROWS_PER_READ ? tr_dense_input(p, given, table)
+                                                                   : TR_OK;
 }
 
-// To spare an f32 copy of a 16-bit table that few rows touch, each row is first added at the place
-// of the last one with its index. Only those places are left in the table.
-static tr_status add_few_rows(tr_plan *p, const tr_view *table, const tr_view *picks,
-                              const tr_view *rows)
+// Each row of out is a bag of the terms with its index, so it is written once.
+static tr_status add_sorted_rows(tr_plan *p, const tr_view *terms, const tr_view *picks,
+                                 tr_bag_mode mode, const tr_view *out)
 {
-    tr_view sums;
-    tr_view places;
-    tr_view last;
-    TR_TRY(tr_counting_vector(p, rows->shape[0], &places));
-    TR_TRY(tr_temporary_like(p, tr_vector_form(TR_I64, table->shape[0]), TR_I64, &last));
-    TR_TRY(tr_scatter_entries(p, &last, 0, picks, &places, TR_SCATTER_REPLACE));
-    TR_TRY(tr_picked_entries(p, &last, 0, picks, &places));
-    TR_TRY(tr_temporary_like(p, *rows, table->dtype, &sums));
-    TR_TRY(tr_sum_entries(p, &sums, 0, &places, rows));
-    TR_TRY(tr_fill(p, table, tr_integer(0)));
-    return tr_scatter_entries(p, table, 0, picks, &sums, TR_SCATTER_REPLACE);
+    tr_view order;
+    tr_view ends;
+    tr_view table;
+    TR_TRY(tr_temporary_like(p, *picks, TR_I32, &order));
+    TR_TRY(tr_sort(p, &order, picks, (tr_sort_params){0}));
+    TR_TRY(tr_tally(p, picks, out->shape[0], &ends));
+    TR_TRY(tr_scan(p, &ends, &ends, (tr_scan_params){.axis = 0}));
+    TR_TRY(table_for(p, terms, picks->shape[0], &table));
+    const tr_view *view[TR_BAG_OPERANDS] = {out, NULL, NULL, &table, &order, &ends};
+    return tr_bag(p, view, (tr_bag_params){mode, -1});
+}
+
+static tr_status add_scattered_rows(tr_plan *p, const tr_view *terms, const tr_view *picks,
+                                    tr_bag_mode mode, const tr_view *out)
+{
+    if (mode == TR_BAG_SUM)
+        return tr_sum_entries(p, out, 0, picks, terms);
+    tr_view frequency;
+    tr_view shares;
+    TR_TRY(tr_tally(p, picks, out->shape[0], &frequency));
+    TR_TRY(tr_picked_entries(p, &frequency, 0, picks, &frequency));
+    frequency = tr_spread(&frequency, 0, terms);
+    TR_TRY(tr_temporary_like(p, *terms, tr_compute_dtype(terms->dtype), &shares));
+    TR_TRY(tr_map(p, TR_FN_div, shares.dtype, &shares, TR_INPUTS(terms, &frequency)));
+    return tr_sum_entries(p, out, 0, picks, &shares);
 }
 
 tr_status tr_plan_embedding_backward(tr_plan *p, const tr_view *grad, const tr_view *indices,
@@ -67,15 +82,10 @@ tr_status tr_plan_embedding_backward(tr_plan *p, const tr_view *grad, const tr_v
                          tr_shape_text(grad).text, picks.shape[0]);
     if (out->shape[1] == 0)
         return TR_OK;
-    if (scales_by_frequency) {
-        tr_view frequency;
-        TR_TRY(tr_tally(p, &picks, rows, &frequency));
-        TR_TRY(tr_picked_entries(p, &frequency, 0, &picks, &frequency));
-        TR_TRY(combine_rows(p, TR_FN_div, &terms, &frequency));
-    }
-    bool are_few = tr_dtype_in(out->dtype, TR_HALVES) && terms.shape[0] < rows / 2;
-    TR_TRY(are_few ? add_few_rows(p, out, &picks, &terms)
-                   : tr_sum_entries(p, out, 0, &picks, &terms));
+    enum { WIDE_ROW = 16 }; // beside which sorting the indices costs little
+    bool sorts = out->shape[1] >= WIDE_ROW && picks.shape[0] <= TR_LONGEST_SORT;
+    TR_TRY((sorts ? add_sorted_rows : add_scattered_rows)(
+        p, &terms, &picks, scales_by_frequency ? TR_BAG_MEAN : TR_BAG_SUM, out));
     tr_view unused = tr_slice(out, 0, padding, padding >= 0 && padding < rows, 1);
     return tr_fill(p, &unused, tr_integer(0));
 }
@@ -94,12 +104,6 @@ tr_status tr_plan_embedding_renorm(tr_plan *p, const tr_view *weight, const tr_v
     TR_TRY(tr_limit_norms(p, &rows, 0, order, most, &rows));
     return tr_scatter_entries(p, weight, 0, &picks, &rows, TR_SCATTER_REPLACE);
 }
-
-// The looked-up rows and their bags. One more bag than the caller's takes the rows left out.
-typedef struct {
-    tr_view rows, bag, sizes;
-    int64_t count;
-} bagged;
 
 static tr_status check_bags(tr_plan *p, const tr_view *weight, tr_bags bags)
 {
@@ -137,91 +141,38 @@ static tr_status declare_bags(tr_plan *p, const tr_view *weight, tr_bags bags, i
     return tr_output(p, out.largest, &largest, TR_OUT_ANY_DTYPE);
 }
 
-static tr_status fill_bags(tr_plan *p, const tr_view *weight, tr_bags bags,
-                           const tr_view *bag_of_index, bagged *b)
+static tr_status join_bags(tr_plan *p, const tr_view *weight, tr_bags bags, const tr_view *ends,
+                           tr_bag_outputs out)
 {
-    tr_view ends = tr_slice(bags.offsets, 0, 1, tr_max64(bags.offsets->shape[0] - 1, 0), 1);
-    TR_TRY(tr_number_segments(p, &ends, bags.indices->shape[0], &b->bag));
-    if (tr_count(bag_of_index))
-        TR_TRY(tr_assign(p, bag_of_index, &b->bag));
-    if (bags.padding >= 0) {
-        tr_view is_padding;
-        TR_TRY(tr_flag_equal(p, bags.indices, bags.padding, &is_padding));
-        TR_TRY(tr_fill_under(p, &b->bag, &b->bag, &is_padding, tr_integer(b->count)));
+    tr_view sizes = tr_slice(out.sizes, 0, 0, out.values->shape[0], 1);
+    tr_view values = *out.values;
+    tr_view table;
+    tr_bag_params bag = {bags.mode, bags.padding};
+    TR_TRY(table_for(p, weight, bags.indices->shape[0], &table));
+    if (table.shape[1] == 0) { // only the sizes are wanted
+        values.shape[1] = table.shape[1] = 1;
+        bag.mode = TR_BAG_SUM;
+        TR_TRY(tr_temporary(p, &values));
+        TR_TRY(tr_spread_number(p, &table, table.dtype, tr_integer(0), &table));
     }
-    TR_TRY(tr_tally(p, &b->bag, b->count + 1, &b->sizes));
-    b->sizes.shape[0] = b->count;
-    return tr_picked_entries(p, weight, 0, bags.indices, &b->rows);
-}
-
-static tr_status add_bags(tr_plan *p, tr_bags bags, bagged *b, const tr_view *out)
-{
-    if (bags.factors)
-        TR_TRY(combine_rows(p, TR_FN_mul, &b->rows, bags.factors));
-    tr_view sums = matrix_form(tr_compute_dtype(out->dtype), b->count + 1, out->shape[1]);
-    TR_TRY(tr_temporary(p, &sums));
-    TR_TRY(tr_sum_entries(p, &sums, 0, &b->bag, &b->rows));
-    sums.shape[0] = b->count;
-    if (bags.mode == TR_BAG_SUM)
-        return tr_assign(p, out, &sums);
-    tr_view divisor;
-    TR_TRY(tr_at_least_one(p, &b->sizes, &divisor));
-    divisor = tr_spread(&divisor, 0, out);
-    return tr_map(p, TR_FN_div, sums.dtype, out, TR_INPUTS(&sums, &divisor));
-}
-
-// The index that gave each of `best`: the first of equal ones, or 0 if there is none. The rows are
-// scattered last to first, those that lost to the spare bag.
-static tr_status name_largest(tr_plan *p, const tr_view *indices, const bagged *b,
-                              const tr_view *best, const tr_view *out)
-{
-    tr_view rivals;
-    tr_view lost;
-    tr_view bags;
-    tr_view names;
-    tr_view found;
-    TR_TRY(tr_picked_entries(p, best, 0, &b->bag, &rivals));
-    TR_TRY(tr_temporary_like(p, b->rows, TR_BOOL, &lost));
-    TR_TRY(tr_map(p, TR_FN_ne, best->dtype, &lost, TR_INPUTS(&b->rows, &rivals)));
-    tr_view own = tr_spread(&b->bag, 0, &lost);
-    TR_TRY(tr_temporary_like(p, lost, TR_I64, &bags));
-    TR_TRY(tr_fill_under(p, &bags, &own, &lost, tr_integer(b->count)));
-    TR_TRY(tr_as_dtype(p, indices, TR_I64, &names));
-    TR_TRY(tr_filled(p, *best, TR_I64, 0, &found));
-    names = tr_spread(&names, 0, &lost);
-    names = tr_flip(&names, 0);
-    bags = tr_flip(&bags, 0);
-    TR_TRY(tr_scatter(p, &found, &names, &bags, 0, TR_SCATTER_REPLACE));
-    found.shape[0] = b->count;
-    return tr_assign(p, out, &found);
-}
-
-static tr_status compare_bags(tr_plan *p, tr_bags bags, const bagged *b, tr_bag_outputs out)
-{
-    tr_view best = matrix_form(b->rows.dtype, b->count + 1, b->rows.shape[1]);
-    TR_TRY(tr_temporary(p, &best));
-    TR_TRY(tr_fill(p, &best, tr_real(-INFINITY)));
-    TR_TRY(tr_scatter_entries(p, &best, 0, &b->bag, &b->rows, TR_SCATTER_LARGEST));
-    TR_TRY(name_largest(p, bags.indices, b, &best, out.largest));
-    tr_view is_empty;
-    TR_TRY(tr_flag_equal(p, &b->sizes, 0, &is_empty));
-    is_empty = tr_spread(&is_empty, 0, out.values);
-    best.shape[0] = b->count;
-    return tr_fill_under(p, out.values, &best, &is_empty, tr_integer(0));
+    const tr_view *names = bag.mode == TR_BAG_MAX ? out.largest : NULL;
+    const tr_view *view[] = {&values, names, &sizes, &table, bags.indices, ends, bags.factors};
+    TR_TRY(tr_bag(p, view, bag));
+    return names ? TR_OK : tr_fill(p, out.largest, tr_integer(0));
 }
 
 tr_status tr_plan_embedding_bag(tr_plan *p, const tr_view *weight, tr_bags bags, tr_bag_outputs out)
 {
     TR_TRY(check_bags(p, weight, bags));
-    bagged b = {.count = bags.offsets->shape[0] - bags.has_last_offset};
-    TR_TRY(declare_bags(p, weight, bags, b.count, out));
-    TR_TRY(fill_bags(p, weight, bags, out.bag_of_index, &b));
-    tr_view sizes = tr_slice(out.sizes, 0, 0, b.count, 1);
-    tr_view spare = tr_slice(out.sizes, 0, b.count, out.sizes->shape[0] - b.count, 1);
-    TR_TRY(tr_assign(p, &sizes, &b.sizes));
+    int64_t count = bags.offsets->shape[0] - bags.has_last_offset;
+    TR_TRY(declare_bags(p, weight, bags, count, out));
+    tr_view ends = tr_slice(bags.offsets, 0, 1, tr_max64(bags.offsets->shape[0] - 1, 0), 1);
+    if (tr_count(out.bag_of_index))
+        TR_TRY(tr_number_segments(p, out.bag_of_index, &ends, (tr_segments_params){0}));
+    tr_view checked;
+    if (ends.shape[0] == count) // then some indices may be in no bag
+        TR_TRY(tr_check_indices(p, bags.indices, weight->shape[0], false, &checked));
+    tr_view spare = tr_slice(out.sizes, 0, count, out.sizes->shape[0] - count, 1);
     TR_TRY(tr_fill(p, &spare, tr_integer(0)));
-    if (bags.mode == TR_BAG_MAX)
-        return compare_bags(p, bags, &b, out);
-    TR_TRY(tr_fill(p, out.largest, tr_integer(0)));
-    return add_bags(p, bags, &b, out.values);
+    return join_bags(p, weight, bags, &ends, out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/rules.h"
+#include "plan/steps/bag.h"
 
 tr_status tr_plan_embedding(tr_plan *p, const tr_view *weight, const tr_view *indices,
                             tr_view *out);
@@ -11,8 +12,6 @@ tr_status tr_plan_embedding_backward(tr_plan *p, const tr_view *grad, const tr_v
                                      tr_view *out);
 tr_status tr_plan_embedding_renorm(tr_plan *p, const tr_view *weight, const tr_view *indices,
                                    double most, double order);
-
-typedef enum { TR_BAG_SUM, TR_BAG_MEAN, TR_BAG_MAX } tr_bag_mode;
 
 typedef struct {
     const tr_view *indices, *offsets, *factors; // factors may be NULL

@@ -4,7 +4,6 @@
 #include "ops/axes.h"
 #include "ops/gather.h"
 #include "plan/steps/map.h"
-#include "plan/steps/scan.h"
 #include "plan/steps/sequence.h"
 
 #include <inttypes.h>
@@ -26,21 +25,13 @@ tr_status tr_tally(tr_plan *p, const tr_view *index, int64_t limit, tr_view *cou
     return tr_scatter(p, counts, &ones, index, 0, TR_SCATTER_ADD);
 }
 
-tr_status tr_at_least_one(tr_plan *p, const tr_view *counts, tr_view *divisors)
+// Counts as divisors: with 1 in place of 0.
+static tr_status at_least_one(tr_plan *p, const tr_view *counts, tr_view *divisors)
 {
     tr_view one;
     TR_TRY(tr_scalar(p, TR_I64, tr_integer(1), &one));
     TR_TRY(tr_temporary_like(p, *counts, TR_I64, divisors));
     return tr_map(p, TR_FN_maximum, TR_I64, divisors, TR_INPUTS(counts, &one));
-}
-
-tr_status tr_number_segments(tr_plan *p, const tr_view *ends, int64_t length, tr_view *numbers)
-{
-    tr_view marks;
-    TR_TRY(tr_tally(p, ends, length + 1, &marks));
-    marks.shape[0] = length;
-    TR_TRY(tr_temporary_like(p, marks, TR_I64, numbers));
-    return tr_scan(p, numbers, &marks, (tr_scan_params){.axis = 0});
 }
 
 // Copies self to out, and gives the latter as `target`, with at least the axis that `dim` names.
@@ -177,7 +168,7 @@ static tr_status divide_sums(tr_plan *p, const tr_view *target, const tr_view *p
     TR_TRY(tr_spread_number(p, picks, TR_I64, tr_integer(1), &ones));
     TR_TRY(tr_filled(p, *target, TR_I64, !omits_self, &counts));
     TR_TRY(tr_scatter(p, &counts, &ones, picks, axis, TR_SCATTER_ADD));
-    TR_TRY(tr_at_least_one(p, &counts, &divisors));
+    TR_TRY(at_least_one(p, &counts, &divisors));
     if (tr_dtype_in(target->dtype, TR_INEXACT))
         return tr_map(p, TR_FN_div, target->dtype, target, TR_INPUTS(target, &divisors));
     return tr_map(p, TR_FN_floor_div, target->dtype == TR_U64 ? TR_U64 : TR_I64, target,

@@ -38,8 +38,3 @@ tr_status tr_sum_entries(tr_plan *p, const tr_view *out, int axis, const tr_view
                          const tr_view *source);
 // How often each number below `limit` stands in the vector `index`.
 tr_status tr_tally(tr_plan *p, const tr_view *index, int64_t limit, tr_view *counts);
-// Counts as divisors: with 1 in place of 0.
-tr_status tr_at_least_one(tr_plan *p, const tr_view *counts, tr_view *divisors);
-// For each place below `length`, which is below INT64_MAX, how many of the vector `ends` are at or
-// before it. An end outside [0, length] is bad data.
-tr_status tr_number_segments(tr_plan *p, const tr_view *ends, int64_t length, tr_view *numbers);

@@ -11,7 +11,7 @@
     X(ATTENTION_GRAD, attention_grad, 14, 48)  \
     X(BAG, bag, 7, 16)                         \
     X(CHAIN, chain, TR_MAX_OPERANDS, SIZE_MAX) \
-    X(COMPACT, compact, 4, 64)                 \
+    X(COMPACT, compact, 5, 64)                 \
     X(DISTANCE, distance, 4, 8)                \
     X(DROPOUT, dropout, 3, 8)                  \
     X(GATHER, gather, 3, 24)                   \

@@ -6,7 +6,6 @@
 #include "plan/counted.h"
 #include "plan/steps/compact.h"
 #include "plan/steps/map.h"
-#include "plan/steps/scan.h"
 
 #include <inttypes.h>
 
@@ -101,21 +100,10 @@ tr_status tr_plan_masked_scatter(tr_plan *p, const tr_view *self, const tr_view 
     tr_view spread = tr_expand(mask, self);
     tr_view flags;
     TR_TRY(dense_flags(p, &spread, &flags));
-    if (tr_count(source) == 0) { // then any true flag is one too many
-        TR_TRY(tr_as_dtype(p, &flags, TR_I32, &flags));
-        return tr_check_indices(p, &flags, 1, false, &flags);
-    }
-    // Each flag's place in source is the number of true ones before it; false ones read place 0.
-    tr_view places;
     tr_view line;
-    tr_view flag_line;
-    TR_TRY(tr_temporary_like(p, *self, tr_count(self) <= INT32_MAX ? TR_I32 : TR_I64, &places));
-    TR_TRY(tr_flat_input(p, &places, &line));
-    TR_TRY(tr_flat_input(p, &flags, &flag_line));
-    TR_TRY(tr_scan(p, &line, &flag_line, (tr_scan_params){.is_exclusive = true}));
-    TR_TRY(tr_map(p, TR_FN_mul, places.dtype, &places, TR_INPUTS(&places, &flags)));
     tr_view values;
+    TR_TRY(tr_flat_input(p, self, &line));
     TR_TRY(tr_flat_input(p, source, &values));
-    TR_TRY(tr_picked_entries(p, &values, 0, &places, &values));
-    return tr_fill_where(p, self, self, &flags, &values);
+    TR_TRY(tr_deal_to_flagged(p, &line, &flags, &values));
+    return line.slot == self->slot ? TR_OK : tr_assign(p, self, &p->slot[line.slot]->view);
 }

@@ -61,5 +61,7 @@ tr_status tr_plan_pointwise_loss_backward(tr_plan *p, tr_fn fn, const tr_inputs 
         TR_TRY(share_among_terms(p, in, dtype, &share));
         all.in.view[0] = &share;
     }
+    if (fn == TR_FN_kl_div_backward || fn == TR_FN_kl_div_log_backward)
+        all.in.view[1] = all.in.view[0]; // self gives only its shape, so it need not be read
     return tr_map(p, fn, dtype, out, &all.in);
 }

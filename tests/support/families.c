@@ -261,8 +261,15 @@ static void indexing_calls(int64_t n, int64_t side, tr_dtype type, visitor *visi
           .stages = tr_dtype_size(type) > 1);
     VISIT("aclnnInplacePut", {flat, DENSE(TR_I32, n), flat}, {false}, .stages = true);
     VISIT("aclnnIndexAdd", {square, DENSE(TR_I64, side), square, square}, {0}, .stages = true);
+    VISIT("aclnnInplaceMaskedScatter", {flat, DENSE(TR_BOOL, n), flat});
+    VISIT("aclnnInplaceIndexCopy", {square, DENSE(TR_I64, side + 2), transposed(square, 0, 1)}, {1});
     if (!tr_dtype_in(type, TR_COMPLEX))
         VISIT("aclnnScatterReduce", {square, picks, square, square}, {1, 3, true});
+    if (!tr_dtype_in(type, TR_FLOATS))
+        return;
+    VISIT("aclnnPdist", {DENSE(type, side, 5), DENSE(type, side * (side - 1) / 2)}, .rounds = true);
+    VISIT("aclnnCdist", {DENSE(type, 3, 2, n / 6), DENSE(type, 1, n / 6), DENSE(type, 3, 2, 1)},
+          .rounds = true);
 }
 
 void for_each_family_call(int64_t bytes, visitor *visit)

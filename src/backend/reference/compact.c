@@ -7,9 +7,15 @@ static void write_entry(const tr_job *job, int64_t entry, int64_t place)
 {
     const tr_compact_params *compact = job->step->params;
     const tr_view *out = &job->step->operand[TR_COMPACT_OUT];
-    if (job->step->operand[TR_COMPACT_SOURCE].slot != TR_NO_SLOT) {
-        memcpy(tr_element(job, TR_COMPACT_OUT, &(tr_index){{entry}}),
-               tr_element(job, TR_COMPACT_SOURCE, &(tr_index){{place}}),
+    const tr_view *source = &job->step->operand[TR_COMPACT_SOURCE];
+    const bool deals = job->step->operands > TR_COMPACT_KEPT;
+    if (deals && entry >= source->shape[0]) {
+        tr_raise_bad_index(job->fault, entry, source->shape[0]);
+        return;
+    }
+    if (source->slot != TR_NO_SLOT) {
+        memcpy(tr_element(job, TR_COMPACT_OUT, &(tr_index){{deals ? place : entry}}),
+               tr_element(job, TR_COMPACT_SOURCE, &(tr_index){{deals ? entry : place}}),
                (size_t)tr_dtype_size(out->dtype));
         return;
     }

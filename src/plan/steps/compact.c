@@ -6,8 +6,8 @@
 
 enum { COST_PER_FLAG = 2, BLOCKS_PER_THREAD = 4 };
 
-tr_status tr_compact(tr_plan *p, const tr_view *out, const tr_view *flags, const tr_view *source,
-                     tr_view *count)
+static tr_status add_compact(tr_plan *p, const tr_view *out, const tr_view *flags,
+                             const tr_view *source, int operands, tr_view *count)
 {
     tr_compact_params compact = {{0}};
     memcpy(compact.shape, flags->shape, (size_t)flags->rank * sizeof *flags->shape);
@@ -19,10 +19,24 @@ tr_status tr_compact(tr_plan *p, const tr_view *out, const tr_view *flags, const
     TR_TRY(tr_temporary(p, count));
     return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_COMPACT,
                                           .outputs = 2,
-                                          .operands = 4,
-                                          .operand = {out, count, &line, source},
+                                          .operands = operands,
+                                          .in_place = 1U << TR_COMPACT_KEPT,
+                                          .operand = {out, count, &line, source, out},
                                           .params = &compact,
                                           .params_size = sizeof compact});
+}
+
+tr_status tr_compact(tr_plan *p, const tr_view *out, const tr_view *flags, const tr_view *source,
+                     tr_view *count)
+{
+    return add_compact(p, out, flags, source, TR_COMPACT_KEPT, count);
+}
+
+tr_status tr_deal_to_flagged(tr_plan *p, const tr_view *out, const tr_view *flags,
+                             const tr_view *source)
+{
+    tr_view count;
+    return add_compact(p, out, flags, source, TR_COMPACT_KEPT + 1, &count);
 }
 
 void tr_tile_compact(const tr_step *step, int cores, tr_tiling *tiling)

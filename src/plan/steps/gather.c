@@ -7,6 +7,10 @@ enum {
     COST_PER_PICK = 16,
     TINY_PLANE = 32, // picks: setting the loops up would cost more than running them
     TINY_BLOCK_BYTES = 8 << 10,
+    FAR_BYTES = 32,
+    SHORTEST_TURNED = 8,
+    TURNED_BYTES = 32 << 10,
+    TURNED_ROW_BYTES = 256,
 };
 
 tr_status tr_gather(tr_plan *p, const tr_view *out, const tr_view *source, const tr_view *index,
@@ -35,6 +39,39 @@ static void tile_tiny_planes(tr_tiling *tiling, int picks, int64_t size)
     tr_grow_tile(tiling, picks, picks, points);
 }
 
+// About how far apart in the source a loop's neighbouring picks are.
+static int64_t reach_of(const tr_nest *nest, int loop, int64_t entry_bytes)
+{
+    return tr_max64(tr_abs64(nest->stride[1][loop]), nest->stride[2][loop] ? entry_bytes : 0);
+}
+
+// The loop along which the source is dense, if the innermost takes each element from afar; or -1.
+static int find_turned_loop(const tr_nest *nest, int64_t size, int64_t entry_bytes)
+{
+    const int inner = nest->rank - 1;
+    if (reach_of(nest, inner, entry_bytes) < FAR_BYTES || nest->shape[inner] < SHORTEST_TURNED)
+        return -1;
+    for (int loop = inner - 1; loop >= 0; loop--)
+        if (reach_of(nest, loop, entry_bytes) == size && nest->shape[loop] >= SHORTEST_TURNED)
+            return loop;
+    return -1;
+}
+
+static void tile_turned(tr_tiling *tiling, int turned, int64_t size)
+{
+    tr_nest *nest = &tiling->nest;
+    const int inner = nest->rank - 1;
+    const int64_t points = TURNED_BYTES / size;
+    tr_nest_move(nest, turned, inner - 1);
+    int64_t cols = tr_max64(TURNED_ROW_BYTES / size, (points / nest->shape[inner - 1]) & -64);
+    cols = tiling->tile[inner] = tr_min64(cols, nest->shape[inner]);
+    tr_grow_tile(tiling, inner - 1, inner - 2, points / cols);
+    tiling->variant = TR_GATHER_TURNED;
+    tiling->kernel = "turned tiles";
+    tiling->packed = 1;
+    tiling->scratch = TURNED_BYTES;
+}
+
 void tr_tile_gather(const tr_step *step, int cores, tr_tiling *tiling)
 {
     tr_nest *nest = &tiling->nest;
@@ -48,7 +85,11 @@ void tr_tile_gather(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->variant = has_runs ? TR_GATHER_RUNS : TR_GATHER_ELEMENTS;
     tiling->kernel = has_runs ? "runs" : "elements";
     int picks = has_runs ? inner - 1 : inner;
-    if (picks > 1 && nest->shape[picks] * nest->shape[picks - 1] < TINY_PLANE)
+    const tr_gather_params *gather = step->params;
+    int turned = find_turned_loop(nest, size, tr_capped_mul(tr_abs64(gather->stride), size));
+    if (turned >= 0 && !has_runs)
+        tile_turned(tiling, turned, size);
+    else if (picks > 1 && nest->shape[picks] * nest->shape[picks - 1] < TINY_PLANE)
         tile_tiny_planes(tiling, picks, size);
     else
         tr_grow_tile(tiling, inner, picks - 1, tr_block_points(tiling, BLOCK_BYTES / size));

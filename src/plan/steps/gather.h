@@ -25,4 +25,7 @@ TR_INLINE int64_t tr_gather_entry(const tr_gather_params *gather, int64_t index)
 typedef enum {
     TR_GATHER_ELEMENTS, // a block covers at most the last three loops
     TR_GATHER_RUNS,     // it covers one more, and the innermost is a dense run under one index
+    // The source lies along the outer of the last two loops, so each plane of a block is picked
+    // that way into the scratch, and then transposed.
+    TR_GATHER_TURNED,
 } tr_gather_variant;

@@ -3,7 +3,7 @@
 #include "plan/kinds.h"
 #include "plan/steps/matmul.h"
 
-enum { BLOCK_ELEMENTS = 4096, LEAST_COST = 16, LINE = 64 };
+enum { BLOCK_ELEMENTS = 4096, LEAST_COST = 16, COST_PER_MATRIX = 2048, LINE = 64 };
 
 tr_status tr_lu(tr_plan *p, const tr_view *const view[TR_LU_VIEWS])
 {
@@ -34,7 +34,8 @@ void tr_tile_lu(const tr_step *step, int cores, tr_tiling *tiling)
         views[i] = step->operand[i].slot == TR_NO_SLOT ? *a : step->operand[i];
     tr_nest_of(&tiling->nest, views, TR_LU_VIEWS, 3U << (a->rank - 2));
     const int64_t n = tr_lu_order(step);
-    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(a), n + LEAST_COST));
+    const int64_t cost = n * n * (n + LEAST_COST) + COST_PER_MATRIX;
+    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(&tiling->nest), cost));
     const int last = tiling->nest.rank - 1;
     tr_grow_tile(tiling, last, last, tr_block_points(tiling, BLOCK_ELEMENTS / (n * n)));
     tiling->kernel = "bands";

@@ -10,8 +10,10 @@ enum {
     COST_PER_ELEMENT = 16,
     NARROWEST_ACROSS = 8,
     SHORTEST_ADDED_RUN = 16,
-    SHARED_RUN_BYTES = 512, // beside a run this long, looking at its index costs nothing
-    STRIP_BYTES = 256,      // neighbours in memory are never cut narrower than this
+    SHARED_RUN_BYTES = 512,    // beside a run this long, looking at its index costs nothing
+    REACHED_BYTES = 256 << 10, // of the target, that stay in a core's own cache
+    FAR_BYTES = 32,
+    STRIP_BYTES = 256, // neighbours in memory are never cut narrower than this
 };
 
 tr_status tr_scatter(tr_plan *p, const tr_view *whole, const tr_view *source, const tr_view *index,
@@ -56,6 +58,13 @@ static tr_scatter_variant choose_variant(const tr_nest *nest, const tr_scatter_p
                                                                : TR_SCATTER_ALONG;
 }
 
+static bool has_turned_source(const tr_nest *nest, int64_t size)
+{
+    const int inner = nest->rank - 1;
+    return nest->stride[1][inner - 1] == size && tr_abs64(nest->stride[1][inner]) >= FAR_BYTES &&
+           tr_min64(nest->shape[inner - 1], nest->shape[inner]) >= NARROWEST_ACROSS;
+}
+
 // Runs that are too short to cut are shared out by the entries that they go to.
 static void share_entries(tr_tiling *tiling, const tr_step *step, int64_t parts)
 {
@@ -91,6 +100,13 @@ void tr_tile_scatter(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->kernel = names[variant];
     int64_t width = is_along ? tr_block_points(tiling, BLOCK_POINTS) / length
                              : tr_ceil_div(lines, tiling->threads);
+    if (variant == TR_SCATTER_ACROSS && nest->stride[2][across] != 0)
+        width = tr_min64(width, REACHED_BYTES / size / tr_max64(scatter->limit, 1));
+    if (has_turned_source(nest, size) && variant != TR_SCATTER_RUNS) {
+        width = tr_max64(width, TR_SCATTER_TURNED_ROWS);
+        tiling->packed = 1U << 1;
+        tiling->scratch = TR_SCATTER_TURNED_BYTES;
+    }
     int64_t strip = nest->stride[0][across] < STRIP_BYTES / 4 ? STRIP_BYTES / size : 1;
     if (variant == TR_SCATTER_RUNS)
         strip = TR_WRITTEN_STRIP_BYTES / size;

@@ -39,3 +39,6 @@ typedef enum {
     // As runs, under a first loop that moves nothing. Its turns take equal shares of the entries.
     TR_SCATTER_SHARED_RUNS,
 } tr_scatter_variant;
+
+// A source that lies along the outer of the two loops is packed, in tiles of these rows and bytes.
+enum { TR_SCATTER_TURNED_ROWS = 32, TR_SCATTER_TURNED_BYTES = 32 << 10 };

@@ -4,7 +4,7 @@
 #include "plan/lines.h"
 #include "plan/steps/map.h"
 
-enum { BLOCK_POINTS = 2048, COST_PER_VALUE = 128 };
+enum { BLOCK_POINTS = 2048, COST_PER_VALUE = 128, SHORT_RUN = 16 };
 
 tr_status tr_search(tr_plan *p, const tr_view *out, const tr_view *values, const tr_view *sequence,
                     tr_search_params search)
@@ -26,6 +26,8 @@ void tr_tile_search(const tr_step *step, int cores, tr_tiling *tiling)
                        tr_line_heads(sequence, 1U << (sequence->rank - 1))};
     tr_nest *nest = &tiling->nest;
     tr_nest_of(nest, views, TR_SEARCH_OPERANDS, 0);
+    if (nest->shape[nest->rank - 1] < SHORT_RUN)
+        tr_nest_bring_longest(nest, nest->rank - 1);
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), COST_PER_VALUE));
     tiling->kernel = "bisection";
     tr_grow_tile(tiling, nest->rank - 1, nest->rank - 1, tr_block_points(tiling, BLOCK_POINTS));

@@ -17,6 +17,7 @@ typedef struct {
     int64_t begin, end;
     char *out;
     int64_t out_stride; // bytes
+    int64_t entry;      // of its first true flag
 } stretch;
 
 // 1 in each of eight bytes that is not zero.
@@ -53,28 +54,43 @@ static int64_t count_flags(const stretch *s)
     return count + __builtin_popcountll(flag_word(s, first));
 }
 
-// These return the number of entries that they wrote.
-TR_INLINE int64_t keep_elements(stretch s, const char *source, int64_t stride, size_t size)
+// The source, whose stride counts bytes.
+typedef struct {
+    const char *data;
+    int64_t stride, length;
+    bool is_dealt;
+} supply;
+
+// These return the number of true flags. A dealt source is moved no further than it reaches.
+TR_INLINE int64_t move_elements(stretch s, supply from, size_t size)
 {
-    int64_t count = 0;
-    for (int64_t first = s.begin; first < s.end; first += WORD)
-        for (uint64_t word = flag_word(&s, first); word; word &= word - 1)
-            memcpy(s.out + count++ * s.out_stride,
-                   source + (first + __builtin_ctzll(word)) * stride, size);
-    return count;
+    int64_t entry = s.entry;
+    for (int64_t first = s.begin; first < s.end; first += WORD) {
+        for (uint64_t word = flag_word(&s, first); word; word &= word - 1, entry++) {
+            int64_t place = first + __builtin_ctzll(word);
+            if (!from.is_dealt)
+                memcpy(s.out + entry * s.out_stride, from.data + place * from.stride, size);
+            else if (entry < from.length)
+                memcpy(s.out + place * s.out_stride, from.data + entry * from.stride, size);
+        }
+    }
+    return entry - s.entry;
 }
 
-static int64_t keep_values(const tr_job *job, stretch s)
+static int64_t move_values(const tr_job *job, stretch s)
 {
     const tr_view *view = &job->step->operand[TR_COMPACT_SOURCE];
-    const char *source = job->data[TR_COMPACT_SOURCE];
-    int64_t size = tr_dtype_size(view->dtype);
-    int64_t stride = view->stride[0] * size;
-    return size == 1   ? keep_elements(s, source, stride, 1)
-           : size == 2 ? keep_elements(s, source, stride, 2)
-           : size == 4 ? keep_elements(s, source, stride, 4)
-           : size == 8 ? keep_elements(s, source, stride, 8)
-                       : keep_elements(s, source, stride, TR_MAX_ELEMENT_SIZE);
+    const int64_t size = tr_dtype_size(view->dtype);
+    const supply from = {job->data[TR_COMPACT_SOURCE], view->stride[0] * size, view->shape[0],
+                         job->step->operands > TR_COMPACT_KEPT};
+    int64_t count = size == 1   ? move_elements(s, from, 1)
+                    : size == 2 ? move_elements(s, from, 2)
+                    : size == 4 ? move_elements(s, from, 4)
+                    : size == 8 ? move_elements(s, from, 8)
+                                : move_elements(s, from, TR_MAX_ELEMENT_SIZE);
+    if (s.entry + count > from.length)
+        tr_raise_bad_index(job->fault, from.length, from.length);
+    return count;
 }
 
 // Moves coordinates `distance` places on. Only a leap over a whole row needs a division.
@@ -99,7 +115,8 @@ TR_INLINE int64_t list_places(stretch s, tr_compact_params compact, int rank, in
             advance(at, compact.shape, rank, place - last);
             last = place;
             for (int axis = 0; axis < rank; axis++)
-                memcpy(s.out + count * s.out_stride + axis * column_stride, &at[axis], sizeof *at);
+                memcpy(s.out + (s.entry + count) * s.out_stride + axis * column_stride, &at[axis],
+                       sizeof *at);
         }
     }
     return count;
@@ -122,9 +139,9 @@ static stretch stretch_of(const tr_work *work, int64_t index)
     tr_block block;
     tr_block_at(&work->tiling, index, &block);
     const tr_view *out = &work->job->step->operand[TR_COMPACT_OUT];
-    return (stretch){work->job->data[TR_COMPACT_FLAGS], block.origin[0],
-                     block.origin[0] + block.extent[0], work->job->data[TR_COMPACT_OUT],
-                     out->stride[0] * tr_dtype_size(out->dtype)};
+    return (stretch){work->job->data[TR_COMPACT_FLAGS],          block.origin[0],
+                     block.origin[0] + block.extent[0],          work->job->data[TR_COMPACT_OUT],
+                     out->stride[0] * tr_dtype_size(out->dtype), 0};
 }
 
 static void count_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
@@ -144,10 +161,9 @@ static void write_blocks(const void *context, int64_t begin, int64_t end, void *
     const tr_job *job = c->work.job;
     for (int64_t index = begin; index < end; index++) {
         stretch s = stretch_of(&c->work, index);
-        if (index > 0)
-            s.out += c->entry[index] * s.out_stride;
-        int64_t count =
-            job->data[TR_COMPACT_SOURCE] ? keep_values(job, s) : list_coordinates(job, s);
+        s.entry = c->entry[index];
+        bool has_source = job->step->operand[TR_COMPACT_SOURCE].slot != TR_NO_SLOT;
+        int64_t count = has_source ? move_values(job, s) : list_coordinates(job, s);
         if (c->work.tiling.blocks == 1)
             c->entry[1] = count;
     }

@@ -190,45 +190,64 @@ static bool are_cached(const tr_nest *nest)
     return reach < CACHED_BYTES;
 }
 
-static void gather_plane(const tr_work *work, const tr_block *block)
+// With `has_runs`, the inner loop is dense under one index and becomes the item.
+static void pick_plane(const tr_work *work, place start, const loop loops[], bool has_runs,
+                       bool streams)
 {
     const tr_job *job = work->job;
     const tr_gather_params *gather = job->step->params;
     int64_t size = tr_dtype_size(job->step->operand[0].dtype);
-    int depth = work->tiling.variant == TR_GATHER_RUNS;
     picker p = {.job = job,
-                .outer = loop_at(&work->tiling, block, depth + 1),
-                .inner = loop_at(&work->tiling, block, depth),
-                .size = size * (depth ? tr_block_extent(&work->tiling, block, 0) : 1),
+                .outer = loops[has_runs + 1],
+                .inner = loops[has_runs],
+                .size = size * (has_runs ? loops[0].extent : 1),
                 .stride = gather->stride * size,
                 .limit = gather->limit,
                 .wrap = gather->wraps ? gather->limit : 0,
                 .is_wide = job->step->operand[2].dtype == TR_I64,
-                .streams = work->streams,
+                .streams = streams,
                 .are_cached = are_cached(&work->tiling.nest)};
     if (p.size < CACHE_LINE && p.inner.extent < SHORT_LOOP && p.outer.extent > p.inner.extent) {
         loop longer = p.outer;
         p.outer = p.inner;
         p.inner = longer;
     }
-    pick(&p, place_of(job, block));
+    pick(&p, start);
 }
 
-static void gather_block(const tr_work *work, const tr_block *block)
+static void pick_turned_plane(const tr_work *work, place start, const loop loops[], char *buffer)
 {
-    int third = 2 + (work->tiling.variant == TR_GATHER_RUNS);
-    tr_block plane = *block;
-    for (int64_t turn = 0; turn < tr_block_extent(&work->tiling, block, third); turn++) {
-        gather_plane(work, &plane);
-        tr_block_shift(&work->tiling, &plane, third);
+    const int64_t size = tr_dtype_size(work->job->step->operand[0].dtype);
+    loop turned[] = {loops[1], loops[0], {.extent = 1}};
+    turned[0].out = size;
+    turned[1].out = size * turned[0].extent;
+    pick_plane(work, (place){buffer, start.source, start.index}, turned,
+               turned[0].source == size && turned[0].index == 0, false);
+    tr_move_box(&(tr_box){2, (int64_t[]){loops[1].extent, loops[0].extent}, size}, start.out,
+                (int64_t[]){loops[1].out, loops[0].out}, buffer,
+                (int64_t[]){turned[0].out, turned[1].out}, false);
+}
+
+static void gather_block(const tr_work *work, const tr_block *block, void *scratch)
+{
+    const bool has_runs = work->tiling.variant == TR_GATHER_RUNS;
+    loop loops[4];
+    for (int depth = 0; depth < 4; depth++)
+        loops[depth] = loop_at(&work->tiling, block, depth);
+    const loop planes = loops[2 + has_runs];
+    for (int64_t turn = 0; turn < planes.extent; turn++) {
+        place start = advance(place_of(work->job, block), planes, turn);
+        if (work->tiling.variant == TR_GATHER_TURNED)
+            pick_turned_plane(work, start, loops, scratch);
+        else
+            pick_plane(work, start, loops, has_runs, work->streams);
     }
 }
 
 static void gather_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    (void)scratch;
     const tr_work *work = context;
-    for_each_block(work, begin, end, gather_block);
+    for_each_block(work, begin, end, scratch, gather_block);
     vec_fence(work->streams);
 }
 

@@ -35,11 +35,12 @@ TR_INLINE place advance(place at, loop along, int64_t steps)
                    at.index + steps * along.index};
 }
 
-TR_INLINE void for_each_block(const tr_work *work, int64_t begin, int64_t end,
-                              void (*run)(const tr_work *work, const tr_block *block))
+TR_INLINE void for_each_block(const tr_work *work, int64_t begin, int64_t end, void *scratch,
+                              void (*run)(const tr_work *work, const tr_block *block,
+                                          void *scratch))
 {
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        run(work, &block);
+        run(work, &block, scratch);
 }

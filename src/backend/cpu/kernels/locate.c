@@ -19,8 +19,9 @@ TR_INLINE void locate_line(const tr_job *job, place at, loop line, bool is_wide)
     }
 }
 
-static void locate_block(const tr_work *work, const tr_block *block)
+static void locate_block(const tr_work *work, const tr_block *block, void *scratch)
 {
+    (void)scratch;
     loop outer = loop_at(&work->tiling, block, 1);
     loop inner = loop_at(&work->tiling, block, 0);
     for (int64_t row = 0; row < outer.extent; row++) {
@@ -34,8 +35,7 @@ static void locate_block(const tr_work *work, const tr_block *block)
 
 static void locate_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    (void)scratch;
-    for_each_block(context, begin, end, locate_block);
+    for_each_block(context, begin, end, scratch, locate_block);
 }
 
 TR_CPU_STEP(locate)(const tr_job *job)

@@ -19,7 +19,7 @@ typedef struct {
 
 // What a loop does with each item, which is known when it is compiled.
 typedef struct {
-    enum { MOVE, MOVE_RUN, COMBINE_ONE, ADD_RUN, KEEP_EXTREME } action;
+    enum { MOVE, MOVE_RUN, ADD_ONE, MULTIPLY_ONE, ADD_RUN, KEEP_EXTREME } action;
     int64_t size;   // of an element that is moved
     tr_dtype dtype; // of one that is combined
 } place_form;
@@ -121,8 +121,8 @@ TR_INLINE void place_item(place_form form, const placer *p, char *to, const char
         memcpy(to, from, (size_t)form.size);
     else if (form.action == MOVE_RUN)
         place_run(p, to, from);
-    else if (form.action == COMBINE_ONE)
-        combine(form.dtype, to, from, p->mode == TR_SCATTER_MULTIPLY);
+    else if (form.action == ADD_ONE || form.action == MULTIPLY_ONE)
+        combine(form.dtype, to, from, form.action == MULTIPLY_ONE);
     else if (form.action == ADD_RUN)
         add_run(p, to, from);
     else
@@ -181,17 +181,58 @@ static void replace_items(const placer *p)
         place_indexed((place_form){.action = MOVE_RUN}, p);
 }
 
-static void combine_items(const placer *p)
+// The commonest dtypes get loops of their own.
+TR_INLINE void combine_items(place_form form, const placer *p)
 {
-    if (p->dtype == TR_F32)
-        place_indexed((place_form){.action = COMBINE_ONE, .dtype = TR_F32}, p);
-    else if (p->dtype == TR_I64)
-        place_indexed((place_form){.action = COMBINE_ONE, .dtype = TR_I64}, p);
+    if (p->dtype == TR_F32 && p->is_wide)
+        place_items((place_form){form.action, .dtype = TR_F32}, p, true);
+    else if (p->dtype == TR_F32)
+        place_items((place_form){form.action, .dtype = TR_F32}, p, false);
+    else if (p->dtype == TR_F16 && VEC_IS_CURRENT)
+        place_items((place_form){form.action, .dtype = TR_F16}, p, p->is_wide);
+    else if (p->dtype == TR_BF16)
+        place_items((place_form){form.action, .dtype = TR_BF16}, p, p->is_wide);
+    else if (p->dtype == TR_I64 && form.action == ADD_ONE)
+        place_indexed((place_form){form.action, .dtype = TR_I64}, p);
     else
-        place_items((place_form){.action = COMBINE_ONE, .dtype = p->dtype}, p, p->is_wide);
+        place_items((place_form){form.action, .dtype = p->dtype}, p, p->is_wide);
 }
 
-static void scatter_block(const tr_work *work, const tr_block *block)
+static void place_elements(const placer *p)
+{
+    if (p->mode == TR_SCATTER_REPLACE)
+        replace_items(p);
+    else if (p->mode == TR_SCATTER_ADD)
+        combine_items((place_form){.action = ADD_ONE}, p);
+    else if (p->mode == TR_SCATTER_MULTIPLY)
+        combine_items((place_form){.action = MULTIPLY_ONE}, p);
+    else
+        combine_items((place_form){.action = KEEP_EXTREME}, p);
+}
+
+// Tiles follow each other along both loops, so elements keep their order along either.
+static void place_turned_elements(const placer *whole, char *buffer)
+{
+    const int64_t rows = tr_min64(whole->outer.extent, TR_SCATTER_TURNED_ROWS);
+    const int64_t cols = TR_SCATTER_TURNED_BYTES / whole->size / rows;
+    placer p = *whole;
+    p.inner.source = p.size;
+    for (int64_t row = 0; row < whole->outer.extent; row += rows) {
+        for (int64_t col = 0; col < whole->inner.extent; col += cols) {
+            p.start = advance(advance(whole->start, whole->outer, row), whole->inner, col);
+            p.outer.extent = tr_min64(rows, whole->outer.extent - row);
+            p.inner.extent = tr_min64(cols, whole->inner.extent - col);
+            p.outer.source = p.inner.extent * p.size;
+            tr_move_box(&(tr_box){2, (int64_t[]){p.outer.extent, p.inner.extent}, p.size}, buffer,
+                        NULL, p.start.source, (int64_t[]){whole->outer.source, whole->inner.source},
+                        false);
+            p.start.source = buffer;
+            place_elements(&p);
+        }
+    }
+}
+
+static void scatter_block(const tr_work *work, const tr_block *block, void *scratch)
 {
     const tr_job *job = work->job;
     const tr_scatter_params *scatter = job->step->params;
@@ -219,21 +260,18 @@ static void scatter_block(const tr_work *work, const tr_block *block)
         p.inner = p.outer;
         p.outer = (loop){.extent = 1};
     }
-    if (p.mode == TR_SCATTER_REPLACE)
-        replace_items(&p);
-    else if (has_runs)
+    if (has_runs && p.mode == TR_SCATTER_ADD)
         place_items((place_form){.action = ADD_RUN}, &p, p.is_wide);
-    else if (p.mode == TR_SCATTER_ADD || p.mode == TR_SCATTER_MULTIPLY)
-        combine_items(&p);
+    else if (work->tiling.packed)
+        place_turned_elements(&p, scratch);
     else
-        place_items((place_form){.action = KEEP_EXTREME, .dtype = dtype}, &p, p.is_wide);
+        place_elements(&p);
 }
 
 static void scatter_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    (void)scratch;
     const tr_work *work = context;
-    for_each_block(work, begin, end, scatter_block);
+    for_each_block(work, begin, end, scratch, scatter_block);
     vec_fence(work->streams);
 }
 

@@ -9,6 +9,9 @@ enum {
     WIDE_DIGIT = 11,
     WIDE_DIGIT_LENGTH = 2048, // from here on, a pass saved is worth the larger tables
     MOST_DIGITS = KEY_BITS / NARROW_DIGIT,
+    CACHED_ITEMS = 256 << 10,
+    PART_ITEMS = 8 << 10,
+    TOP_DIGIT = 10,
     RANKS = VEC_BYTES / 4, // in a vector
 };
 
@@ -70,44 +73,86 @@ TR_INLINE const item *sort_digits(item *from, item *to, int64_t count, int bits,
     return from;
 }
 
-// Lists the places of `key` in sorted order; the two arrays may be one. `key` has `bits` bits, and
-// room for a whole last vector. `items` has room for twice the count.
-static void sort_keys(uint32_t *places, const uint32_t *key, int64_t count, int bits, item *items)
+// Sorts by the low `bits` bits, and returns the array that holds the result.
+static const item *sort_low_bits(item *items, item *other, int64_t count, int bits)
+{
+    int64_t digits =
+        tr_ceil_div(bits | !bits, count < WIDE_DIGIT_LENGTH ? NARROW_DIGIT : WIDE_DIGIT);
+    int width = (int)tr_ceil_div(bits, digits);
+    return digits == 1   ? sort_digits(items, other, count, width, 1)
+           : digits == 2 ? sort_digits(items, other, count, width, 2)
+           : digits == 3 ? sort_digits(items, other, count, width, 3)
+                         : sort_digits(items, other, count, width, MOST_DIGITS);
+}
+
+// Where a sort leaves the places in order and, unless that is NULL, their keys.
+typedef struct {
+    uint32_t *places, *keys;
+} listing;
+
+// Items that outgrow the cache are first dealt out by their highest digit, into parts that fit.
+// NOLINTNEXTLINE(misc-no-recursion): each level takes a digit
+static void sort_items(listing to, item *items, item *other, int64_t count, int bits)
+{
+    if (count <= CACHED_ITEMS || bits <= WIDE_DIGIT) {
+        const item *sorted = sort_low_bits(items, other, count, bits);
+        for (int64_t i = 0; i < count; i++)
+            to.places[i] = sorted[i].place;
+        for (int64_t i = 0; to.keys && i < count; i++)
+            to.keys[i] = sorted[i].key;
+        return;
+    }
+    const int rest = bits - (int)tr_min64(bit_length((uint64_t)count / PART_ITEMS), TOP_DIGIT);
+    const uint32_t mask = (1U << (bits - rest)) - 1;
+    uint32_t next[(1 << TOP_DIGIT) + 1] = {0};
+    for (int64_t i = 0; i < count; i++)
+        next[(items[i].key >> rest & mask) + 1]++;
+    for (uint32_t digit = 0; digit < mask; digit++)
+        next[digit + 1] += next[digit];
+    for (int64_t i = 0; i < count; i++) {
+        item *place = other + next[items[i].key >> rest & mask]++;
+        vec_prefetch(place, 2 * (int64_t)CACHE_LINE);
+        *place = items[i];
+    }
+    for (uint32_t digit = 0, first = 0; digit <= mask; first = next[digit++])
+        if (first < next[digit])
+            sort_items((listing){to.places + first, to.keys ? to.keys + first : NULL},
+                       other + first, items, next[digit] - first, rest);
+}
+
+// `key` has `bits` bits, and room for a whole last vector. It may be the list of places, if no keys
+// are listed. `items` has room for twice the count.
+static void sort_keys(listing to, const uint32_t *key, int64_t count, int bits, item *items)
 {
     if (count <= TR_LONGEST_RANKING) {
-        sort_by_ranks(places, key, count);
+        sort_by_ranks(to.places, key, count);
+        for (int64_t i = 0; to.keys && i < count; i++)
+            to.keys[i] = key[to.places[i]];
         return;
     }
     for (int64_t i = 0; i < count; i++)
         items[i] = (item){(uint32_t)i, key[i]};
-    int64_t digits =
-        tr_ceil_div(bits | !bits, count < WIDE_DIGIT_LENGTH ? NARROW_DIGIT : WIDE_DIGIT);
-    int width = (int)tr_ceil_div(bits, digits);
-    item *other = items + count;
-    const item *sorted = digits == 1   ? sort_digits(items, other, count, width, 1)
-                         : digits == 2 ? sort_digits(items, other, count, width, 2)
-                         : digits == 3 ? sort_digits(items, other, count, width, 3)
-                                       : sort_digits(items, other, count, width, MOST_DIGITS);
-    for (int64_t i = 0; i < count; i++)
-        places[i] = sorted[i].place;
+    sort_items(to, items, items + count, count, bits);
 }
 
-// Reorders each run of places whose leading bits tie. `spare` has room for the count.
-static void break_ties(uint32_t *places, keys k, int64_t count, uint32_t *spare, item *items)
+// Reorders each run of places whose leading bits tie. It overwrites the listed keys.
+static void break_ties(listing sorted, keys k, int64_t count, item *items)
 {
-    for (uint32_t *run = places, *end = places + count; run < end;) {
+    for (int64_t first = 0; first + 1 < count; first++) {
+        uint32_t *run = sorted.places + first;
+        uint32_t *key = sorted.keys + first;
         int64_t length = 1;
-        while (run + length < end && k.leading[run[length]] == k.leading[*run])
+        while (first + length < count && key[length] == *key)
             length++;
-        if (length > 1) {
-            for (int64_t i = 0; i < length; i++)
-                spare[i] = k.rest[run[i]];
-            sort_keys(spare, spare, length, k.rest_bits, items);
-            for (int64_t i = 0; i < length; i++)
-                spare[i] = run[spare[i]];
-            memcpy(run, spare, (size_t)length * sizeof *run);
-        }
-        run += length;
+        if (length == 1)
+            continue;
+        for (int64_t i = 0; i < length; i++)
+            key[i] = k.rest[run[i]];
+        sort_keys((listing){key, NULL}, key, length, k.rest_bits, items);
+        for (int64_t i = 0; i < length; i++)
+            key[i] = run[key[i]];
+        memcpy(run, key, (size_t)length * sizeof *run);
+        first += length - 1;
     }
 }
 
@@ -119,9 +164,10 @@ typedef struct {
 
 static void sort_line(workspace w, keys k, int64_t count)
 {
-    sort_keys(w.places, k.leading, count, k.leading_bits, w.items);
+    const listing sorted = {w.places, k.rest_bits ? w.spare : NULL};
+    sort_keys(sorted, k.leading, count, k.leading_bits, w.items);
     if (k.rest_bits)
-        break_ties(w.places, k, count, w.spare, w.items);
+        break_ties(sorted, k, count, w.items);
 }
 
 // A key that at least `wanted` elements reach, and seldom many more. The line is dealt out into
@@ -138,7 +184,7 @@ static uint32_t find_threshold(workspace w, keys k, int64_t count, int64_t wante
             vec_store(least + i, (vu8)((key & is_less) | (so_far & ~is_less)), false);
         }
     }
-    sort_keys(w.places, least, heaps, k.leading_bits, w.items);
+    sort_keys((listing){w.places, NULL}, least, heaps, k.leading_bits, w.items);
     return least[w.places[wanted - 1]];
 }
 

@@ -49,9 +49,11 @@ template <class Unit> TR_KERNEL void compact_entries(TR_ARGUMENTS(tr_cuda_compac
             poke<int64_t>(a.count, total);
         if (total == before)
             continue;
-        char *row = a.out + before * a.row_bytes;
-        if (a.source)
-            poke(row, peek<Unit>(a.source + flag * a.source_step));
+        char *row = a.out + (a.deals ? flag : before) * a.row_bytes;
+        if (a.deals && before >= a.source_length)
+            raise_fault(a.alarm, TR_FAULT_BAD_INDEX, before, a.source_length);
+        else if (a.source)
+            poke(row, peek<Unit>(a.source + (a.deals ? before : flag) * a.source_step));
         uint32_t rest = flag;
         for (int column = a.columns - 1; column >= 0; column--)
             poke<int64_t>(row + column * a.column_bytes, take_index(rest, a.axis[column]));

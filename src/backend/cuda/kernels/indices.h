@@ -32,6 +32,9 @@ typedef struct {
     const char *source;
     int64_t row_bytes, column_bytes, source_step;
     uint32_t flags;
+    bool deals; // the source's elements go to the flagged places
+    int64_t source_length;
+    tr_cuda_alarm alarm;
     int columns;
     tr_cuda_loop axis[TR_MAX_RANK];
 } tr_cuda_compact_args;

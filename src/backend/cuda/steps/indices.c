@@ -59,6 +59,9 @@ tr_status tr_cuda_step_compact(tr_cuda_call *call, const void *params, tr_cuda_t
                               .row_bytes = tr_cuda_bytes_along(out, 0),
                               .flags = (uint32_t)flags->view.shape[0]};
     if (tr_cuda_has(&t[TR_COMPACT_SOURCE])) {
+        a.deals = tr_cuda_has(&t[TR_COMPACT_KEPT]);
+        a.source_length = t[TR_COMPACT_SOURCE].view.shape[0];
+        tr_cuda_set_alarm(call, &a.alarm);
         a.source = tr_cuda_address(&t[TR_COMPACT_SOURCE]);
         a.source_step = tr_cuda_bytes_along(&t[TR_COMPACT_SOURCE].view, 0);
     } else {

@@ -26,7 +26,7 @@
     X(ROW_GRAD, row_grad, 6, 12)               \
     X(SCAN, scan, 2, 8)                        \
     X(SCATTER, scatter, 3, 24)                 \
-    X(SEGMENTS, segments, 2, 1)                \
+    X(SEGMENTS, segments, 3, 1)                \
     X(SEQUENCE, sequence, 1, 72)               \
     X(SORT, sort, 3, 24)                       \
     X(WINDOW, window, 4, 272)

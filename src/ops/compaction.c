@@ -97,6 +97,8 @@ tr_status tr_plan_masked_scatter(tr_plan *p, const tr_view *self, const tr_view 
 {
     TR_TRY(tr_check_same_dtype(p, self, source));
     TR_TRY(tr_check_mask(p, self, mask));
+    if (tr_count(self) == 0)
+        return TR_OK;
     tr_view spread = tr_expand(mask, self);
     tr_view flags;
     TR_TRY(dense_flags(p, &spread, &flags));

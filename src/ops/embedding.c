@@ -168,7 +168,7 @@ tr_status tr_plan_embedding_bag(tr_plan *p, const tr_view *weight, tr_bags bags,
     TR_TRY(declare_bags(p, weight, bags, count, out));
     tr_view ends = tr_slice(bags.offsets, 0, 1, tr_max64(bags.offsets->shape[0] - 1, 0), 1);
     if (tr_count(out.bag_of_index))
-        TR_TRY(tr_number_segments(p, out.bag_of_index, &ends, (tr_segments_params){0}));
+        TR_TRY(tr_number_by_ends(p, out.bag_of_index, &ends));
     tr_view checked;
     if (ends.shape[0] == count) // then some indices may be in no bag
         TR_TRY(tr_check_indices(p, bags.indices, weight->shape[0], false, &checked));

@@ -10,7 +10,7 @@
 
 static const tr_random_params unit_fractions = {TR_UNIFORM, .scale = 1, .top = 1};
 
-tr_status tr_check_generator(tr_plan *p, const tr_generator *generator)
+static tr_status check_generator(tr_plan *p, const tr_generator *generator)
 {
     if (!generator->seed_tensor)
         return TR_OK;
@@ -28,7 +28,7 @@ tr_status tr_check_probability(tr_plan *p, const char *name, double value)
 static tr_status draw(tr_plan *p, const tr_view *out, const tr_generator *generator,
                       tr_random_params random)
 {
-    TR_TRY(tr_check_generator(p, generator));
+    TR_TRY(check_generator(p, generator));
     return tr_draw_random(p, out, generator, random);
 }
 

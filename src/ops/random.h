@@ -8,8 +8,6 @@
 // The form for captured graphs, whose seed and offset change from one replay to the next.
 #define TR_SEEDED_BY(seed, offset, further) (&(const tr_generator){0, further, seed, offset})
 
-// Refuses tensors that do not hold one value each. Every function below calls it.
-tr_status tr_check_generator(tr_plan *p, const tr_generator *generator);
 // Refuses a number that is not in [0, 1].
 tr_status tr_check_probability(tr_plan *p, const char *name, double value);
 // Coins that are 1 with this probability: TR_COIN or TR_COIN_BITS.

@@ -1,6 +1,7 @@
 #include "plan/steps/bag.h"
-#include "backend/reference/ends.h"
 #include "backend/reference/order.h"
+#include "backend/reference/walk.h"
+#include "plan/ends.h"
 
 static bool has(const tr_job *job, int operand)
 {
@@ -46,12 +47,17 @@ tr_status tr_reference_bag(const tr_job *job)
 {
     const tr_view *operand = job->step->operand;
     const int64_t count = operand[TR_BAG_INDEX].shape[0];
-    if (!tr_are_good_ends(job, TR_BAG_ENDS, count))
-        return TR_OK;
-    tr_index out = {{0}};
-    do
-        join_column(job, out, tr_end_at(job, TR_BAG_ENDS, out.at[0] - 1, count),
-                    tr_end_at(job, TR_BAG_ENDS, out.at[0], count));
-    while (tr_next_index(&operand[TR_BAG_OUT], 0, &out));
+    int64_t first = 0;
+    for (tr_index out = {{0}}; out.at[0] < operand[TR_BAG_OUT].shape[0]; out.at[0]++) {
+        bool is_listed = out.at[0] < operand[TR_BAG_ENDS].shape[0];
+        int64_t end = is_listed ? tr_load(job, TR_BAG_ENDS, &out).bits : count;
+        if (!tr_is_good_end(first, end, count)) {
+            tr_raise_bad_index(job->fault, tr_blamed_for_end(first, end), count + 1);
+            break;
+        }
+        for (out.at[1] = 0; out.at[1] < operand[TR_BAG_OUT].shape[1]; out.at[1]++)
+            join_column(job, out, first, end);
+        first = end;
+    }
     return TR_OK;
 }

@@ -4,15 +4,26 @@
 
 enum { COST_PER_PLACE = 12 };
 
-tr_status tr_number_segments(tr_plan *p, const tr_view *out, const tr_view *ends,
-                             tr_segments_params segments)
+static tr_status add_segments(tr_plan *p, const tr_view *out, const tr_view *lengths,
+                              const tr_view *source, tr_segments_params segments)
 {
     return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_SEGMENTS,
                                           .outputs = 1,
-                                          .operands = 2,
-                                          .operand = {out, ends},
+                                          .operands = TR_SEGMENTS_OPERANDS,
+                                          .operand = {out, lengths, source},
                                           .params = &segments,
                                           .params_size = sizeof segments});
+}
+
+tr_status tr_fill_segments(tr_plan *p, const tr_view *out, const tr_view *lengths,
+                           const tr_view *source)
+{
+    return add_segments(p, out, lengths, source, (tr_segments_params){.are_ends = false});
+}
+
+tr_status tr_number_by_ends(tr_plan *p, const tr_view *out, const tr_view *ends)
+{
+    return add_segments(p, out, ends, NULL, (tr_segments_params){.are_ends = true});
 }
 
 void tr_tile_segments(const tr_step *step, int cores, tr_tiling *tiling)
@@ -21,6 +32,6 @@ void tr_tile_segments(const tr_step *step, int cores, tr_tiling *tiling)
     tr_nest_insert(&tiling->nest, 0, step->operand, 0);
     tr_tiling_begin(tiling, cores, tr_capped_mul(tiling->nest.shape[0], COST_PER_PLACE));
     tiling->kernel = "runs";
-    tr_grow_tile(tiling, 0, 0, TR_SEGMENTS_BLOCK);
+    tiling->tile[0] = tr_min64(tr_block_points(tiling, INT64_MAX), tiling->nest.shape[0]);
     tr_tiling_end(tiling);
 }

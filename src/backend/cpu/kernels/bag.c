@@ -1,6 +1,7 @@
 // The bag step. A block is joined in the scratch, in the compute type, and then stored.
 #include "backend/cpu/kernels/bag.h"
 #include "backend/cpu/kernels/vec.h"
+#include "plan/ends.h"
 
 static void store_part(const tr_work *work, const tr_block *block, int operand, void *from,
                        tr_dtype dtype)
@@ -51,8 +52,15 @@ static void bag_blocks(const void *context, int64_t begin, int64_t end, void *sc
 
 TR_CPU_STEP(bag)(const tr_job *job)
 {
+    const tr_list ends = tr_list_of(job, TR_BAG_ENDS);
     const int64_t count = job->step->operand[TR_BAG_INDEX].shape[0];
-    if (!tr_check_ends(job->fault, tr_list_of(job, TR_BAG_ENDS), count))
-        return TR_OK;
+    for (int64_t bag = 0, first = 0; bag < ends.count; bag++) {
+        int64_t end = tr_listed(&ends, bag);
+        if (!tr_is_good_end(first, end, count)) {
+            tr_raise_bad_index(job->fault, tr_blamed_for_end(first, end), count + 1);
+            return TR_OK;
+        }
+        first = end;
+    }
     return tr_run_blocks(job, bag_blocks);
 }

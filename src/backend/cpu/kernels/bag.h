@@ -1,7 +1,7 @@
 // The part of the bag step that exists once for each compute type, in bag_<dtype>.c.
 #pragma once
 
-#include "backend/cpu/kernels/ends.h"
+#include "backend/cpu/kernels/list.h"
 #include "backend/cpu/kernels/matrix.h"
 #include "plan/steps/bag.h"
 

@@ -24,7 +24,7 @@ typedef struct {
 TR_CUDA_EXTERN cudaError_t tr_cuda_launch_bag(tr_cuda_grid grid, const tr_cuda_bag_args *a);
 
 typedef struct {
-    tr_cuda_list out, ends;
+    tr_cuda_list out, ends, source;
     bool must_cover;
     tr_cuda_alarm alarm;
 } tr_cuda_segments_args;

@@ -1,9 +1,10 @@
 // The steps in which a thread makes one result from a stretch of elements.
-#include "backend/cuda/kernels/rows.h"
+#include "backend/cuda/kernels/stretches.h"
 #include "backend/cuda/nest.h"
 #include "backend/cuda/steps/steps.h"
 #include "plan/steps/bag.h"
 #include "plan/steps/distance.h"
+#include "plan/steps/scan.h"
 #include "plan/steps/segments.h"
 
 static tr_cuda_list list_of(const tr_cuda_tensor *t)
@@ -46,7 +47,15 @@ tr_status tr_cuda_step_bag(tr_cuda_call *call, const void *params, tr_cuda_tenso
 tr_status tr_cuda_step_segments(tr_cuda_call *call, const void *params, tr_cuda_tensor t[])
 {
     const tr_segments_params *segments = params;
-    tr_cuda_segments_args a = {list_of(&t[0]), list_of(&t[1]), .must_cover = segments->must_cover};
+    const tr_cuda_tensor *lengths = &t[TR_SEGMENTS_LENGTHS];
+    tr_cuda_tensor ends = *lengths;
+    if (!segments->are_ends && ends.view.shape[0] > 0) {
+        TR_TRY(tr_cuda_scratch(call, &ends, &lengths->view, TR_I64, 0));
+        TR_TRY(tr_cuda_nested(call, tr_cuda_step_scan, &(tr_scan_params){.axis = 0},
+                              (tr_cuda_tensor[]){ends, *lengths}));
+    }
+    tr_cuda_segments_args a = {list_of(&t[TR_SEGMENTS_OUT]), list_of(&ends),
+                               list_of(&t[TR_SEGMENTS_SOURCE]), .must_cover = !segments->are_ends};
     tr_cuda_set_alarm(call, &a.alarm);
     const int64_t points = tr_max64(a.out.count, a.ends.count);
     TR_TRY(tr_cuda_check_points(call, points));

@@ -1,4 +1,4 @@
-#include "backend/cuda/kernels/rows.h"
+#include "backend/cuda/kernels/stretches.h"
 
 #include "backend/cuda/kernels/chunk.cuh"
 #include "backend/cuda/kernels/order.cuh"
@@ -71,8 +71,8 @@ cudaError_t tr_cuda_launch_bag(tr_cuda_grid grid, const tr_cuda_bag_args *a)
     return launch(a->dtype == TR_F64 ? join_bags<double> : join_bags<float>, grid, a);
 }
 
-// A point checks one end and numbers one place, as far as there are any.
-TR_KERNEL void number_segments(TR_ARGUMENTS(tr_cuda_segments_args) a)
+// A point checks one end and fills one place, as far as there are any.
+template <class Unit> TR_KERNEL void fill_segments(TR_ARGUMENTS(tr_cuda_segments_args) a)
 {
     for (int64_t point = first_point(); point < tr_max64(a.out.count, a.ends.count);
          point += grid_points()) {
@@ -88,15 +88,20 @@ TR_KERNEL void number_segments(TR_ARGUMENTS(tr_cuda_segments_args) a)
             else
                 high = middle;
         }
+        char *out = a.out.data + point * a.out.step;
         if (a.must_cover && low == a.ends.count)
             raise_fault(a.alarm, TR_FAULT_BAD_INDEX, low, low);
-        store_one<INDICES>(a.out.dtype, a.out.data + point * a.out.step, low);
+        else if (a.source.data)
+            poke(out, peek<Unit>(a.source.data + low * a.source.step));
+        else
+            store_one<INDICES>(a.out.dtype, out, low);
     }
 }
 
 cudaError_t tr_cuda_launch_segments(tr_cuda_grid grid, const tr_cuda_segments_args *a)
 {
-    return launch(number_segments, grid, a);
+    return with_unit(tr_dtype_size(a->out.dtype),
+                     [&](auto u) { return launch(fill_segments<decltype(u)>, grid, a); });
 }
 
 TR_DEVICE double raised(double x, double power)

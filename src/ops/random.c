@@ -239,10 +239,11 @@ tr_status tr_plan_randperm(tr_plan *p, int64_t count, const tr_generator *genera
     tr_view keys;
     TR_TRY(draw_new(p, &places, TR_I64, generator, (tr_random_params){.distribution = TR_WHOLE},
                     &keys));
-    if (out->dtype == TR_I64 || out->dtype == TR_I32)
-        return tr_sort(p, out, &keys, (tr_sort_params){0});
+    const tr_sort_params sort = {.is_uniform = true};
+    if (out->dtype == TR_I64 && tr_is_dense(out))
+        return tr_sort(p, out, &keys, sort);
     TR_TRY(tr_temporary(p, &places));
-    TR_TRY(tr_sort(p, &places, &keys, (tr_sort_params){0}));
+    TR_TRY(tr_sort(p, &places, &keys, sort));
     return tr_assign(p, out, &places);
 }
 

@@ -26,7 +26,7 @@ tr_status tr_sort_pair(tr_plan *p, const tr_view *places, const tr_view *values,
     return tr_add_step(p, &(tr_step_spec){.kind = TR_STEP_SORT,
                                           .outputs = TR_SORT_IN,
                                           .operands = TR_SORT_OPERANDS,
-                                          .in_place = ~0U,
+                                          .in_place = sort.is_uniform ? 0 : ~0U,
                                           .operand = {places, values, in},
                                           .params = &sort,
                                           .params_size = sizeof sort});
@@ -37,8 +37,19 @@ tr_status tr_sort(tr_plan *p, const tr_view *places, const tr_view *in, tr_sort_
     return tr_sort_pair(p, places, NULL, in, sort);
 }
 
-static tr_sort_variant choose_variant(const tr_sort_params *sort, int64_t length, int64_t wanted)
+static bool is_dense_line_of_words(const tr_view *view)
 {
+    return view->rank == 1 && view->dtype == TR_I64 && view->stride[0] == 1;
+}
+
+static tr_sort_variant choose_variant(const tr_step *step, int64_t length, int64_t wanted)
+{
+    const tr_sort_params *sort = step->params;
+    if (sort->is_uniform && !sort->is_descending && wanted == length &&
+        step->operand[TR_SORT_VALUES].slot == TR_NO_SLOT &&
+        is_dense_line_of_words(&step->operand[TR_SORT_PLACES]) &&
+        is_dense_line_of_words(&step->operand[TR_SORT_IN]))
+        return TR_SORT_UNIFORM;
     if (sort->start == TR_FROM_FIRST && length >= SHORTEST_SELECTION &&
         sort->first + wanted <= length / SELECTED_SHARE)
         return TR_SORT_SELECT;
@@ -59,7 +70,7 @@ int64_t tr_sort_pieces(const tr_step *step, const tr_tiling *tiling)
 
 void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    static const char *const names[] = {"ranks", "radix", "select", "pick"};
+    static const char *const names[] = {"ranks", "radix", "select", "pick", "uniform keys"};
     const tr_sort_params *sort = step->params;
     tr_nest *nest = &tiling->nest;
     tr_nest_of(nest, step->operand, TR_SORT_OPERANDS, 1U << sort->axis);
@@ -67,7 +78,7 @@ void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
     int along = nest->rank - 1;
     int64_t length = step->operand[TR_SORT_IN].shape[sort->axis];
     int64_t wanted = nest->shape[along];
-    tr_sort_variant variant = choose_variant(sort, length, wanted);
+    tr_sort_variant variant = choose_variant(step, length, wanted);
     nest->shape[along] = length;
     int64_t cost = variant == TR_SORT_SELECT ? COST_PER_CANDIDATE : COST_PER_ELEMENT;
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_nest_count(nest), cost));
@@ -78,6 +89,10 @@ void tr_tile_sort(const tr_step *step, int cores, tr_tiling *tiling)
         lines = tr_max64(lines, tr_min64(TURNED_POINTS / length, TURNED_LINES));
     tiling->tile[along - 1] = tr_min64(tr_max64(lines, 1), nest->shape[along - 1]);
     tiling->tile[along] = length;
+    if (variant == TR_SORT_UNIFORM) {
+        tr_tiling_end(tiling);
+        return;
+    }
     tiling->packed = 1U << TR_SORT_PLACES | 1U << TR_SORT_IN;
     int64_t pieces = tr_sort_pieces(step, tiling);
     int64_t longest = pieces == 1 ? length : wanted + tr_ceil_div(length, pieces);

@@ -23,6 +23,7 @@ typedef enum {
 typedef struct {
     int axis;
     bool is_descending;
+    bool is_uniform; // a hint: the elements are independent draws of 64 bits
     tr_sort_start start;
     int64_t first;
 } tr_sort_params;
@@ -50,6 +51,8 @@ typedef enum {
     TR_SORT_RADIX,
     TR_SORT_SELECT, // few are wanted, so only those that pass a threshold are sorted
     TR_SORT_PICK,   // one is wanted, so only those that share its highest digit are sorted
+    // All of one dense line of uniform i64, with dense i64 places. Threads share this one block.
+    TR_SORT_UNIFORM,
 } tr_sort_variant;
 
 enum { TR_SORT_ARRAYS = 6, TR_LONGEST_RANKING = 128 };

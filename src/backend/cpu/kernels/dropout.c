@@ -1,5 +1,6 @@
 // The dropout step: a block's bits become factors in a buffer, for the map loops to multiply by.
 #include "plan/steps/dropout.h"
+#include "backend/cpu/kernels/blocks.h"
 #include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/move.h"
 
@@ -36,8 +37,9 @@ static tr_rows make_factors(const tr_job *job, int64_t first, int64_t count, cha
     return (tr_rows){.data = room + first % 8 * tr_dtype_size(dtype), .dtype = dtype};
 }
 
-static void dropout_block(const tr_work *work, const tr_block *block)
+static void dropout_block(const tr_work *work, const tr_block *block, void *scratch)
 {
+    (void)scratch;
     const tr_job *job = work->job;
     const tr_nest *nest = &work->tiling.nest;
     tr_dtype dtype = job->step->operand[TR_DROPOUT_OUT].dtype;
@@ -63,12 +65,8 @@ static void dropout_block(const tr_work *work, const tr_block *block)
 
 static void dropout_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    (void)scratch;
     const tr_work *work = context;
-    tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        dropout_block(work, &block);
+    for_each_block(work, begin, end, scratch, dropout_block);
     vec_fence(work->streams);
 }
 

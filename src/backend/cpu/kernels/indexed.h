@@ -1,7 +1,7 @@
 // The loops of the steps whose operands are an output, a source and an index.
 #pragma once
 
-#include "backend/cpu/kernel.h"
+#include "backend/cpu/kernels/blocks.h"
 #include "backend/cpu/kernels/unaligned.h"
 
 // One loop, with each operand's stride in bytes.
@@ -33,14 +33,4 @@ TR_INLINE place advance(place at, loop along, int64_t steps)
 {
     return (place){at.out + steps * along.out, at.source + steps * along.source,
                    at.index + steps * along.index};
-}
-
-TR_INLINE void for_each_block(const tr_work *work, int64_t begin, int64_t end, void *scratch,
-                              void (*run)(const tr_work *work, const tr_block *block,
-                                          void *scratch))
-{
-    tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        run(work, &block, scratch);
 }

@@ -1,8 +1,10 @@
 // The sort step. Lines are sorted by the leading 32 bits of their keys that are in use, and then
 // each run of ties by the rest.
 #include "plan/steps/sort.h"
+#include "backend/cpu/kernels/blocks.h"
 #include "backend/cpu/kernels/move.h"
 #include "backend/cpu/kernels/sort_keys.h"
+#include "backend/cpu/kernels/sort_uniform.h"
 
 enum {
     NARROW_DIGIT = 8,
@@ -368,8 +370,9 @@ static void deliver_places(const batch *b, int64_t size, int64_t *buffer)
     deliver(b, TR_SORT_PLACES, size == 8 ? (char *)buffer : (char *)b->places, size);
 }
 
-static void sort_block(const tr_work *work, const tr_block *block, char *scratch)
+static void sort_block(const tr_work *work, const tr_block *block, void *memory)
 {
+    char *scratch = memory;
     const tr_sort_params *sort = work->job->step->params;
     const tr_view *operand = work->job->step->operand;
     int64_t array = work->tiling.scratch / TR_SORT_ARRAYS;
@@ -406,14 +409,14 @@ static void sort_block(const tr_work *work, const tr_block *block, char *scratch
 
 static void sort_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    const tr_work *work = context;
-    tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
-        sort_block(work, &block, scratch);
+    for_each_block(context, begin, end, scratch, sort_block);
 }
 
 TR_CPU_STEP(sort)(const tr_job *job)
 {
-    return tr_run_blocks(job, sort_blocks);
+    tr_work work;
+    tr_work_init(&work, job);
+    if (work.tiling.variant == TR_SORT_UNIFORM)
+        return tr_sort_uniform(&work);
+    return tr_run_work(&work, sort_blocks, &work);
 }

@@ -3,8 +3,12 @@
 
 #include "backend/cpu/kernels/rope_matrix.h"
 
-#define EVEN(i) (2 * (i))
-#define ODD(i) (2 * (i) + 1)
+// Within each 16-byte part, the even scalars of one vector and then those of another.
+#define PART_SCALARS (16 / LANE_SIZE)
+#define EVEN(i)                                                   \
+    ((i) / PART_SCALARS * PART_SCALARS + 2 * (i) % PART_SCALARS + \
+     2 * (i) / PART_SCALARS % 2 * SCALARS)
+#define ODD(i) (EVEN(i) + 1)
 
 // What is known when a loop is compiled.
 typedef struct {
@@ -67,31 +71,44 @@ TR_INLINE unit turned(rope_form form, const rope_row *r, int64_t at, unit x)
                         : (unit){{lane_turn_pairs(x.v[0]), lane_turn_pairs(x.v[1])}};
 }
 
-// The even elements of two consecutive units, and the odd ones.
-TR_INLINE void deinterleave(rope_form form, unit *a, unit *b)
+// The even scalars of two consecutive vectors, and the odd ones. No shuffle crosses parts.
+TR_INLINE void load_pairs(const char *from, lane x[2])
 {
-    // If they are split, the even elements are already apart, and are split again.
-    bool is_double = form.vectors == 2 && !splits(form);
-    lane first[] = {a->v[0], is_double ? a->v[1] : b->v[0]};
-    lane second[] = {is_double ? b->v[0] : a->v[1], b->v[1]};
-    lane first_odd = LANE_SHUFFLE(first[0], first[1], ODD);
-    lane second_even = LANE_SHUFFLE(second[0], second[1], EVEN);
-    *a = (unit){{LANE_SHUFFLE(first[0], first[1], EVEN), splits(form) ? first_odd : second_even}};
-    *b = (unit){{splits(form) ? second_even : first_odd, LANE_SHUFFLE(second[0], second[1], ODD)}};
+    const lane a = (lane)vec_load_parts(from, 32);
+    const lane b = (lane)vec_load_parts(from + 16, 32);
+    x[0] = LANE_SHUFFLE(a, b, EVEN);
+    x[1] = LANE_SHUFFLE(a, b, ODD);
+}
+
+// The even elements of two consecutive units, and the odd ones.
+TR_INLINE void load_interleaved(rope_form form, const char *from, unit *a, unit *b)
+{
+    lane words[2];
+    if (splits(form))
+        load_pairs(from, words);
+    for (int64_t v = 0; v < form.vectors; v++, from += 2 * LANES * stored_size(form.dtype)) {
+        lane x[2];
+        if (form.dtype == LANE_DTYPE)
+            load_pairs(from, x);
+        else if (form.dtype == TR_BF16)
+            vf32_split_bf16(splits(form) ? (vu8)words[v] : vec_load(from), (vf32 *)x);
+        for (int k = 0; form.dtype == TR_F16 && k < 2; k++)
+            x[k] = (lane)widen_f16(__builtin_convertvector((vu32)vec_load(from) >> 16 * k, vhalf));
+        a->v[v] = x[0];
+        b->v[v] = x[1];
+    }
 }
 
 TR_INLINE void rotate_units(rope_form form, const rope_row *r, int64_t at, unit result[2])
 {
-    bool is_interleaved = form.mode == TR_ROPE_INTERLEAVE_HALF;
-    unit a = load_unit(form, form.dtype, r->x, is_interleaved ? 2 * at : at);
+    unit a = load_unit(form, form.dtype, r->x, at);
     if (!pairs_parts(form)) {
         result[0] = blend(form, r, at, a, turned(form, r, at, a));
         return;
     }
-    unit b = load_unit(form, form.dtype, r->x,
-                       is_interleaved ? 2 * at + unit_length(form) : at + r->part);
-    if (is_interleaved)
-        deinterleave(form, &a, &b);
+    unit b = load_unit(form, form.dtype, r->x, at + r->part);
+    if (form.mode == TR_ROPE_INTERLEAVE_HALF)
+        load_interleaved(form, r->x + 2 * at * stored_size(form.dtype), &a, &b);
     result[0] = blend(form, r, at, a, (unit){{-b.v[0], -b.v[1]}});
     result[1] = blend(form, r, at + r->part, b, a);
 }

@@ -101,6 +101,9 @@ static void matmul_calls(int64_t side, tr_dtype type, visitor *visit)
     const int64_t depth = 1028, cols = 1006 / tr_dtype_size(type); // summed in parts
     if (tr_compute_dtype(type) == TR_F32)
         VISIT("aclnnMm", {DENSE(type, 3, depth), DENSE(type, depth, cols), DENSE(type, 3, cols)});
+    tr_view tall = DENSE(type, rows_of(side * side, 21), 21);
+    VISIT("aclnnMm", {tall, DENSE(type, 21, 21), tall});
+    VISIT("aclnnMv", {tall, DENSE(type, 21), DENSE(type, tall.shape[0])});
     VISIT("aclnnMv", {square, DENSE(type, side + 2), DENSE(type, side)});
 }
 
@@ -162,7 +165,14 @@ static void layout_calls(int64_t side, tr_dtype type, visitor *visit)
     tr_view square = DENSE(type, side, side + 2);
     VISIT("aclnnTril", {square, square}, {1});
     VISIT("aclnnRoll", {square, square}, {5, 1});
+    int64_t half = tr_ceil_div(side, 2);
+    VISIT("aclnnRepeatInterleaveIntWithDim", {DENSE(type, side, half), DENSE(type, side, half * 2)},
+          {2, 1, half * 2});
     int64_t third = tr_ceil_div(side, 3);
+    tr_view pixels = DENSE(type, side, third, 3),
+            tiles = DENSE(type, rows_of(side * side, 45), 9, 5);
+    VISIT("aclnnFlip", {pixels, pixels}, {1});
+    VISIT("aclnnInplaceCopy", {tiles, transposed(tiles, 1, 2)});
     VISIT("aclnnRepeatInterleaveIntWithDim",
           {DENSE(type, side, third), DENSE(type, side, third * 3)}, {3, 1, third * 3});
     VISIT("aclnnEqTensor", {square, DENSE(type, side + 2), DENSE(TR_BOOL, side, side + 2)});
@@ -262,7 +272,8 @@ static void indexing_calls(int64_t n, int64_t side, tr_dtype type, visitor *visi
     VISIT("aclnnInplacePut", {flat, DENSE(TR_I32, n), flat}, {false}, .stages = true);
     VISIT("aclnnIndexAdd", {square, DENSE(TR_I64, side), square, square}, {0}, .stages = true);
     VISIT("aclnnInplaceMaskedScatter", {flat, DENSE(TR_BOOL, n), flat});
-    VISIT("aclnnInplaceIndexCopy", {square, DENSE(TR_I64, side + 2), transposed(square, 0, 1)}, {1});
+    VISIT("aclnnInplaceIndexCopy", {square, DENSE(TR_I64, side + 2), transposed(square, 0, 1)},
+          {1});
     if (!tr_dtype_in(type, TR_COMPLEX))
         VISIT("aclnnScatterReduce", {square, picks, square, square}, {1, 3, true});
     if (!tr_dtype_in(type, TR_FLOATS))

@@ -6,10 +6,12 @@ typedef struct {
     int64_t extent, to, from;
 } loop;
 
-// Two loops over items of `size` bytes: elements, or runs of them that are dense on both sides.
+// Three loops over items of `size` bytes: elements, or runs of them that are dense on both sides.
+// The inner two choose how a plane is moved.
 typedef struct {
     loop outer, inner;
     int64_t size;
+    loop planes;
 } plane;
 
 enum {
@@ -47,27 +49,33 @@ TR_INLINE void move_line(char *to, const char *from, loop along, int64_t size)
     }
 }
 
-// Writes PART_BYTES / size rows of one vector each, from the columns that hold them.
+// Writes PART_BYTES / size rows of `bytes` each, a vector or a part, from the columns that hold
+// them.
 TR_INLINE void transpose_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                              int64_t size)
+                              int64_t size, int64_t bytes)
 {
     const int64_t rows = PART_BYTES / size;
     vu8 v[PART_BYTES];
 #pragma GCC unroll 16
     for (int64_t i = 0; i < rows; i++)
-        v[i] = vec_load_parts(from + i * from_stride, rows * from_stride);
+        v[i] = vec_load_parts(from + i * from_stride, bytes > PART_BYTES ? rows * from_stride : 0);
     vec_transpose_parts(v, size);
 #pragma GCC unroll 16
-    for (int64_t i = 0; i < rows; i++)
-        vec_store(to + i * to_stride, v[i], false);
+    for (int64_t i = 0; i < rows; i++) {
+        const vu8 row = v[i];
+        if (bytes == VEC_BYTES)
+            vec_store(to + i * to_stride, row, false);
+        else
+            memcpy(to + i * to_stride, &row, PART_BYTES);
+    }
 }
 
 // Ragged edges are whole tiles that overlap their neighbours. The source is read along its lines,
 // so that each is fetched once whatever its stride does to the cache's sets.
-TR_INLINE void transpose(char *to, const char *from, plane p, int64_t size)
+TR_INLINE void transpose(char *to, const char *from, plane p, int64_t size, int64_t bytes)
 {
     const int64_t tile_rows = PART_BYTES / size;
-    const int64_t tile_cols = VEC_BYTES / size;
+    const int64_t tile_cols = bytes / size;
     bool is_large = p.inner.extent * p.outer.extent * size > CACHED_PLANE_BYTES;
     for (int64_t next_col = 0; next_col < p.inner.extent; next_col += tile_cols) {
         int64_t col = tr_min64(next_col, p.inner.extent - tile_cols);
@@ -79,7 +87,7 @@ TR_INLINE void transpose(char *to, const char *from, plane p, int64_t size)
         for (int64_t next_row = 0; next_row < p.outer.extent; next_row += tile_rows) {
             int64_t row = tr_min64(next_row, p.outer.extent - tile_rows);
             transpose_tile(to + row * p.outer.to + col * size, p.outer.to,
-                           from + col * p.inner.from + row * size, p.inner.from, size);
+                           from + col * p.inner.from + row * size, p.inner.from, size, bytes);
         }
     }
 }
@@ -87,7 +95,8 @@ TR_INLINE void transpose(char *to, const char *from, plane p, int64_t size)
 static bool is_transpose(loop outer, loop inner, int64_t size)
 {
     return size < PART_BYTES && inner.to == size && outer.from == size &&
-           inner.extent * size >= VEC_BYTES && outer.extent * size >= PART_BYTES;
+           inner.extent * size >= (size < 8 ? PART_BYTES : VEC_BYTES) &&
+           outer.extent * size >= PART_BYTES;
 }
 
 // Between a few rows and one run that interleaves them, such as the channels of an image. With a
@@ -113,7 +122,7 @@ TR_INLINE void weave(char *restrict to, const char *restrict from, plane p, int6
 
 static bool is_weave(plane p)
 {
-    if (p.outer.extent < 2 || p.outer.extent > 4)
+    if (p.outer.extent < 2 || p.outer.extent > 4 || p.inner.extent < SHORT_LOOP)
         return false;
     int64_t woven = p.outer.extent * p.size;
     if (p.outer.from == p.size)
@@ -121,34 +130,90 @@ static bool is_weave(plane p)
     return p.outer.to == p.size && p.inner.to == woven && p.inner.from == p.size;
 }
 
+// Each element twice, as in upsampling. The last vector may overlap the one before.
+TR_INLINE void double_line(char *to, const char *from, int64_t bytes, int64_t size)
+{
+    for (int64_t next = 0; next < bytes; next += VEC_BYTES) {
+        const int64_t at = tr_min64(next, bytes - VEC_BYTES);
+        vec_prefetch(to, 2 * at + PREFETCH_DISTANCE);
+        vu8 v[2];
+        vec_double(v, from + at, size);
+        vec_store(to + 2 * at, v[0], false);
+        vec_store(to + 2 * at + VEC_BYTES, v[1], false);
+    }
+}
+
+typedef enum { BY_LINES, DOUBLING, WIDE_TILES, NARROW_TILES, WEAVING } method;
+
+TR_INLINE method method_for(plane p, int64_t size)
+{
+    const bool has_vector = p.inner.extent * size >= VEC_BYTES;
+    if (is_transpose(p.outer, p.inner, size))
+        return has_vector ? WIDE_TILES : NARROW_TILES;
+    if (!VEC_IS_CURRENT || size > 4 || !is_weave(p))
+        return BY_LINES;
+    return p.outer.extent == 2 && p.outer.from == 0 && has_vector ? DOUBLING : WEAVING;
+}
+
 TR_INLINE void move_elements(char *to, const char *from, plane p, int64_t size)
 {
-    if (is_transpose(p.outer, p.inner, size)) {
-        transpose(to, from, p, size);
-        return;
-    }
-    if (VEC_IS_CURRENT && size <= 4 && is_weave(p)) {
-        if (p.outer.extent == 2)
+    const method how = method_for(p, size);
+    for (int64_t k = 0; k < p.planes.extent; k++, to += p.planes.to, from += p.planes.from) {
+        if (how == BY_LINES)
+            for (int64_t i = 0; i < p.outer.extent; i++)
+                move_line(to + i * p.outer.to, from + i * p.outer.from, p.inner, size);
+        else if (how == DOUBLING)
+            double_line(to, from, p.inner.extent * size, size);
+        else if (how == WIDE_TILES)
+            transpose(to, from, p, size, VEC_BYTES);
+        else if (how == NARROW_TILES)
+            transpose(to, from, p, size, PART_BYTES);
+        else if (p.outer.extent == 2)
             weave(to, from, p, 2, size);
         else if (p.outer.extent == 3)
             weave(to, from, p, 3, size);
         else
             weave(to, from, p, 4, size);
-        return;
     }
-    for (int64_t i = 0; i < p.outer.extent; i++)
-        move_line(to + i * p.outer.to, from + i * p.outer.from, p.inner, size);
+}
+
+// Runs of more than `piece` bytes, and at most twice that. Where they lie side by side, as the
+// pixels of a mirrored row do, a whole double piece may spill into the next.
+TR_INLINE void move_short_runs(char *to, const char *from, plane p, size_t piece)
+{
+    const bool spills = 2 * piece <= PART_BYTES && p.inner.to == p.size && p.inner.from == -p.size;
+    const int64_t spilled = spills ? p.inner.extent - 1 : 0;
+    for (int64_t i = 0; i < p.outer.extent; i++, to += p.outer.to, from += p.outer.from) {
+        move_ends(to, from, p.size, piece);
+        int64_t j = 1;
+#pragma GCC unroll 4
+        for (; j < spilled; j++)
+            memcpy(to + j * p.size, from - j * p.size, 2 * piece);
+        for (; j < p.inner.extent; j++)
+            move_ends(to + j * p.inner.to, from + j * p.inner.from, p.size, piece);
+    }
 }
 
 static void move_runs(char *to, const char *from, plane p, bool streams)
 {
-    for (int64_t i = 0; i < p.outer.extent; i++)
-        for (int64_t j = 0; j < p.inner.extent; j++)
-            move_run(to + i * p.outer.to + j * p.inner.to,
-                     from + i * p.outer.from + j * p.inner.from, p.size, streams);
+    if (p.size < 4)
+        move_short_runs(to, from, p, 2);
+    else if (p.size < 8)
+        move_short_runs(to, from, p, 4);
+    else if (p.size < 16)
+        move_short_runs(to, from, p, 8);
+    else if (p.size <= 32)
+        move_short_runs(to, from, p, 16);
+    else if (p.size < CACHE_LINE && p.size <= (int64_t)2 * VEC_BYTES)
+        move_short_runs(to, from, p, VEC_BYTES);
+    else
+        for (int64_t i = 0; i < p.outer.extent; i++)
+            for (int64_t j = 0; j < p.inner.extent; j++)
+                move_run(to + i * p.outer.to + j * p.inner.to,
+                         from + i * p.outer.from + j * p.inner.from, p.size, streams);
 }
 
-static void move_plane(char *to, const char *from, plane p, bool streams)
+static void move_planes(char *to, const char *from, plane p, bool streams)
 {
     switch (p.size) {
     case 1:
@@ -167,7 +232,8 @@ static void move_plane(char *to, const char *from, plane p, bool streams)
         move_elements(to, from, p, 16);
         break;
     default:
-        move_runs(to, from, p, streams);
+        for (int64_t k = 0; k < p.planes.extent; k++)
+            move_runs(to + k * p.planes.to, from + k * p.planes.from, p, streams);
     }
 }
 
@@ -215,11 +281,11 @@ static void choose_inner_loops(loop *loops, int count, int64_t size)
             return;
         }
     }
-    if (count > 1 && is_weave((plane){loops[0], loops[1], size})) {
+    if (count > 1 && is_weave((plane){.outer = loops[0], .inner = loops[1], .size = size})) {
         swap_loops(&loops[0], &loops[1]);
         return;
     }
-    for (int place = 0; place < 2 && size < CACHE_LINE; place++)
+    for (int place = 0; place < 3 && size < CACHE_LINE; place++)
         for (int k = place + 1; k < count; k++)
             if (loops[place].extent < SHORT_LOOP && loops[k].extent > loops[place].extent)
                 swap_loops(&loops[place], &loops[k]);
@@ -229,13 +295,13 @@ void tr_move_box(const tr_box *box, char *to, const int64_t *to_stride, const ch
                  const int64_t *from_stride, bool streams)
 {
     loop loops[TR_MAX_RANK];
-    loops[0] = loops[1] = (loop){1, 0, 0};
+    loops[0] = loops[1] = loops[2] = (loop){1, 0, 0};
     int64_t size = box->size;
     int count = list_loops(box, to_stride, from_stride, loops, &size);
     choose_inner_loops(loops, count, size);
     int64_t index[TR_MAX_RANK] = {0};
-    for (int k = 2;; k = 2) {
-        move_plane(to, from, (plane){loops[1], loops[0], size}, streams);
+    for (int k = 3;; k = 3) {
+        move_planes(to, from, (plane){loops[1], loops[0], size, loops[2]}, streams);
         for (; k < count && ++index[k] == loops[k].extent; k++) {
             to -= (index[k] - 1) * loops[k].to;
             from -= (index[k] - 1) * loops[k].from;

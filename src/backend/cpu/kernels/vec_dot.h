@@ -65,6 +65,18 @@ TR_INLINE void vec_transpose_parts(vu8 *v, int64_t size)
     }
 }
 
+// The vector at `from` with each element of `size` bytes twice.
+TR_INLINE void vec_double(vu8 doubled[2], const char *from, int64_t size)
+{
+#ifdef __AVX2__
+    const vu8 v = (vu8)_mm256_permute4x64_epi64((__m256i)vec_load(from), 0xd8);
+#else
+    const vu8 v = vec_load(from);
+#endif
+    doubled[0] = vec_zip(v, v, size, false);
+    doubled[1] = vec_zip(v, v, size, true);
+}
+
 // Transposes F32_LANES vectors of f32.
 TR_INLINE void vec_transpose_f32(vu8 v[F32_LANES])
 {

@@ -19,6 +19,7 @@
     X(MAP, map, 7, 8)                          \
     X(MATMUL, matmul, 5, 16)                   \
     X(PAD, pad, 2, 88)                         \
+    X(PAD_GRAD, pad_grad, 2, 88)               \
     X(RANDOM, random, 3, 64)                   \
     X(REDUCE, reduce, 6, 24)                   \
     X(ROPE, rope, 5, 4)                        \

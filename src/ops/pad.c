@@ -1,9 +1,8 @@
 #include "ops/pad.h"
 
-#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "plan/steps/map.h"
-#include "plan/steps/reduce.h"
+#include "plan/steps/pad_grad.h"
 
 #include <inttypes.h>
 
@@ -98,46 +97,6 @@ tr_status tr_plan_edge_pad(tr_plan *p, const tr_view *self, tr_edge_pad pad, tr_
     return tr_pad(p, out, self, &params);
 }
 
-typedef struct {
-    tr_plan *p;
-    const tr_view *grad;
-    tr_view sums;
-} gradient;
-
-// Adds a patch of the gradient to the sums. Where an entry is repeated, its copies are added up
-// first.
-static tr_status add_patch(const void *context, const tr_patch *patch)
-{
-    const gradient *g = context;
-    const tr_view grad = tr_patch_target(g->grad, patch);
-    tr_view sums = tr_patch_source(&g->sums, patch);
-    if (!patch->is_border)
-        return tr_assign(g->p, &sums, &grad);
-    unsigned repeated = 0;
-    for (int axis = 0; axis < sums.rank; axis++) {
-        if (sums.shape[axis] > 1 && patch->along[axis].step == 0) {
-            repeated |= 1U << axis;
-            sums.shape[axis] = 1;
-        }
-    }
-    tr_view terms = grad;
-    if (repeated) {
-        TR_TRY(tr_temporary_like(g->p, sums, sums.dtype, &terms));
-        TR_TRY(tr_reduce(g->p, &terms, &grad,
-                         (tr_reduce_params){
-                             .reduction = TR_REDUCE_SUM, .axes = repeated, .dtype = terms.dtype}));
-    }
-    return tr_map(g->p, TR_FN_add, terms.dtype, &sums, TR_INPUTS(&sums, &terms));
-}
-
-static bool crops(tr_ints pads)
-{
-    for (int64_t i = 0; i < pads.count; i++)
-        if (pads.value[i] < 0)
-            return true;
-    return false;
-}
-
 tr_status tr_plan_edge_pad_backward(tr_plan *p, const tr_view *grad, const tr_view *self,
                                     tr_edge_pad pad, tr_view *out)
 {
@@ -150,12 +109,6 @@ tr_status tr_plan_edge_pad_backward(tr_plan *p, const tr_view *grad, const tr_vi
     TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
     if (tr_count(grad) == 0)
         return tr_fill(p, out, tr_integer(0));
-    gradient g = {p, grad, *out};
-    if (tr_dtype_in(out->dtype, TR_HALVES))
-        TR_TRY(tr_temporary_like(p, *out, TR_F32, &g.sums));
-    if (crops(pad.pads))
-        TR_TRY(tr_fill(p, &g.sums, tr_integer(0)));
     const tr_pad_params params = params_of(pad.mode, self->rank, pad.pads);
-    TR_TRY(tr_visit_patches(&params, self, (int64_t[TR_MAX_RANK]){0}, grad->shape, add_patch, &g));
-    return g.sums.slot == out->slot ? TR_OK : tr_assign(p, out, &g.sums);
+    return tr_pad_grad(p, out, grad, &params);
 }

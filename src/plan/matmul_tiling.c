@@ -29,8 +29,9 @@ enum {
     LINE = 64,
 
     SMALL_PRODUCTS = 2048, // in a matrix; they take as long as setting up a block of its own
-    SMALL_BUFFER_ELEMENTS = 2048,
+    SMALL_BUFFER_ELEMENTS = 4096,
     SMALL_TILE_ROWS = 4,
+    MOST_SMALL_COLUMNS = 256, // longer rows of out are best written from end to end
 };
 
 typedef struct {
@@ -195,13 +196,21 @@ static void build_nest(const tr_step *step, tr_nest *nest)
     nest->stride[TR_MATMUL_B][nest->rank - 2] = nest->stride[TR_MATMUL_SCALE][nest->rank - 2] = 0;
 }
 
-static bool is_small(extents e, int64_t matrices, tr_matmul_variant otherwise)
+static bool is_small(const tr_step *step, extents e, int64_t matrices, tr_matmul_variant otherwise)
 {
     if (e.is_quantised)
         return false;
     if (matrices > 1 && tr_capped_mul(e.rows * e.cols, e.depth) <= SMALL_PRODUCTS)
         return true;
-    return e.cols <= (otherwise == TR_MATMUL_COLUMNS ? 1 : TR_MATMUL_FEW_COLUMNS);
+    if (otherwise == TR_MATMUL_COLUMNS)
+        return e.cols == 1;
+    if (e.cols <= TR_MATMUL_FEW_COLUMNS)
+        return true;
+    // Only f32 has wider tiles. They pay if b is fetched once for all the rows.
+    return ((const tr_matmul_params *)step->params)->compute == TR_F32 &&
+           e.cols <= MOST_SMALL_COLUMNS &&
+           (tr_capped_mul(e.depth, e.cols) <= SMALL_BUFFER_ELEMENTS ||
+            (e.cols < TR_MATMUL_TILE_COLUMNS && e.rows <= TR_MATMUL_FEW_ROWS));
 }
 
 int64_t tr_matmul_small_chunk(const tr_step *step)
@@ -216,7 +225,8 @@ static void tile_small(const tr_step *step, extents e, tr_tiling *tiling)
     const int n = tiling->nest.rank - 1;
     const int64_t chunk = tr_matmul_small_chunk(step);
     const int64_t most = SMALL_BUFFER_ELEMENTS / tr_max64(chunk, e.cols);
-    const int64_t rows = most >= e.rows ? e.rows : tr_max64(most - most % SMALL_TILE_ROWS, 1);
+    const int64_t unit = most < SMALL_TILE_ROWS ? 1 : SMALL_TILE_ROWS;
+    const int64_t rows = most >= e.rows ? e.rows : tr_even_part(e.rows, most - most % unit, unit);
     const int64_t elements = tr_max64(rows * tr_max64(chunk, e.cols), chunk * e.cols);
     tr_nest_bring_longest(&tiling->nest, n - 2);
     tiling->tile[n] = e.cols;
@@ -245,7 +255,7 @@ void tr_tile_matmul(const tr_step *step, int cores, tr_tiling *tiling)
         tr_max64(tr_capped_mul(lanes, e.depth / PRODUCTS_PER_BYTE + e.size),
                  tr_capped_mul(weights, tr_dtype_size(step->operand[TR_MATMUL_B].dtype))));
     const tr_matmul_variant variant = choose_variant(step, e);
-    tiling->variant = is_small(e, matrices, variant) ? TR_MATMUL_SMALL : variant;
+    tiling->variant = is_small(step, e, matrices, variant) ? TR_MATMUL_SMALL : variant;
     tiling->kernel = names[tiling->variant];
     tiling->packed = tiling->variant == TR_MATMUL_PANELS ? 1U << TR_MATMUL_B : 0;
     if (tiling->variant == TR_MATMUL_SMALL) {

@@ -98,7 +98,8 @@ static void float_products_agree(void **state)
     static const struct {
         int64_t rows, depth, cols;
     } shapes[] = {{1, 33001, 3}, {3, 530, 35},  {4, 137, 300}, {17, 2050, 5},
-                  {29, 1300, 9}, {41, 650, 17}, {1030, 3, 21}, {110, 20, 100}};
+                  {29, 1300, 9}, {41, 650, 17}, {1030, 3, 21}, {110, 20, 100},
+                  {3, 40003, 1}, {150, 37, 1},  {203, 50, 59}, {30, 1301, 31}};
     rng r = {5};
     for (size_t i = 0; i < 2 * TR_COUNT_OF(shapes); i++) {
         int64_t rows = shapes[i / 2].rows, depth = shapes[i / 2].depth, cols = shapes[i / 2].cols;

@@ -1,24 +1,7 @@
-#include "plan/steps/pad.h"
+#include "backend/reference/pad_entry.h"
 #include "backend/reference/walk.h"
 
 #include <string.h>
-
-// The entry that stands at `place` of an axis, or -1 for the constant.
-static int64_t entry_at(tr_pad_mode mode, int64_t place, int64_t width)
-{
-    if (place >= 0 && place < width)
-        return place;
-    switch (mode) {
-    case TR_PAD_REFLECT:
-        return place < 0 ? -place : 2 * (width - 1) - place;
-    case TR_PAD_REPLICATE:
-        return place < 0 ? 0 : width - 1;
-    case TR_PAD_WRAP:
-        return place < 0 ? place + width : place - width;
-    default:
-        return -1;
-    }
-}
 
 tr_status tr_reference_pad(const tr_job *job)
 {

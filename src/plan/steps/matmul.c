@@ -4,6 +4,7 @@
 #include "plan/steps/map.h"
 
 enum {
+    DEEP_DOT = 128,
     SHORT_ROW_BYTES = 16 << 10,
     LEAST_SPLIT_BYTES = 768 << 10,
     MOST_SPLIT_SIDE = 128,
@@ -71,8 +72,10 @@ static bool prefers_transpose(const product *x)
     const tr_view *a = &x->view[TR_MATMUL_A];
     int64_t rows = out->shape[x->m];
     int64_t cols = out->shape[x->n];
+    // Shorter dot products than these are quicker where they lie, unless they have to convert.
+    int64_t deep = cols == 1 && !tr_dtype_in(a->dtype, TR_HALVES) ? DEEP_DOT : TR_MATMUL_SPAN;
     if (cols <= TR_MATMUL_FEW_COLUMNS)
-        return rows / 2 > cols && (a->shape[x->n] >= TR_MATMUL_SPAN || a->stride[x->m] == 1);
+        return rows / 2 > cols && (a->shape[x->n] >= deep || a->stride[x->m] == 1);
     return rows > TR_MATMUL_FEW_ROWS && out->stride[x->m] == 1;
 }
 
@@ -139,7 +142,9 @@ static bool splits_depth(const product *x)
     if (depth < DEPTH_PARTS || tr_count(out) != rows * cols ||
         !tr_dtype_in(compute_dtype(x, false), TR_FLOATS))
         return false;
-    // A small result has too few tiles to share.
+    // A small result has too few tiles to share, though long dense columns can be dealt out.
+    if (b->stride[x->m] == 1 && rows <= TR_MATMUL_FEW_ROWS && cols > TR_MATMUL_TILE_COLUMNS)
+        return false;
     if (tr_max64(rows, cols) <= MOST_SPLIT_SIDE && depth >= LEAST_SPLIT_DEPTH)
         return tr_capped_mul(rows * tr_round_up(cols, TR_MATMUL_FEW_COLUMNS), depth) >=
                LEAST_SPLIT_PRODUCTS;

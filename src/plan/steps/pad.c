@@ -48,7 +48,7 @@ typedef struct {
     bool is_constant;
     tr_patch patch;
     tr_patch_visitor *visit;
-    const void *context;
+    void *context;
 } patch_walk;
 
 // The patch is settled along the axes before this one.
@@ -70,7 +70,7 @@ static tr_status walk_from(patch_walk *w, int axis, bool is_border)
 }
 
 tr_status tr_visit_patches(const tr_pad_params *pad, const tr_view *in, const int64_t first[],
-                           const int64_t extent[], tr_patch_visitor *visit, const void *context)
+                           const int64_t extent[], tr_patch_visitor *visit, void *context)
 {
     patch_walk w;
     w.rank = in->rank;
@@ -133,7 +133,7 @@ void tr_pad_axes(const tr_step *step, int axis[TR_MAX_RANK])
     }
 }
 
-void tr_tile_pad(const tr_step *step, int cores, tr_tiling *tiling)
+void tr_tile_patches(const tr_step *step, int cores, int64_t most, tr_tiling *tiling)
 {
     const tr_view *out = &step->operand[0];
     const tr_view *in = &step->operand[1];
@@ -151,11 +151,17 @@ void tr_tile_pad(const tr_step *step, int cores, tr_tiling *tiling)
     }
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(out), 2 * size));
     tiling->kernel = "patches";
-    const int64_t points = tr_block_points(tiling, BLOCK_BYTES / size);
+    // The order of the gradient's sums follows its blocks, so those must not follow the threads.
+    const int64_t points = step->kind == TR_STEP_PAD ? tr_block_points(tiling, most) : most;
     const bool transposes = inner > 0 && spacing(in, axis[inner - 1]) < spacing(in, axis[inner]);
     const int64_t rows =
         transposes ? tr_min64(nest->shape[inner - 1], TRANSPOSED_RUN_BYTES / size) : 1;
     tr_grow_tile(tiling, inner, inner, points / rows);
     tr_grow_tile(tiling, inner - 1, 0, points / tiling->tile[inner]);
     tr_tiling_end(tiling);
+}
+
+void tr_tile_pad(const tr_step *step, int cores, tr_tiling *tiling)
+{
+    tr_tile_patches(step, cores, BLOCK_BYTES / tr_dtype_size(step->operand[0].dtype), tiling);
 }

@@ -33,12 +33,12 @@ typedef struct {
     bool is_border;
 } tr_patch;
 
-typedef tr_status tr_patch_visitor(const void *context, const tr_patch *patch);
+typedef tr_status tr_patch_visitor(void *context, const tr_patch *patch);
 
 // Visits the patches that cover the box of out at `first`, which is not empty. One that is not a
 // border comes before the others.
 tr_status tr_visit_patches(const tr_pad_params *pad, const tr_view *in, const int64_t first[],
-                           const int64_t extent[], tr_patch_visitor *visit, const void *context);
+                           const int64_t extent[], tr_patch_visitor *visit, void *context);
 
 // A patch's part of out, and the part of in that it copies.
 tr_view tr_patch_target(const tr_view *out, const tr_patch *patch);
@@ -47,3 +47,5 @@ tr_view tr_patch_source(const tr_view *in, const tr_patch *patch);
 // The axis of each loop of the nest, which has all of out's and moves only out. A block is small
 // enough to stay in the cache while its patches are written.
 void tr_pad_axes(const tr_step *step, int axis[TR_MAX_RANK]);
+// The tiling, with blocks of at most `most` points.
+void tr_tile_patches(const tr_step *step, int cores, int64_t most, tr_tiling *tiling);

@@ -16,115 +16,94 @@ typedef struct {
     int64_t stride[TR_MATMUL_VIEWS][AXES];
 } small_work;
 
-// A block's part of an operand.
+// One thread's place in the work.
 typedef struct {
-    char *data;
-    const int64_t *stride;
-    int64_t extent[AXES];
-    tr_dtype dtype;
-} stack;
+    const small_work *work;
+    char *buffer[TR_MATMUL_SMALL_BUFFERS];
+    tr_block block;
+    tr_batch batch;
+    tr_strided held_b; // what its buffer came from
+} cursor;
 
-static bool is_dense(const stack *s)
+static tr_strided part_of(const cursor *c, int operand, int64_t rows, int64_t cols)
 {
-    int64_t bytes = tr_dtype_size(s->dtype);
-    for (int axis = COLUMNS; axis >= 0; bytes *= s->extent[axis--])
-        if (s->extent[axis] > 1 && s->stride[axis] != bytes)
-            return false;
-    return true;
+    const tr_job *job = c->work->job;
+    return (tr_strided){job->data[operand] + c->block.offset[operand],
+                        AXES,
+                        {c->batch.count, rows, cols},
+                        c->work->stride[operand],
+                        job->step->operand[operand].dtype};
 }
 
-static void convert(const stack *s, tr_rows to, tr_rows from)
+// Whether the loops can use b or out where it lies.
+static bool is_ready(const cursor *c, const tr_strided *s)
 {
-    tr_convert_rows(&to, &from, 1, s->extent[MATRICES] * s->extent[ROWS] * s->extent[COLUMNS],
-                    false);
+    return s->dtype == c->work->compute && tr_is_dense_box(s) &&
+           (c->batch.is_dots || c->batch.cols * tr_dtype_size(s->dtype) % VEC_BYTES == 0);
 }
 
-// Elements that both move and convert pass through the stage.
-static char *fetch(const stack *s, tr_dtype compute, char *to, char *stage)
+static void hold_a(cursor *c, int64_t k)
 {
-    const bool converts = s->dtype != compute;
-    char *dense = s->data;
-    if (!converts || !is_dense(s)) {
-        dense = converts ? stage : to;
-        tr_move_box(&(tr_box){AXES, s->extent, tr_dtype_size(s->dtype)}, dense, NULL, s->data,
-                    s->stride, false);
-    }
-    if (converts)
-        convert(s, (tr_rows){.data = to, .dtype = compute},
-                (tr_rows){.data = dense, .dtype = s->dtype});
-    return to;
-}
-
-static void store(const stack *s, tr_dtype compute, char *from, char *stage)
-{
-    if (s->dtype != compute) {
-        char *to = is_dense(s) ? s->data : stage;
-        convert(s, (tr_rows){.data = to, .dtype = s->dtype},
-                (tr_rows){.data = from, .dtype = compute});
-        if (to == s->data)
-            return;
-        from = stage;
-    }
-    tr_move_box(&(tr_box){AXES, s->extent, tr_dtype_size(s->dtype)}, s->data, s->stride, from, NULL,
-                false);
-}
-
-static stack stack_of(const small_work *work, const tr_block *block, int operand, int64_t rows,
-                      int64_t cols)
-{
-    return (stack){work->job->data[operand] + block->offset[operand],
-                   work->stride[operand],
-                   {tr_block_extent(work->tiling, block, 2), rows, cols},
-                   work->job->step->operand[operand].dtype};
-}
-
-// Points the batch at columns [k, k + depth) of a, and at those rows of b.
-static void hold_factors(const small_work *work, const tr_block *block, int64_t k,
-                         char *const buffer[], tr_batch *batch)
-{
-    const int64_t size = tr_dtype_size(work->compute);
-    stack a = stack_of(work, block, TR_MATMUL_A, batch->rows, batch->depth);
-    stack b = stack_of(work, block, TR_MATMUL_B, batch->depth, batch->cols);
-    a.data += k * a.stride[COLUMNS];
-    b.data += k * b.stride[ROWS];
+    tr_batch *batch = &c->batch;
+    const tr_dtype compute = c->work->compute;
+    const int64_t size = tr_dtype_size(compute);
     const int64_t dense[] = {batch->rows * batch->depth * size, batch->depth * size, size};
-    const bool keeps_a = a.dtype == work->compute && (!batch->is_dots || a.stride[COLUMNS] == size);
-    const bool keeps_b = b.dtype == work->compute && batch->is_dots && is_dense(&b);
-    batch->a = keeps_a ? a.data : fetch(&a, work->compute, buffer[A_BUFFER], buffer[STAGE]);
-    batch->b = keeps_b ? b.data : fetch(&b, work->compute, buffer[B_BUFFER], buffer[STAGE]);
-    memcpy(batch->a_stride, keeps_a ? a.stride : dense, sizeof dense);
+    tr_strided a = part_of(c, TR_MATMUL_A, batch->rows, batch->depth);
+    a.data += k * a.stride[COLUMNS];
+    const bool stays = a.dtype == compute && (!batch->is_dots || a.stride[COLUMNS] == size);
+    batch->a = stays ? a.data : tr_fetch_box(&a, compute, c->buffer[A_BUFFER], c->buffer[STAGE]);
+    memcpy(batch->a_stride, stays ? a.stride : dense, sizeof dense);
 }
 
-static void multiply_block(const small_work *work, const tr_block *block, char *const buffer[])
+static void hold_b(cursor *c, int64_t k)
 {
-    tr_batch batch = {.count = tr_block_extent(work->tiling, block, 2),
-                      .rows = tr_block_extent(work->tiling, block, 1),
-                      .cols = tr_block_extent(work->tiling, block, 0)};
+    tr_strided b = part_of(c, TR_MATMUL_B, c->batch.depth, c->batch.cols);
+    b.data += k * b.stride[ROWS];
+    if (b.data == c->held_b.data && memcmp(b.extent, c->held_b.extent, sizeof b.extent) == 0)
+        return;
+    c->held_b = b;
+    c->batch.b = is_ready(c, &b)
+                     ? b.data
+                     : tr_fetch_box(&b, c->work->compute, c->buffer[B_BUFFER], c->buffer[STAGE]);
+}
+
+static void multiply_block(cursor *c)
+{
+    const small_work *work = c->work;
+    tr_batch *batch = &c->batch;
+    batch->count = tr_block_extent(work->tiling, &c->block, 2);
+    batch->rows = tr_block_extent(work->tiling, &c->block, 1);
+    batch->cols = tr_block_extent(work->tiling, &c->block, 0);
+    batch->addend = NULL;
     if (work->job->data[TR_MATMUL_BIAS]) {
-        const stack bias = stack_of(work, block, TR_MATMUL_BIAS, batch.rows, batch.cols);
-        batch.addend = fetch(&bias, work->compute, buffer[OTHER_SUMS], buffer[STAGE]);
+        const tr_strided bias = part_of(c, TR_MATMUL_BIAS, batch->rows, batch->cols);
+        batch->addend = tr_fetch_box(&bias, work->compute, c->buffer[OTHER_SUMS], c->buffer[STAGE]);
     }
-    for (int64_t k = 0; k < work->depth; k += batch.depth, batch.addend = batch.sums) {
-        batch.depth = tr_min64(work->chunk, work->depth - k);
-        batch.is_dots = batch.cols == 1 && batch.depth * tr_dtype_size(work->compute) >= VEC_BYTES;
-        batch.sums = buffer[batch.addend == buffer[SUMS] ? OTHER_SUMS : SUMS];
-        hold_factors(work, block, k, buffer, &batch);
-        tr_product_loops_of(work->compute)->by_batch(&batch);
+    const tr_strided out = part_of(c, TR_MATMUL_OUT, batch->rows, batch->cols);
+    for (int64_t k = 0; k < work->depth; k += batch->depth, batch->addend = batch->sums) {
+        batch->depth = tr_min64(work->chunk, work->depth - k);
+        batch->is_dots =
+            batch->cols == 1 && batch->depth * tr_dtype_size(work->compute) >= VEC_BYTES;
+        batch->sums = k + batch->depth == work->depth && is_ready(c, &out)
+                          ? out.data
+                          : c->buffer[batch->addend == c->buffer[SUMS] ? OTHER_SUMS : SUMS];
+        hold_a(c, k);
+        hold_b(c, k);
+        tr_product_loops_of(work->compute)->by_batch(batch);
     }
-    const stack out = stack_of(work, block, TR_MATMUL_OUT, batch.rows, batch.cols);
-    store(&out, work->compute, batch.sums, buffer[STAGE]);
+    if (batch->sums != out.data)
+        tr_store_box(&out, work->compute, batch->sums, c->buffer[STAGE]);
 }
 
 static void multiply_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
 {
-    const small_work *work = context;
-    char *buffer[TR_MATMUL_SMALL_BUFFERS];
+    cursor c = {.work = context};
+    const tr_tiling *tiling = c.work->tiling;
     for (int i = 0; i < TR_MATMUL_SMALL_BUFFERS; i++)
-        buffer[i] = (char *)scratch + i * (work->tiling->scratch / TR_MATMUL_SMALL_BUFFERS);
-    tr_block block;
-    tr_block_at(work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(work->tiling, &block))
-        multiply_block(work, &block, buffer);
+        c.buffer[i] = (char *)scratch + i * (tiling->scratch / TR_MATMUL_SMALL_BUFFERS);
+    tr_block_at(tiling, begin, &c.block);
+    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &c.block))
+        multiply_block(&c);
 }
 
 tr_status tr_multiply_small(const tr_job *job, const tr_tiling *tiling)

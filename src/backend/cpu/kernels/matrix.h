@@ -73,3 +73,28 @@ static inline tr_rows tr_rows_from(tr_rows rows, int64_t row)
 void tr_fetch_matrix(const tr_rows *to, const tr_matrix *from, int64_t rows, int64_t cols);
 #define tr_store_matrix TR_KERNEL(store_matrix)
 void tr_store_matrix(const tr_matrix *to, const tr_rows *from, int64_t rows, int64_t cols);
+
+// A box of elements where it lies. Strides are in bytes.
+typedef struct {
+    char *data;
+    int rank;
+    int64_t extent[TR_MAX_RANK];
+    const int64_t *stride;
+    tr_dtype dtype; // not TR_I4
+} tr_strided;
+
+static inline bool tr_is_dense_box(const tr_strided *box)
+{
+    int64_t bytes = tr_dtype_size(box->dtype);
+    for (int axis = box->rank - 1; axis >= 0; bytes *= box->extent[axis--])
+        if (box->extent[axis] > 1 && box->stride[axis] != bytes)
+            return false;
+    return true;
+}
+
+// Copy between a box and dense elements of `dtype`, by way of `stage` if they both move and
+// convert. It has room for the box. The first returns `to`.
+#define tr_fetch_box TR_KERNEL(fetch_box)
+char *tr_fetch_box(const tr_strided *from, tr_dtype dtype, char *to, char *stage);
+#define tr_store_box TR_KERNEL(store_box)
+void tr_store_box(const tr_strided *to, tr_dtype dtype, char *from, char *stage);

@@ -8,7 +8,7 @@ typedef struct {
     int axis[TR_MAX_RANK]; // of each loop
 } pad_work;
 
-static tr_status copy_patch(const void *context, const tr_patch *patch)
+static tr_status copy_patch(void *context, const tr_patch *patch)
 {
     const pad_work *shared = context;
     const tr_job *job = shared->work.job;
@@ -49,7 +49,8 @@ static void pad_blocks(const void *context, int64_t begin, int64_t end, void *sc
             first[shared->axis[loop]] = block.origin[loop];
             extent[shared->axis[loop]] = block.extent[loop];
         }
-        tr_visit_patches(step->params, &step->operand[1], first, extent, copy_patch, shared);
+        tr_visit_patches(step->params, &step->operand[1], first, extent, copy_patch,
+                         (void *)shared);
     }
     vec_fence(shared->work.streams);
 }

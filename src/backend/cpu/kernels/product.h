@@ -3,7 +3,7 @@
 // product_<dtype>.c.
 //
 // An element's bits depend on the depth and on the loop chosen, not on the rows and columns that
-// are computed with it.
+// are computed with it, except in by_batch's dots.
 #pragma once
 
 #include "backend/cpu/kernels/matrix.h"
@@ -33,14 +33,14 @@ typedef struct {
 } tr_product;
 
 // sums = addend + a * b for each of `count` matrices of the compute type. All but a are dense, and
-// have a vector's room after their end.
+// have a vector's room after their end, unless their rows are whole vectors or `is_dots` holds.
 typedef struct {
     char *sums;
     const char *addend; // or NULL; not the sums
     const char *a, *b;
     int64_t a_stride[3]; // bytes between matrices, rows and columns
     int64_t count, rows, cols, depth;
-    // There is one column, at least a vector deep, and a's rows are dense. b then needs no room.
+    // There is one column, at least a vector deep, and a's rows are dense.
     bool is_dots;
 } tr_batch;
 

@@ -3,71 +3,106 @@
 
 #include "backend/cpu/kernels/product_weights.h"
 
-enum { SMALL_ROWS = 4, DOT_CHAINS = 4 };
+enum { SMALL_ROWS = 4, SMALL_VECTORS = 3, DOT_CHAINS = 4 };
 
-// The sums of some rows, from byte `at` of the first. The columns go last first, so that what a
-// vector stores past the end of a row is overwritten later.
-TR_INLINE void multiply_small_rows(int rows, const tr_batch *p, const char *a, const char *b,
-                                   int64_t at)
+// `at` counts bytes in the sums. What the last vector stores past a row's end, a later store mends.
+TR_INLINE void multiply_small_tile(int rows, int vectors, const tr_batch *p, const char *a,
+                                   const char *b, int64_t at)
 {
     const int64_t row_bytes = p->cols * ELEMENT_BYTES;
-    for (int64_t col = (row_bytes - 1) & -VEC_BYTES; col >= 0; col -= VEC_BYTES) {
-        lane sum[SMALL_ROWS] = {{0}};
+    lane sum[SMALL_ROWS][SMALL_VECTORS] = {{{0}}};
+#pragma GCC unroll 12
+    for (int64_t i = 0; i < (int64_t)rows * vectors; i++)
+        if (p->addend)
+            sum[i / vectors][i % vectors] =
+                (lane)vec_load(p->addend + at + i / vectors * row_bytes + i % vectors * VEC_BYTES);
+    int64_t left = p->depth;
+    do {
+        lane w[SMALL_VECTORS];
+#pragma GCC unroll 3
+        for (int64_t v = 0; v < vectors; v++)
+            w[v] = (lane)vec_held((vi32)vec_load(b + v * VEC_BYTES));
 #pragma GCC unroll 4
-        for (int r = 0; r < rows; r++)
-            if (p->addend)
-                sum[r] = (lane)vec_load(p->addend + at + r * row_bytes + col);
-        const char *x = a;
-        const char *w = b + col;
-        for (int64_t k = p->depth; k > 0; k--, x += p->a_stride[2], w += row_bytes) {
-            const lane weights = (lane)vec_load(w);
-#pragma GCC unroll 4
-            for (int r = 0; r < rows; r++)
-                sum[r] = lane_fma(weights, lane_repeat(LANE_DTYPE, x + r * p->a_stride[1]), sum[r]);
+        for (int r = 0; r < rows; r++) {
+            const lane x = lane_repeat(LANE_DTYPE, a + r * p->a_stride[1]);
+#pragma GCC unroll 3
+            for (int v = 0; v < vectors; v++)
+                sum[r][v] = lane_fma(w[v], x, sum[r][v]);
         }
-#pragma GCC unroll 4
-        for (int r = 0; r < rows; r++)
-            vec_store(p->sums + at + r * row_bytes + col, (vu8)sum[r], false);
-    }
+        a += p->a_stride[2];
+        b += row_bytes;
+    } while (--left > 0);
+#pragma GCC unroll 12
+    for (int64_t i = 0; i < (int64_t)rows * vectors; i++)
+        vec_store(p->sums + at + i / vectors * row_bytes + i % vectors * VEC_BYTES,
+                  (vu8)sum[i / vectors][i % vectors], false);
 }
 
-// Each matrix has whole groups of rows, and then `rest` more.
-TR_INLINE void multiply_small(int rest, const tr_batch p)
+// Some vectors of every row, from its byte `first` on.
+TR_INLINE void multiply_small_columns(int vectors, const tr_batch p, int64_t first)
 {
     const int64_t row_bytes = p.cols * ELEMENT_BYTES;
-    int64_t at = 0;
-    for (int64_t i = 0; i < p.count; i++, at += rest * row_bytes) {
+    const int64_t rest = p.rows % SMALL_ROWS;
+    for (int64_t i = 0, at = first; i < p.count; i++, at += rest * row_bytes) {
         const char *a = p.a + i * p.a_stride[0];
-        const char *b = p.b + i * p.depth * row_bytes;
+        const char *b = p.b + i * p.depth * row_bytes + first;
         for (int64_t left = p.rows; left >= SMALL_ROWS; left -= SMALL_ROWS) {
-            multiply_small_rows(SMALL_ROWS, &p, a, b, at);
+            multiply_small_tile(SMALL_ROWS, vectors, &p, a, b, at);
             a += SMALL_ROWS * p.a_stride[1];
             at += SMALL_ROWS * row_bytes;
         }
-        if (rest)
-            multiply_small_rows(rest, &p, a, b, at);
+        if (rest == 1)
+            multiply_small_tile(1, vectors, &p, a, b, at);
+        else if (rest == 2)
+            multiply_small_tile(2, vectors, &p, a, b, at);
+        else if (rest == 3)
+            multiply_small_tile(3, vectors, &p, a, b, at);
     }
 }
 
-// Of two runs of at least a vector. The last vector steps back, and leaves out what was added.
-TR_INLINE lane dot_runs(const char *a, const char *b, int64_t bytes)
+// The last columns go first, since they spill into the first ones of the next row. Only f32 is
+// worth the code of the wider tiles.
+static void multiply_small(const tr_batch *p)
 {
-    lane sum[DOT_CHAINS] = {{0}};
+    const bool has_all_tiles = LANE_IS_F32 && VEC_IS_CURRENT;
+    for (int64_t left = tr_ceil_div(p->cols, LANES); left > 0;) {
+        const int64_t vectors = !has_all_tiles ? 1 : left == 4 ? 2 : tr_min64(left, SMALL_VECTORS);
+        left -= vectors;
+        if (vectors == 3)
+            multiply_small_columns(3, *p, left * VEC_BYTES);
+        else if (vectors == 2)
+            multiply_small_columns(2, *p, left * VEC_BYTES);
+        else
+            multiply_small_columns(1, *p, left * VEC_BYTES);
+    }
+}
+
+typedef struct {
+    const char *a, *b;
+    int64_t a_apart, b_apart; // bytes from one run to the next
+} run_pairs;
+
+// Adds up the products of `count` pairs of runs of at least a vector. The last vector steps back,
+// and leaves out what was already added.
+TR_INLINE void dot_runs(int count, lane *sum, run_pairs r, int64_t bytes)
+{
     int64_t at = 0;
-    for (; at + (int64_t)DOT_CHAINS * VEC_BYTES <= bytes; at += (int64_t)DOT_CHAINS * VEC_BYTES)
-#pragma GCC unroll 4
-        for (int64_t v = 0; v < DOT_CHAINS; v++)
-            sum[v] = lane_fma((lane)vec_load(b + at + v * VEC_BYTES),
-                              (lane)vec_load(a + at + v * VEC_BYTES), sum[v]);
-    lane total = (sum[0] + sum[1]) + (sum[2] + sum[3]);
     for (; at + VEC_BYTES <= bytes; at += VEC_BYTES)
-        total = lane_fma((lane)vec_load(b + at), (lane)vec_load(a + at), total);
+#pragma GCC unroll 4
+        for (int c = 0; c < count; c++)
+            sum[c] = lane_fma((lane)vec_load(r.b + c * r.b_apart + at),
+                              (lane)vec_load(r.a + c * r.a_apart + at), sum[c]);
     if (at == bytes)
-        return total;
+        return;
     const int64_t last = bytes - VEC_BYTES;
     const int64_t added = (at - last) / LANE_SIZE;
-    return lane_select((lane){EACH_SCALAR(PLACE)} >= (scalar)added,
-                       lane_fma((lane)vec_load(b + last), (lane)vec_load(a + last), total), total);
+    const lane_mask is_new = (lane){EACH_SCALAR(PLACE)} >= (scalar)added;
+#pragma GCC unroll 4
+    for (int c = 0; c < count; c++)
+        sum[c] = lane_select(is_new,
+                             lane_fma((lane)vec_load(r.b + c * r.b_apart + last),
+                                      (lane)vec_load(r.a + c * r.a_apart + last), sum[c]),
+                             sum[c]);
 }
 
 #define OTHER_HALF(i) ((i) ^ (SCALARS / 2))
@@ -83,30 +118,51 @@ TR_INLINE lane sum_across(lane x)
     return LANES >= 8 ? x + LANE_SHUFFLE(x, x, PAIR_SWAPPED) : x;
 }
 
-static void dot_small(const tr_batch p)
+// A long run's quarters are independent chains, which hide the multiply-add's latency.
+static void dot_one(char *to, run_pairs r, int64_t bytes)
 {
-    const int64_t bytes = p.depth * ELEMENT_BYTES;
-    for (int64_t i = 0, at = 0; i < p.count; i++) {
-        for (int64_t row = 0; row < p.rows; row++, at += ELEMENT_BYTES) {
-            const char *a = p.a + i * p.a_stride[0] + row * p.a_stride[1];
-            lane sum = sum_across(dot_runs(a, p.b + i * bytes, bytes));
-            if (p.addend)
-                sum += (lane)vec_load(p.addend + at);
-            memcpy(p.sums + at, &sum, ELEMENT_BYTES);
-        }
+    const int64_t quarter = (bytes / VEC_BYTES - 1) / DOT_CHAINS * VEC_BYTES;
+    const int64_t done = DOT_CHAINS * quarter;
+    lane sum[DOT_CHAINS] = {{0}};
+    dot_runs(DOT_CHAINS, sum, (run_pairs){r.a, r.b, quarter, quarter}, quarter);
+    dot_runs(1, sum, (run_pairs){.a = r.a + done, .b = r.b + done}, bytes - done);
+    const lane total = sum_across((sum[0] + sum[1]) + (sum[2] + sum[3]));
+    memcpy(to, &total, ELEMENT_BYTES);
+}
+
+TR_INLINE void dot_many(char *to, run_pairs r, int64_t count, int64_t bytes)
+{
+    for (; LANE_IS_F32 && count >= DOT_CHAINS; count -= DOT_CHAINS) {
+        lane sum[DOT_CHAINS] = {{0}};
+        dot_runs(DOT_CHAINS, sum, r, bytes);
+        const four_f32 totals =
+            vf32_four_sums((vf32)sum[0], (vf32)sum[1], (vf32)sum[2], (vf32)sum[3]);
+        memcpy(to, &totals, sizeof totals);
+        to += sizeof totals;
+        r.a += DOT_CHAINS * r.a_apart;
+        r.b += DOT_CHAINS * r.b_apart;
     }
+    for (; count > 0; count--, to += ELEMENT_BYTES, r.a += r.a_apart, r.b += r.b_apart)
+        dot_one(to, r, bytes);
+}
+
+static void dot_small(const tr_batch *p)
+{
+    const int64_t bytes = p->depth * ELEMENT_BYTES;
+    // Matrices of one row are taken as the rows of one.
+    const bool joins = p->rows == 1;
+    for (int64_t i = 0; i < (joins ? 1 : p->count); i++)
+        dot_many(p->sums + i * p->rows * ELEMENT_BYTES,
+                 (run_pairs){p->a + i * p->a_stride[0], p->b + i * bytes, p->a_stride[!joins],
+                             joins ? bytes : 0},
+                 joins ? p->count : p->rows, bytes);
+    for (int64_t at = 0; p->addend && at < p->count * p->rows * ELEMENT_BYTES; at += LANE_SIZE)
+        scalar_store(LANE_DTYPE, p->sums + at,
+                     scalar_load(LANE_DTYPE, p->sums + at) +
+                         scalar_load(LANE_DTYPE, p->addend + at));
 }
 
 static void by_batch(const tr_batch *batch)
 {
-    if (batch->is_dots)
-        dot_small(*batch);
-    else if (batch->rows % SMALL_ROWS == 0)
-        multiply_small(0, *batch);
-    else if (batch->rows % SMALL_ROWS == 1)
-        multiply_small(1, *batch);
-    else if (batch->rows % SMALL_ROWS == 2)
-        multiply_small(2, *batch);
-    else
-        multiply_small(3, *batch);
+    (batch->is_dots ? dot_small : multiply_small)(batch);
 }

@@ -99,7 +99,7 @@ static const char *variant_obstacle(const tr_step *step)
     case TR_STEP_SORT:
         return unless(((const tr_sort_params *)params)->start == TR_FROM_FIRST, "a median");
     case TR_STEP_WINDOW:
-        return unless(((const tr_window_params *)params)->kind <= TR_WINDOW_UNFOLD, NO_KERNEL);
+        return unless(((const tr_window_params *)params)->kind <= TR_WINDOW_FOLD, NO_KERNEL);
     default:
         return NULL;
     }

@@ -23,6 +23,7 @@
     X(RANDOM, random, 3, 64)                   \
     X(REDUCE, reduce, 6, 24)                   \
     X(ROPE, rope, 5, 4)                        \
+    X(ROUTE, route, 3, 0)                      \
     X(ROW, row, 8, 16)                         \
     X(ROW_GRAD, row_grad, 6, 12)               \
     X(SCAN, scan, 2, 8)                        \

@@ -1,12 +1,13 @@
 #include "ops/window.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "ops/gradient.h"
 #include "ops/separable.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"
+#include "plan/steps/route.h"
 #include "plan/steps/scatter.h"
-#include "plan/steps/sequence.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,8 +26,8 @@ static tr_status read_window(tr_plan *p, const tr_view *x, const tr_pooling *how
     TR_TRY(tr_read_axis_values(p, "the kernel size", how->kernel, 1, w->axes, kernel));
     for (int i = 0; i < w->axes; i++)
         tr_sliding_axis(w, i)->taps = kernel[i];
-    TR_TRY(tr_read_motion(p, how,
-                          w->params.kind == TR_WINDOW_UNFOLD ? (int64_t[]){1, 1, 1} : kernel, w));
+    const bool pools = w->params.kind == TR_WINDOW_MAX || w->params.kind == TR_WINDOW_AVERAGE;
+    TR_TRY(tr_read_motion(p, how, pools ? kernel : (int64_t[]){1, 1, 1}, w));
     return tr_shape_slid(p, x, w, how->rounds_up, NULL, places);
 }
 
@@ -150,37 +151,29 @@ tr_status tr_plan_max_pool_indices(tr_plan *p, const tr_view *x, int axes, const
     return tr_plan_separable_max(p, &s, x, &result, out, indices);
 }
 
-// `view` with its last axes as one, copied first if need be.
-static tr_status flatten(tr_plan *p, const tr_view *view, int axes, tr_dtype dtype, tr_view *flat)
-{
-    if (tr_join_last_axes(view, axes, flat) && view->dtype == dtype)
-        return TR_OK;
-    tr_view dense = *view;
-    dense.dtype = dtype;
-    TR_TRY(tr_temporary(p, &dense));
-    tr_join_last_axes(&dense, axes, flat);
-    return tr_assign(p, &dense, view);
-}
-
 // Writes each element of `values` to the place in its plane of `out` that its index names, over
-// zeros. Sums are formed in `dtype`.
+// zeros. Those for one place are added up, or else the last stays.
 static tr_status place(tr_plan *p, const tr_view *out, const tr_view *values,
-                       const tr_view *indices, int axes, tr_dtype dtype, tr_scatter_mode mode)
+                       const tr_view *indices, int axes, bool adds)
 {
     if (tr_count(out) == 0 || tr_count(values) == 0)
         return tr_fill(p, out, tr_integer(0));
-    tr_view sums = *out;
+    const int first = out->rank - axes;
+    tr_view planes = *out;
     tr_view flat[3];
-    if (!tr_join_last_axes(out, axes, &flat[0]) || out->dtype != dtype) {
-        sums.dtype = dtype;
-        TR_TRY(tr_temporary(p, &sums));
-        tr_join_last_axes(&sums, axes, &flat[0]);
+    if (!tr_merge_in_place(out, first, axes, &flat[0])) {
+        TR_TRY(tr_temporary(p, &planes));
+        tr_merge_in_place(&planes, first, axes, &flat[0]);
     }
-    TR_TRY(flatten(p, values, axes, dtype, &flat[1]));
-    TR_TRY(flatten(p, indices, axes, indices->dtype, &flat[2]));
-    TR_TRY(tr_fill(p, &sums, tr_integer(0)));
-    TR_TRY(tr_scatter(p, &flat[0], &flat[1], &flat[2], flat[0].rank - 1, mode));
-    return sums.slot == out->slot ? TR_OK : tr_assign(p, out, &sums);
+    TR_TRY(tr_merge_axes(p, values, first, axes, &flat[1]));
+    TR_TRY(tr_merge_axes(p, indices, first, axes, &flat[2]));
+    if (adds) {
+        TR_TRY(tr_route(p, &flat[0], &flat[1], &flat[2]));
+    } else {
+        TR_TRY(tr_fill(p, &planes, tr_integer(0)));
+        TR_TRY(tr_scatter(p, &flat[0], &flat[1], &flat[2], first, TR_SCATTER_REPLACE));
+    }
+    return planes.slot == out->slot ? TR_OK : tr_assign(p, out, &planes);
 }
 
 static tr_status route_gradient(tr_plan *p, const tr_view *gradient, const tr_view *x,
@@ -189,7 +182,7 @@ static tr_status route_gradient(tr_plan *p, const tr_view *gradient, const tr_vi
 {
     TR_TRY(tr_check_shape(p, indices, result));
     TR_TRY(tr_declare_image_gradient(p, gradient, result, x, out));
-    return place(p, out, gradient, indices, axes, tr_compute_dtype(out->dtype), TR_SCATTER_ADD);
+    return place(p, out, gradient, indices, axes, true);
 }
 
 tr_status tr_plan_max_pool_backward(tr_plan *p, const tr_view *gradient, const tr_view *x,
@@ -260,7 +253,14 @@ tr_status tr_plan_max_unpool(tr_plan *p, const tr_view *x, const tr_view *indice
     TR_TRY(tr_shape_resized(p, x, axes, size, 1, &result));
     TR_TRY(tr_check_shape(p, indices, x));
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    return place(p, out, x, indices, axes, x->dtype, TR_SCATTER_REPLACE);
+    return place(p, out, x, indices, axes, false);
+}
+
+// Columns [..., channels * taps, places] with the step's axes.
+static tr_view by_taps(const tr_view *columns, int64_t rows, int64_t channels)
+{
+    const tr_view planes = tr_with_rank(tr_split_axis(columns, columns->rank - 1, rows), 4, 0);
+    return tr_by_groups(&planes, channels);
 }
 
 tr_status tr_plan_unfold(tr_plan *p, const tr_view *x, const tr_pooling *how, tr_view *out)
@@ -280,48 +280,9 @@ tr_status tr_plan_unfold(tr_plan *p, const tr_view *x, const tr_pooling *how, tr
     if (tr_count(out) == 0)
         return TR_OK;
     w.params.compute = x->dtype;
-    const tr_view rows = tr_with_rank(tr_split_axis(out, axis + 1, places.shape[axis + 1]), 4, 0);
-    const tr_view outputs = tr_by_groups(&rows, x->shape[axis]);
+    const tr_view outputs = by_taps(out, places.shape[axis + 1], x->shape[axis]);
     const tr_view inputs = by_planes(x);
     return tr_window(p, &w.params, &outputs, &inputs, NULL, NULL);
-}
-
-// For each tap and place, one more than the element of a plane of `image` that it sees, or 0 for
-// padding. `indices` has the shape [taps, places] on entry.
-static tr_status list_seen_elements(tr_plan *p, const tr_view *image, const tr_pooling *how,
-                                    tr_view *indices)
-{
-    const int64_t *side = image->shape + image->rank - 2;
-    tr_view plane = {.rank = 3, .shape = {1, side[0], side[1]}, .dtype = TR_I64};
-    tr_view line;
-    TR_TRY(tr_temporary(p, &plane));
-    TR_TRY(tr_temporary(p, indices));
-    tr_join_last_axes(&plane, 3, &line);
-    TR_TRY(tr_sequence(p, &line, tr_integer(1), tr_integer(1)));
-    return tr_plan_unfold(p, &plane, how, indices);
-}
-
-// `columns` is [..., channel, taps, places]. What was padding is added up in a spare first element.
-static tr_status fold(tr_plan *p, const tr_view *out, const tr_view *columns, const tr_pooling *how)
-{
-    const int rows = out->rank - 2;
-    tr_view indices = {
-        .rank = 2, .shape = {columns->shape[rows], columns->shape[rows + 1]}, .dtype = TR_I64};
-    tr_view sums;
-    tr_view flat[2];
-    TR_TRY(list_seen_elements(p, out, how, &indices));
-    tr_join_last_axes(out, 2, &sums);
-    sums.dtype = tr_compute_dtype(out->dtype);
-    sums.shape[rows]++;
-    TR_TRY(tr_temporary(p, &sums));
-    TR_TRY(tr_fill(p, &sums, tr_integer(0)));
-    TR_TRY(flatten(p, columns, 2, sums.dtype, &flat[0]));
-    tr_join_last_axes(&indices, 2, &flat[1]);
-    flat[1] = tr_expand(&flat[1], &flat[0]);
-    TR_TRY(tr_scatter(p, &sums, &flat[0], &flat[1], rows, TR_SCATTER_ADD));
-    sums = tr_slice(&sums, rows, 1, sums.shape[rows] - 1, 1);
-    sums = tr_split_axis(&sums, rows, out->shape[rows]);
-    return tr_assign(p, out, &sums);
 }
 
 tr_status tr_plan_fold(tr_plan *p, const tr_view *x, tr_ints size, const tr_pooling *how,
@@ -329,7 +290,7 @@ tr_status tr_plan_fold(tr_plan *p, const tr_view *x, tr_ints size, const tr_pool
 {
     TR_TRY(tr_check_rank(p, x, 2, 3));
     const int axis = x->rank - 2; // of the channels
-    tr_sliding w = tr_new_sliding(TR_WINDOW_UNFOLD, 2);
+    tr_sliding w = tr_new_sliding(TR_WINDOW_FOLD, 2);
     const tr_view planes = tr_insert_axis(x, x->rank, 1);
     tr_view result;
     tr_view places;
@@ -346,6 +307,8 @@ tr_status tr_plan_fold(tr_plan *p, const tr_view *x, tr_ints size, const tr_pool
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
     if (tr_count(out) == 0)
         return TR_OK;
-    const tr_view columns = tr_split_axis(x, axis, result.shape[axis]);
-    return fold(p, out, &columns, how);
+    w.params.compute = tr_compute_dtype(x->dtype);
+    const tr_view outputs = by_planes(out);
+    const tr_view inputs = by_taps(x, places.shape[axis + 1], result.shape[axis]);
+    return tr_window(p, &w.params, &outputs, &inputs, NULL, NULL);
 }

@@ -17,6 +17,8 @@ enum {
     CROSSED_LINES = 16,
 
     MOST_PICKS = 4096, // terms of a block whose vectors run along the axis
+    MANY_LINES = 512,
+    LEAST_SHARED_PLACES = 128,
     COST_PER_TERM = 4,
 };
 
@@ -143,13 +145,18 @@ void tr_resample_lay_out(const tr_step *step, const tr_tiling *tiling, tr_resamp
 // Each range of blocks lists its terms afresh, so a small step gives each thread just one.
 static int64_t block_points(const tr_tiling *tiling, int64_t most)
 {
-    return tr_min64(most, tr_ceil_div(tr_nest_count(&tiling->nest), tiling->threads));
+    const int64_t share = tr_ceil_div(tr_nest_count(&tiling->nest), tiling->threads);
+    return tr_even_extent(share, most);
 }
 
 static void grow_lines(tr_tiling *tiling, int64_t lines)
 {
     const int last = tiling->nest.rank - 1;
-    tr_grow_tile(tiling, last, last > 1 ? last - 1 : 1, lines);
+    const int64_t *shape = tiling->nest.shape;
+    tiling->tile[last] =
+        tr_min64(tr_round_up(tr_even_extent(shape[last], lines), VECTOR), shape[last]);
+    if (last > 1)
+        tiling->tile[last - 1] = tr_even_extent(shape[last - 1], lines / shape[last]);
 }
 
 static void tile_along(const tr_resample_params *r, tr_tiling *tiling)
@@ -158,6 +165,11 @@ static void tile_along(const tr_resample_params *r, tr_tiling *tiling)
     int64_t places = MOST_PICKS / terms_per_place(r);
     if (r->kind == TR_RESAMPLE_SPREAD)
         places = tr_min64(places, MOST_SPAN / tr_ceil_div(r->results, r->samples) - FEW_TAPS);
+    // Listing takes as long as some hundreds of lines do, so with fewer the threads share the
+    // places.
+    if (tr_nest_count(&tiling->nest) / extent < MANY_LINES)
+        places =
+            tr_min64(places, tr_max64(tr_ceil_div(extent, tiling->threads), LEAST_SHARED_PLACES));
     tiling->tile[0] = tr_even_extent(extent, places);
     const int64_t points = block_points(tiling, UNPACKED_BYTES / tr_dtype_size(r->compute));
     grow_lines(tiling, tr_round_up(tr_ceil_div(points, tiling->tile[0]), VECTOR));

@@ -2,6 +2,8 @@
 
 #include "plan/steps/matmul.h"
 
+enum { LONG_ROW = 16 }; // vectors along a shorter one save less than weaving its phases costs
+
 // Taps that are a whole number of strides apart can share a phase. A window that never moves, or
 // that is spread over far more than the outputs are, gains nothing by that.
 static tr_stage_axis split_axis(const tr_window_axis *a, int64_t taps, int64_t outputs)
@@ -24,7 +26,7 @@ static void lay_out_stage(const tr_window_problem *q)
     if (groups_are_inner)
         elements = tr_round_up(layout->tile[GROUP], TR_WINDOW_VECTOR_BYTES / q->size);
     for (int axis = WIDTH; axis >= GROUP; axis--) {
-        bool is_window = q->variant != TR_WINDOW_SCATTERS || axis == CHANNEL;
+        bool is_window = !tr_scatters(q->variant) || axis == CHANNEL;
         int64_t taps = is_window ? layout->chunk[axis] : 1;
         tr_stage_axis *s = &layout->stage_axis[axis];
         *s = split_axis(is_window ? &q->window->axis[axis] : &unmoved, taps, layout->piece[axis]);
@@ -50,7 +52,8 @@ static int64_t lay_out_sums(const tr_window_problem *q)
     const int64_t *tile = layout->tile;
     int64_t *stride = layout->sums_stride;
     layout->sums_phases = 1;
-    if (q->variant == TR_WINDOW_SCATTERS)
+    if (q->variant == TR_WINDOW_SCATTERS ||
+        (q->variant == TR_WINDOW_COLUMNS && q->x[WIDTH] >= LONG_ROW))
         layout->sums_phases = tr_min64(q->window->axis[WIDTH].stride, tile[WIDTH]);
     int64_t row_unit =
         q->variant == TR_WINDOW_PLANES ? TR_WINDOW_VECTOR_BYTES / q->size : layout->sums_phases;
@@ -60,10 +63,10 @@ static int64_t lay_out_sums(const tr_window_problem *q)
     stride[IMAGE] = stride[DEPTH] * tile[DEPTH];
     stride[CHANNEL] = stride[IMAGE] * tile[IMAGE];
     stride[GROUP] = stride[CHANNEL] * tile[CHANNEL];
-    if (q->window->kind == TR_WINDOW_UNFOLD || q->variant == TR_WINDOW_PIXELS ||
-        q->variant == TR_WINDOW_MAXIMA)
+    if (q->window->kind == TR_WINDOW_UNFOLD || q->variant == TR_WINDOW_MAXIMA ||
+        (q->variant == TR_WINDOW_PIXELS && q->has_dense_groups))
         return 0;
-    if (q->variant != TR_WINDOW_GROUPS)
+    if (q->variant != TR_WINDOW_GROUPS && q->variant != TR_WINDOW_PIXELS)
         return stride[GROUP] * tile[GROUP];
     stride[GROUP] = 1;
     return stride[CHANNEL] * tile[CHANNEL];

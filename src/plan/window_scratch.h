@@ -8,6 +8,7 @@ typedef struct {
     const int64_t *out, *x; // shapes
     int64_t size;           // of the compute type
     tr_window_variant variant;
+    bool has_dense_groups; // in out
     tr_window_layout *layout;
 } tr_window_problem;
 

@@ -219,6 +219,12 @@ static void vision_calls(int64_t n, tr_dtype type, bool channels_last, visitor *
     VISIT("aclnnMaxPool2dWithIndices", {x, half, places}, {3, 2, 1, 1}, .stages = true);
     VISIT("aclnnAvgPool2dBackward", {half, x, x}, {3, 2, 1, false, true, 8}, .stages = true);
     VISIT("aclnnUpsampleNearest1d", {line, longer}, {longer.shape[2]});
+    VISIT("aclnnUpsampleNearest1d", {longer, DENSE(type, 1, channels, 9 * side)}, {9 * side});
+    VISIT("aclnnUpsampleNearest1d",
+          {DENSE(type, side, channels, side), DENSE(type, side, channels, 3)}, {3});
+    VISIT("aclnnAvgPool2d",
+          {images(type, channels, side, true), images(type, channels, side, false)},
+          {3, 1, 1, false, true, 8});
     VISIT("aclnnGridSampler2D", {half, DENSE(type, 1, side, side, 2), x}, {0, 2});
     VISIT("aclnnGridSampler2DBackward",
           {x, half, DENSE(type, 1, side, side, 2), half, DENSE(type, 1, side, side, 2)}, {0, 2});

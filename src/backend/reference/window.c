@@ -4,6 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+static bool runs_backwards(const tr_window_params *window)
+{
+    return window->kind == TR_WINDOW_TRANSPOSED || window->kind == TR_WINDOW_FOLD;
+}
+
 // Where along an axis of x a tap of an output lies; -1 if it pairs with no element.
 static int64_t place_of(const tr_job *job, int axis, int64_t out, int64_t tap)
 {
@@ -12,7 +17,7 @@ static int64_t place_of(const tr_job *job, int axis, int64_t out, int64_t tap)
     if (axis < TR_AXIS_IMAGE)
         return axis == TR_AXIS_GROUP ? out : tap;
     int64_t offset = tap * a->dilation - a->before, place;
-    if (window->kind != TR_WINDOW_TRANSPOSED)
+    if (!runs_backwards(window))
         place = out * a->stride + offset;
     else
         place = (out - offset) % a->stride == 0 ? (out - offset) / a->stride : -1;
@@ -47,22 +52,25 @@ typedef struct {
 static void fold_tap(folder *f, bool is_inside)
 {
     const tr_window_params *window = f->job->step->params;
+    if (window->kind == TR_WINDOW_FOLD)
+        f->x.at[TR_AXIS_CHANNEL] =
+            f->tap.at[TR_AXIS_HEIGHT] * window->axis[TR_AXIS_WIDTH].taps + f->tap.at[TR_AXIS_WIDTH];
     double value = is_inside ? tr_load(f->job, TR_WINDOW_X, &f->x).re : window->padding;
     if (window->kind == TR_WINDOW_MAX)
         f->result = value > f->result || isnan(value) ? value : f->result;
-    else if (window->kind == TR_WINDOW_AVERAGE)
+    else if (window->kind == TR_WINDOW_AVERAGE || window->kind == TR_WINDOW_FOLD)
         f->result += value;
     else
         f->result += value * weight_of(f->job, f->out, &f->tap);
 }
 
-// The taps from `axis` inwards, in row-major order. A transposed window has no padding.
+// The taps from `axis` inwards, in row-major order. One that runs backwards has no padding.
 static void fold_taps(folder *f, int axis, bool is_inside)
 {
     const tr_window_params *window = f->job->step->params;
     for (int64_t tap = 0; tap < window->axis[axis].taps; tap++) {
         int64_t place = place_of(f->job, axis, f->out->at[axis], tap);
-        if (place < 0 && window->kind == TR_WINDOW_TRANSPOSED)
+        if (place < 0 && runs_backwards(window))
             continue;
         f->tap.at[axis] = tap;
         f->x.at[axis] = place;

@@ -32,13 +32,16 @@ static double scaled(const tr_resample_params *r, double place)
 // floor(position), but no further than `last`.
 static int64_t floor_up_to(double position, int64_t last)
 {
-    return position < (double)last ? (int64_t)floor(position) : last;
+    if (!(position < (double)last))
+        return last;
+    const int64_t toward_zero = (int64_t)position;
+    return toward_zero - ((double)toward_zero > position);
 }
 
 // How far a smoothing filter is stretched.
 static double stretch_of(const tr_resample_params *r)
 {
-    return fmax(tr_rounded_to(r->compute, r->how.scale), 1);
+    return r->how.scale > 1 ? tr_rounded_to(r->compute, r->how.scale) : 1;
 }
 
 static double support_of(const tr_resample_params *r)
@@ -75,7 +78,8 @@ double tr_tap_weight(const tr_resample_params *resample, const tr_taps *taps, in
     case TR_TAPS_CUBIC:
         return tr_cubic(distance, TR_SHARP_CUBIC);
     case TR_TAPS_SMOOTH_LINEAR:
-        return fmax(1 - distance / stretch_of(resample), 0) / taps->total;
+        return distance < stretch_of(resample) ? (1 - distance / stretch_of(resample)) / taps->total
+                                               : 0;
     case TR_TAPS_SMOOTH_CUBIC:
         return tr_cubic(distance / stretch_of(resample), TR_SMOOTH_CUBIC) / taps->total;
     default:
@@ -108,10 +112,10 @@ static tr_taps interpolating_taps(const tr_resample_params *r, int64_t result)
                           ? scaled(r, (double)result)
                           : tr_rounded_to(r->compute, scaled(r, (double)result + 0.5) - 0.5);
     const bool is_cubic = r->how.rule == TR_TAPS_CUBIC;
-    position = is_cubic ? position : fmax(position, 0);
+    position = is_cubic || position > 0 ? position : 0;
     const int64_t before = floor_up_to(position, r->samples - 1);
-    return (tr_taps){before - is_cubic, tr_most_taps(r), 1,
-                     fmin(position - (double)before, 1) + is_cubic, 1};
+    const double rest = position - (double)before;
+    return (tr_taps){before - is_cubic, is_cubic ? 4 : 2, 1, (rest < 1 ? rest : 1) + is_cubic, 1};
 }
 
 static tr_taps smoothing_taps(const tr_resample_params *r, int64_t result)

@@ -19,6 +19,7 @@ enum {
     PIXELS_BYTES = 256 << 10,
     PIXEL_WEIGHTS_BYTES = 12 << 10,
     MOST_PIXEL_GROUPS = 2048,
+    CACHED_SUMS_BYTES = 24 << 10,
 
     PANEL_BYTES = 256 << 10, // half of a small second-level cache
     MOST_COLUMNS = 1024,
@@ -42,6 +43,7 @@ const int tr_window_order[][AXES] = {
     [TR_WINDOW_PIXELS] = {CHANNEL, IMAGE, DEPTH, HEIGHT, WIDTH, GROUP},
     [TR_WINDOW_PANELS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
     [TR_WINDOW_SCATTERS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
+    [TR_WINDOW_COLUMNS] = {CHANNEL, IMAGE, GROUP, DEPTH, HEIGHT, WIDTH},
     [TR_WINDOW_SQUARES] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
     [TR_WINDOW_SQUARE_SUMS] = {GROUP, IMAGE, DEPTH, HEIGHT, WIDTH, CHANNEL},
 };
@@ -81,9 +83,8 @@ static int64_t count_taps(const tr_window_params *window)
 
 static bool can_skip_stage(const tr_window_params *window, const tr_view *out, const tr_view *x)
 {
-    return x->stride[GROUP] == 1 && out->stride[GROUP] == 1 && x->shape[CHANNEL] == 1 &&
-           x->dtype == out->dtype && tr_compute_dtype(x->dtype) == window->compute &&
-           count_taps(window) <= MOST_TAPS;
+    return x->stride[GROUP] == 1 && x->shape[CHANNEL] == 1 && x->dtype == out->dtype &&
+           tr_compute_dtype(x->dtype) == window->compute && count_taps(window) <= MOST_TAPS;
 }
 
 static bool suits_band(const tr_window_params *window, const tr_view *out, const tr_view *x)
@@ -103,6 +104,8 @@ static tr_window_variant choose_variant(const tr_step *step)
     tr_window_variant regrouped;
     if (tr_choose_winograd(step, &regrouped))
         return regrouped;
+    if (window->kind == TR_WINDOW_FOLD)
+        return TR_WINDOW_COLUMNS;
     if (window->kind == TR_WINDOW_TRANSPOSED)
         return TR_WINDOW_SCATTERS;
     if (window->kind == TR_WINDOW_CONVOLVE && out->shape[CHANNEL] > TR_WINDOW_FEW_CHANNELS)
@@ -145,6 +148,8 @@ static void tile_planes(const tr_window_problem *q, int64_t share)
 {
     int64_t *tile = q->layout->tile;
     int64_t points = tr_max64(PLANES_BYTES / (q->size * staged_per_output(q)), LEAST_PLANE_POINTS);
+    if (q->variant == TR_WINDOW_COLUMNS)
+        points = CACHED_SUMS_BYTES / q->size;
     int64_t planes = tr_grow_box(tile, q->out, DEPTH, tr_min64(points, share));
     if (q->variant == TR_WINDOW_MAXIMA)
         tile[WIDTH] = tr_even_extent(tile[WIDTH], TR_WINDOW_BAND_OUTPUTS);
@@ -174,8 +179,8 @@ static void tile_pixels(const tr_window_problem *q, int64_t share)
 {
     int64_t *tile = q->layout->tile;
     int64_t groups = q->out[GROUP];
-    int64_t most = MOST_PIXEL_GROUPS;
-    if (q->window->kind == TR_WINDOW_CONVOLVE)
+    int64_t most = q->has_dense_groups ? MOST_PIXEL_GROUPS : GROUP_RUN_BYTES / q->size;
+    if (q->window->kind == TR_WINDOW_CONVOLVE && q->has_dense_groups)
         most = tr_max64(PIXEL_WEIGHTS_BYTES / count_taps(q->window), GROUP_RUN_BYTES) / q->size;
     int64_t unit = 2 * (int64_t)LINE / q->size;
     tile[GROUP] = tr_round_up(tr_even_extent(groups, most), unit);
@@ -184,7 +189,10 @@ static void tile_pixels(const tr_window_problem *q, int64_t share)
            (groups - 1) % tile[GROUP] + 1 < TR_WINDOW_VECTOR_BYTES / q->size)
         tile[GROUP]++;
     tile[GROUP] = tr_min64(tile[GROUP], groups);
-    tr_grow_box(tile, q->out, IMAGE, tr_min64(PIXELS_BYTES / q->size, share) / tile[GROUP]);
+    tr_grow_box(
+        tile, q->out, IMAGE,
+        tr_min64((q->has_dense_groups ? PIXELS_BYTES : CACHED_SUMS_BYTES) / q->size, share) /
+            tile[GROUP]);
 }
 
 static int64_t padded_columns(int64_t columns)
@@ -278,6 +286,7 @@ static tr_window_problem problem_of(const tr_step *step, const tr_tiling *tiling
                            step->operand[TR_WINDOW_X].shape,
                            tr_dtype_size(window->compute),
                            tiling->variant,
+                           step->operand[TR_WINDOW_OUT].stride[GROUP] == 1,
                            layout};
     choose_chunk(&q);
     return q;
@@ -327,7 +336,7 @@ static void tile_plain(const tr_step *step, tr_tiling *tiling)
     const tr_window_problem q = problem_of(step, tiling, &layout);
     int64_t share = tr_ceil_div(tr_block_points(tiling, INT64_MAX), q.out[CHANNEL]);
     layout.tile[CHANNEL] = q.out[CHANNEL];
-    if (variant == TR_WINDOW_PLANES || variant == TR_WINDOW_MAXIMA)
+    if (variant == TR_WINDOW_PLANES || variant == TR_WINDOW_MAXIMA || variant == TR_WINDOW_COLUMNS)
         tile_planes(&q, share);
     else if (variant == TR_WINDOW_GROUPS)
         tile_groups(&q, share);
@@ -344,10 +353,10 @@ static void tile_plain(const tr_step *step, tr_tiling *tiling)
 
 void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    static const char *const names[] = {"staged planes",       "bands of maxima",
-                                        "staged groups",       "pixels in place",
-                                        "packed patches",      "scattered products",
-                                        "transformed squares", "sums of transformed squares"};
+    static const char *const names[] = {
+        "staged planes",     "bands of maxima",     "staged groups",
+        "pixels in place",   "packed patches",      "scattered products",
+        "scattered columns", "transformed squares", "sums of transformed squares"};
     tr_mirror mirror;
     if (((const tr_window_params *)step->params)->may_mirror) {
         tr_mirror_window(step, &mirror);
@@ -361,7 +370,9 @@ void tr_tile_window(const tr_step *step, int cores, tr_tiling *tiling)
     tiling->variant = variant;
     tiling->kernel = names[variant];
     tiling->packed =
-        variant == TR_WINDOW_PIXELS || variant == TR_WINDOW_MAXIMA ? 0 : 1U << TR_WINDOW_X;
+        variant == TR_WINDOW_PIXELS || variant == TR_WINDOW_MAXIMA || variant == TR_WINDOW_COLUMNS
+            ? 0
+            : 1U << TR_WINDOW_X;
 
     if (tr_regroups(variant))
         tile_regrouped(step, tiling);

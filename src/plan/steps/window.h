@@ -1,11 +1,12 @@
-// Window: convolution, pooling and unfolding. Each output looks at x through a window of taps.
+// Window: convolution, pooling, unfolding and folding. Each output looks at x through a window of
+// taps.
 //
 // Operands, as [group, channel, image, depth, height, width]: out, x, and for the convolutions the
 // weights [group, out's channel, x's channel, 1, depth, height, width] and a bias, which has out's
 // shape and may be absent. Along each axis, tap t of output o is x[o * stride + t * dilation -
 // before], or `padding` outside x; `before` may be negative. The channel axis is a window too: it
-// has one output, and a tap for each of x's channels. Operands are converted to `compute`, and
-// results to out's dtype once.
+// has one output, and a tap for each of x's channels (to fold, just one). Operands are converted to
+// `compute`, and results to out's dtype once.
 #pragma once
 
 #include "plan/plan.h"
@@ -28,6 +29,7 @@ typedef enum {
     TR_WINDOW_MAX,        // the largest tap, or NaN if any is NaN; zeros tie
     TR_WINDOW_AVERAGE,    // the sum of the taps over a divisor
     TR_WINDOW_UNFOLD,     // out's channel t is tap t, in row-major order
+    TR_WINDOW_FOLD, // the reverse, over two axes of floats: x's channel t is added to its tap t
 } tr_window_kind;
 
 typedef struct {
@@ -77,12 +79,18 @@ typedef enum {
     TR_WINDOW_PLANES,      // taps are folded in vectors that run along the rows of one plane
     TR_WINDOW_MAXIMA,      // rows of x are merged into a band, along which a maximum moves in twos
     TR_WINDOW_GROUPS,      // taps are folded in vectors that run across the groups
-    TR_WINDOW_PIXELS,      // the same without a stage, where the groups are dense in x and out
+    TR_WINDOW_PIXELS,      // the same without a stage, where the groups are dense in x
     TR_WINDOW_PANELS,      // taps are packed for a matrix product
     TR_WINDOW_SCATTERS,    // the results of a matrix product are added to their taps
+    TR_WINDOW_COLUMNS,     // the channels of x are added to their taps
     TR_WINDOW_SQUARES,     // for a kernel of 3 by 3, as in plan/winograd.h
     TR_WINDOW_SQUARE_SUMS, // the same for a result of 3 by 3
 } tr_window_variant;
+
+static inline bool tr_scatters(int variant)
+{
+    return variant == TR_WINDOW_SCATTERS || variant == TR_WINDOW_COLUMNS;
+}
 
 static inline bool tr_regroups(int variant)
 {

@@ -42,9 +42,11 @@ static pick *list_terms_of_vector(const tr_resample_span *s, int64_t first, pick
     for (int i = 0; i < SCALARS; i++)
         next[i] = first + i < s->places ? s->first_term[first + i] : -1;
     for (bool has_more = true; has_more; p++) {
-        *p = (pick){.weight = lane_of(-0.0F)};
+        p->weight = lane_of(-0.0F);
+        p->is_seen = (lane_mask){0};
         has_more = false;
         for (int i = 0; i < SCALARS; i++) {
+            p->offset[i] = 0;
             if (next[i] < 0)
                 continue;
             const tr_resample_term *term = &s->term[next[i]];
@@ -92,9 +94,8 @@ static int count_shuffles(const tr_resample_span *s, const pick *end)
 
 // An f16 lands where its conversion expects it, a bf16 at the top of its lane and others at the
 // bottom. The windows stay inside the line.
-static void turn_to_shuffles(const tr_resample_span *s, pick *p)
+TR_INLINE void turn_to_shuffles(tr_dtype dtype, const tr_resample_span *s, pick *p)
 {
-    const tr_dtype dtype = s->of[TR_RESAMPLE_X].dtype;
     const int64_t size = tr_dtype_size(dtype);
     const pick listed = *p;
     memset(p->bytes, VEC_PICK_ZERO, sizeof p->bytes);
@@ -107,9 +108,10 @@ static void turn_to_shuffles(const tr_resample_span *s, pick *p)
             const int k = listed.offset[i] * size >= p->window[0][part] + PART_BYTES;
             const int64_t to = dtype == TR_F16 ? part * (int64_t)PART_BYTES + i * size
                                                : i * LANE_SIZE + (dtype == TR_BF16 ? size : 0);
-            for (int64_t byte = 0; byte < size && listed.is_seen[i]; byte++)
-                p->bytes[k][to + byte] =
-                    (uint8_t)(listed.offset[i] * size - p->window[k][part] + byte);
+            const uint32_t bytes =
+                (uint32_t)(listed.offset[i] * size - p->window[k][part]) * 0x01010101 + 0x03020100;
+            if (listed.is_seen[i])
+                memcpy((char *)&p->bytes[k] + to, &bytes, (size_t)size);
         }
     }
 }
@@ -123,8 +125,10 @@ static void list_picks(tr_resample_span *s)
         end = list_terms_of_vector(s, first_place(s, next), end);
     s->shuffles = count_shuffles(s, end);
     for (pick *p = (pick *)s->picks; p != end; p++) {
-        if (s->shuffles)
-            turn_to_shuffles(s, p);
+        if (s->shuffles && x->dtype == TR_U8)
+            turn_to_shuffles(TR_U8, s, p);
+        else if (s->shuffles && LANE_DTYPE == TR_F32)
+            WITH_FLOAT(x->dtype, turn_to_shuffles, s, p);
         for (int i = 0; i < SCALARS && !s->shuffles; i++)
             p->offset[i] *= stride;
     }

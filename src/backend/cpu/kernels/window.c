@@ -38,6 +38,8 @@ static tr_window_block *choose_kernel(const tr_window_cursor *c)
         return TR_KERNEL(multiply_patches);
     if (c->variant == TR_WINDOW_SCATTERS)
         return TR_KERNEL(scatter_products);
+    if (c->variant == TR_WINDOW_COLUMNS)
+        return TR_KERNEL(fold_columns);
     if (c->variant == TR_WINDOW_MAXIMA)
         return TR_KERNEL(pool_maxima);
     if (c->window->kind == TR_WINDOW_UNFOLD)
@@ -61,7 +63,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
     int64_t staged_taps[AXES];
     for (int axis = 0; axis < AXES; axis++) {
         c.all_taps.extent[axis] = window->axis[axis].taps;
-        bool is_staged = c.variant != TR_WINDOW_SCATTERS || axis == CHANNEL;
+        bool is_staged = !tr_scatters(c.variant) || axis == CHANNEL;
         staged_taps[axis] = is_staged ? work->layout.chunk[axis] : 1;
     }
     tr_list_offsets(&c, staged_taps, true, tap_offset);

@@ -60,7 +60,10 @@ const char *tr_fetch_biases(const tr_window_cursor *c, int64_t stride);
 // Sets `count` elements to the one at `value`.
 #define tr_repeat_element TR_KERNEL(repeat_element)
 void tr_repeat_element(char *to, const char *value, int64_t count, int64_t size);
-// Writes the block's sums to out.
+// Where the block's sums lie once they have out's dtype.
+#define tr_converted_sums TR_KERNEL(converted_sums)
+char *tr_converted_sums(const tr_window_cursor *c);
+// Writes the block's sums to out. Those of pixels are converted already.
 #define tr_store_sums TR_KERNEL(store_sums)
 void tr_store_sums(const tr_window_cursor *c);
 
@@ -71,4 +74,4 @@ tr_status tr_run_winograd(const tr_job *job, const tr_tiling *tiling, bool *is_f
 // Ways to compute a block.
 typedef void tr_window_block(tr_window_cursor *c);
 tr_window_block TR_KERNEL(fold_block_f32), TR_KERNEL(fold_block_f64), TR_KERNEL(pool_maxima);
-tr_window_block TR_KERNEL(multiply_patches), TR_KERNEL(scatter_products);
+tr_window_block TR_KERNEL(multiply_patches), TR_KERNEL(scatter_products), TR_KERNEL(fold_columns);

@@ -204,7 +204,8 @@ static void fold_block_by_groups(tr_window_cursor *c)
     const int64_t groups = c->block.extent[GROUP];
     const bool is_in_place = c->variant == TR_WINDOW_PIXELS;
     const bool convolves = c->window->kind == TR_WINDOW_CONVOLVE;
-    const target to = target_of(c, is_in_place);
+    const bool is_direct = is_in_place && c->view[TR_WINDOW_OUT].stride[GROUP] == 1;
+    const target to = target_of(c, is_direct);
     source s;
     line l = {.to_step = to.stride[WIDTH],
               .offset = s.offset,
@@ -230,6 +231,6 @@ static void fold_block_by_groups(tr_window_cursor *c)
         l.step = s.stride[WIDTH];
         fold_lines(c, &s, &to, l, !has_more && c->window->kind == TR_WINDOW_AVERAGE);
     }
-    if (!is_in_place)
+    if (!is_direct)
         tr_store_sums(c);
 }

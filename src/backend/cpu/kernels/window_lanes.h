@@ -52,7 +52,10 @@ typedef struct {
 static target target_of(const tr_window_cursor *c, bool is_out)
 {
     const tr_view *out = &c->view[TR_WINDOW_OUT];
-    target to = {c->scratch + c->layout->sums, {0}, is_out ? out->dtype : LANE_DTYPE};
+    const bool converts = is_out || c->variant == TR_WINDOW_PIXELS;
+    target to = {converts ? tr_converted_sums(c) : c->scratch + c->layout->sums,
+                 {0},
+                 converts ? out->dtype : LANE_DTYPE};
     for (int axis = 0; axis < AXES; axis++)
         to.stride[axis] =
             (is_out ? out->stride : c->layout->sums_stride)[axis] * tr_dtype_size(to.dtype);

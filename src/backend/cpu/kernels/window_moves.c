@@ -286,6 +286,11 @@ const char *tr_fetch_biases(const tr_window_cursor *c, int64_t stride)
     return c->scratch + c->layout->bias;
 }
 
+char *tr_converted_sums(const tr_window_cursor *c)
+{
+    return unconverted(c, TR_WINDOW_OUT, c->layout->sums);
+}
+
 void tr_store_sums(const tr_window_cursor *c)
 {
     const tr_window_layout *layout = c->layout;
@@ -304,8 +309,9 @@ void tr_store_sums(const tr_window_cursor *c)
     p.extent[AXES] = phases;
     p.own_stride[AXES] = out->stride[WIDTH];
     p.held_stride[AXES] = layout->sums_stride[HEIGHT] / phases;
-    char *raw = unconverted(c, TR_WINDOW_OUT, layout->sums);
-    convert(raw, out->dtype, c->scratch + layout->sums, c->window->compute, held_elements(&p));
+    char *raw = tr_converted_sums(c);
+    if (c->variant != TR_WINDOW_PIXELS)
+        convert(raw, out->dtype, c->scratch + layout->sums, c->window->compute, held_elements(&p));
     p.extent[WIDTH] = rounds;
     move_part(c, TR_WINDOW_OUT, &p, raw);
     p.own += rounds * p.own_stride[WIDTH];

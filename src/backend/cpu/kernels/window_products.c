@@ -1,6 +1,6 @@
 // Convolutions as matrix products: patches of the stage are packed for the loops of product.h.
 #include "backend/cpu/kernels/product.h"
-#include "backend/cpu/kernels/window.h"
+#include "backend/cpu/kernels/window_landing.h"
 
 enum { STRIP = TR_MATMUL_TILE_ROWS, MOST_MOVES = TR_MATMUL_TILE_COLUMNS };
 
@@ -166,66 +166,6 @@ void TR_KERNEL(multiply_patches)(tr_window_cursor *c)
         tr_store_sums(c);
 }
 
-// The inputs of a piece whose products with one tap land in the block. In elements.
-typedef struct {
-    int64_t extent[AXES], to_stride[AXES], from_stride[AXES];
-    int64_t to, from;
-} landing;
-
-static bool find_landing(const tr_window_cursor *c, const tr_region *piece, const int64_t *tap,
-                         landing *l)
-{
-    const tr_window_layout *layout = c->layout;
-    l->to = l->from = 0;
-    int64_t run = 1;
-    for (int axis = WIDTH; axis >= IMAGE; run *= piece->extent[axis--]) {
-        const tr_window_axis *a = &c->window->axis[axis];
-        int64_t start = piece->origin[axis] * a->stride + tap[axis] * a->dilation - a->before -
-                        c->block.origin[axis];
-        tr_run inside = tr_run_inside(start, a->stride, piece->extent[axis], c->block.extent[axis]);
-        if (inside.first >= inside.end)
-            return false;
-        start += inside.first * a->stride;
-        l->extent[axis] = inside.end - inside.first;
-        l->from += inside.first * run;
-        l->from_stride[axis] = run;
-        l->to_stride[axis] = a->stride * layout->sums_stride[axis];
-        int64_t phases = layout->sums_phases;
-        l->to += axis == WIDTH
-                     ? start % phases * (layout->sums_stride[HEIGHT] / phases) + start / phases
-                     : start * layout->sums_stride[axis];
-    }
-    return true;
-}
-
-TR_INLINE void add_run(char *to, const char *from, int64_t count, int64_t size)
-{
-    int64_t at = 0;
-    for (; at + VEC_BYTES <= count * size; at += VEC_BYTES) {
-        vu8 a = vec_load(to + at);
-        vu8 b = vec_load(from + at);
-        vec_store(to + at, size == 4 ? (vu8)((vf32)a + (vf32)b) : (vu8)((vf64)a + (vf64)b), false);
-    }
-    for (; at < count * size; at += size) {
-        if (size == 4)
-            *(float *)(to + at) += *(const float *)(from + at);
-        else
-            *(double *)(to + at) += *(const double *)(from + at);
-    }
-}
-
-TR_INLINE void add_landing(const landing *l, char *to, const char *from, int64_t size)
-{
-    for (int64_t n = 0; n < l->extent[IMAGE]; n++)
-        for (int64_t d = 0; d < l->extent[DEPTH]; d++)
-            for (int64_t h = 0; h < l->extent[HEIGHT]; h++) {
-                const int64_t index[AXES] = {[IMAGE] = n, [DEPTH] = d, [HEIGHT] = h};
-                add_run(to + (l->to + tr_offset_of(index, l->to_stride)) * size,
-                        from + (l->from + tr_offset_of(index, l->from_stride)) * size,
-                        l->extent[WIDTH], size);
-            }
-}
-
 static void scatter_tap(const tr_window_cursor *c, const landing *l, tr_product product,
                         const tr_panels *panels)
 {
@@ -237,9 +177,9 @@ static void scatter_tap(const tr_window_cursor *c, const landing *l, tr_product 
             char *to = c->scratch + c->layout->sums + (row + i) * sums_stride;
             const char *from = tr_rows_from(product.sums, i).data;
             if (c->size == 4)
-                add_landing(l, to, from, 4);
+                add_landing(TR_F32, l, to, from);
             else
-                add_landing(l, to, from, 8);
+                add_landing(TR_F64, l, to, from);
         }
         product.a = tr_rows_from(product.a, STRIP);
     }
@@ -271,8 +211,10 @@ static void scatter_piece(tr_window_cursor *c, const tr_region *piece, const tr_
     // The last panel is computed whole, since there is room for it.
     product.cols = tr_round_up(product.cols, TR_PANEL_ROW_BYTES / c->size);
     tr_region tap = tr_first_part(taps, channels.extent);
+    landing l = {0};
+    for (int axis = IMAGE; axis < AXES; axis++)
+        l.from_stride[axis] = tr_region_count(piece, axis + 1);
     do {
-        landing l = {0};
         if (find_landing(c, piece, tap.origin, &l))
             scatter_tap(c, &l, product, &panels);
         product.a.data += tap_stride(c, taps) * c->size;

@@ -29,7 +29,7 @@ struct tap {
 // Leaves in `number` what is beyond the spatial axes.
 TR_DEVICE tap take_tap(uint32_t &number, const args &a, const output &o)
 {
-    tap found = {o.data[X], o.data[WEIGHTS], true};
+    tap found = {o.data[X] + number * a.tap_bytes, o.data[WEIGHTS], true};
 #pragma unroll
     for (int k = AXES - 1; k >= 0; k--) {
         const tr_cuda_window_axis &axis = a.axis[k];

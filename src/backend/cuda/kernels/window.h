@@ -30,7 +30,8 @@ typedef struct {
     tr_dtype compute, dtype[TR_CUDA_WINDOW_PLACES];
     tr_cuda_window_axis channel, axis[TR_CUDA_SPATIAL_AXES];
     uint32_t spatial_taps;
-    int team_bits; // the spatial taps of an output are shared among 2^team_bits threads
+    int64_t tap_bytes; // in x, from one of those to the next: a fold is transposed, with no weights
+    int team_bits;     // the spatial taps of an output are shared among 2^team_bits threads
     double padding, divisor;
     bool counts_padding;
 } tr_cuda_window_args;

@@ -42,11 +42,10 @@ static tr_status nest_outputs(tr_cuda_call *call, tr_cuda_nest *finished, tr_cud
 
 tr_status tr_cuda_step_window(tr_cuda_call *call, const void *params, tr_cuda_tensor t[])
 {
-    static const tr_cuda_window_kind kinds[] = {[TR_WINDOW_CONVOLVE] = TR_CUDA_CONVOLVE,
-                                                [TR_WINDOW_TRANSPOSED] = TR_CUDA_TRANSPOSED,
-                                                [TR_WINDOW_MAX] = TR_CUDA_POOL_MAX,
-                                                [TR_WINDOW_AVERAGE] = TR_CUDA_POOL_AVERAGE,
-                                                [TR_WINDOW_UNFOLD] = TR_CUDA_UNFOLD};
+    static const tr_cuda_window_kind kinds[] = {
+        [TR_WINDOW_CONVOLVE] = TR_CUDA_CONVOLVE, [TR_WINDOW_TRANSPOSED] = TR_CUDA_TRANSPOSED,
+        [TR_WINDOW_MAX] = TR_CUDA_POOL_MAX,      [TR_WINDOW_AVERAGE] = TR_CUDA_POOL_AVERAGE,
+        [TR_WINDOW_UNFOLD] = TR_CUDA_UNFOLD,     [TR_WINDOW_FOLD] = TR_CUDA_TRANSPOSED};
     const tr_window_params *window = params;
     tr_cuda_window_args a = {.kind = kinds[window->kind],
                              .compute = window->compute,
@@ -66,6 +65,7 @@ tr_status tr_cuda_step_window(tr_cuda_call *call, const void *params, tr_cuda_te
         a.dtype[i] = t[i].view.dtype;
     }
     a.channel = axis_of(window, t, TR_AXIS_CHANNEL);
+    a.tap_bytes = window->kind == TR_WINDOW_FOLD ? a.channel.x_bytes : 0;
     for (int k = 0; k < TR_CUDA_SPATIAL_AXES; k++) {
         a.axis[k] = axis_of(window, t, TR_AXIS_DEPTH + k);
         a.spatial_taps *= a.axis[k].taps.extent;

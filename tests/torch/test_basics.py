@@ -140,3 +140,9 @@ def test_rotary_mul_on_views(dtype):
     expected = x * cos + torch.cat([-x[..., 32:], x[..., :32]], -1) * sin
     result = torch_npu.npu_rotary_mul(*views(packed.npu(), table.npu()))
     assert_close(result.cpu(), expected.to(dtype))
+
+
+def test_anti_quant_scales_each_column():
+    x, scale, offset = torch.tensor([[-128, 3]], dtype=torch.int8), torch.rand(2), torch.rand(2)
+    y = torch_npu.npu_anti_quant(x.npu(), scale.npu(), offset=offset.npu())
+    assert_close(y.cpu(), ((x + offset) * scale).half())

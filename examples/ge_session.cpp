@@ -2,8 +2,8 @@
 // particular to toprope. To build it by hand:
 //
 //     . build/sdk/set_env.sh
-//     c++ examples/ge_session.cpp -I$ASCEND_HOME_PATH/include/ge -L$ASCEND_HOME_PATH/lib64
-//         -lgraph -lge_runner -o ge_session
+//     sdk=$ASCEND_HOME_PATH
+//     c++ examples/ge_session.cpp -I$sdk/include/ge -L$sdk/lib64 -lgraph -lge_runner -o ge_session
 #include "all_ops.h"
 #include "ge_api.h"
 #include "graph.h"

@@ -2,7 +2,7 @@
 // run on two batch sizes. Both results are checked. To build it by hand:
 //
 //     . build/sdk/set_env.sh
-//     cc examples/graph.c $(pkg-config --cflags --libs toprope) -ltoprope -o graph
+//     cc examples/graph.c $(pkg-config --cflags --libs toprope) -o graph
 //     ./graph graph.dot && dot -Tsvg graph.dot -o graph.svg
 #include <acl/acl.h>
 #include <toprope/graph.h>

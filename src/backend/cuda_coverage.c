@@ -85,8 +85,7 @@ static const char *variant_obstacle(const tr_step *step)
     case TR_STEP_RANDOM:
         return unless(((const tr_random_params *)params)->distribution <= TR_COIN_BITS, NO_KERNEL);
     case TR_STEP_REDUCE:
-        return unless(((const tr_reduce_params *)params)->reduction <= TR_REDUCE_DISTANCE,
-                      NO_KERNEL);
+        return unless(((const tr_reduce_params *)params)->reduction <= TR_REDUCE_DOT, NO_KERNEL);
     case TR_STEP_ROPE:
         return rope_obstacle(step);
     case TR_STEP_ROW:

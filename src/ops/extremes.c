@@ -14,8 +14,12 @@ tr_status tr_plan_extreme(tr_plan *p, tr_reduction reduction, const tr_view *sel
 tr_status tr_plan_both_extremes(tr_plan *p, const tr_view *self, tr_ints dims, bool keeps_dims,
                                 tr_view *least, tr_view *most)
 {
-    TR_TRY(tr_plan_extreme(p, TR_REDUCE_MIN, self, dims, keeps_dims, least));
-    return tr_plan_extreme(p, TR_REDUCE_MAX, self, dims, keeps_dims, most);
+    tr_reduced low;
+    tr_reduced high;
+    TR_TRY(tr_declare_pick(p, self, dims, keeps_dims, least, &low));
+    TR_TRY(tr_declare_pick(p, self, dims, keeps_dims, most, &high));
+    return tr_reduce_pair(p, &low.out, &high.out, &low.in,
+                          (tr_reduce_params){TR_REDUCE_RANGE, low.axes, self->dtype, {0}});
 }
 
 tr_status tr_plan_extreme_place(tr_plan *p, tr_reduction reduction, const tr_view *self,

@@ -1,5 +1,6 @@
 #include "ops/normalise_grad.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
 #include "ops/gradient.h"
 #include "ops/group_norm.h"
@@ -45,10 +46,31 @@ static tr_status declare_gradients(tr_plan *p, tr_row_grad_inputs of, tr_view fa
     return TR_OK;
 }
 
+// Whether some axis is denser in memory than the last one that counts.
+static bool is_transposed(const tr_view *view)
+{
+    int64_t least = INT64_MAX;
+    int64_t last = 0;
+    for (int axis = 0; axis < view->rank; axis++) {
+        if (view->shape[axis] > 1 && view->stride[axis] != 0) {
+            last = tr_abs64(view->stride[axis]);
+            least = tr_min64(least, last);
+        }
+    }
+    return least < last;
+}
+
 // All the views expand to the input's shape.
 static tr_status add_gradients(tr_plan *p, tr_row_grad_inputs of, unsigned axes,
                                tr_view *gradient[GRADIENTS])
 {
+    tr_view copy; // transposed once, and not in each of up to three passes
+    if (is_transposed(of.grad) != is_transposed(of.in)) {
+        const tr_view **odd = is_transposed(of.grad) ? &of.grad : &of.in;
+        TR_TRY(tr_temporary_like(p, **odd, (*odd)->dtype, &copy));
+        TR_TRY(tr_assign(p, &copy, *odd));
+        *odd = &copy;
+    }
     TR_TRY(tr_dot_to_shape(p, gradient[OF_WEIGHT], gradient[OF_BIAS],
                            (tr_dot_terms){of.grad, of.in, of.center, of.scale}));
     if (!gradient[OF_INPUT])

@@ -21,17 +21,19 @@ tr_status tr_declare_reduced(tr_plan *p, const tr_view *self, tr_ints dims, bool
                              tr_dtype dtype, tr_view *out, tr_reduced *r)
 {
     TR_TRY(axes_of(p, self, dims, &r->axes));
-    tr_view result = tr_line_heads(self, r->axes);
-    result.dtype = dtype;
-    for (int axis = self->rank - 1; !keeps_dims && axis >= 0; axis--)
-        if (r->axes >> axis & 1)
-            result = tr_drop_axis(&result, axis);
+    tr_view result = {.dtype = dtype};
+    for (int axis = 0; axis < self->rank; axis++)
+        if (keeps_dims || !(r->axes >> axis & 1))
+            result.shape[result.rank++] = r->axes >> axis & 1 ? 1 : self->shape[axis];
     TR_TRY(tr_output(p, out, &result, TR_OUT_ANY_DTYPE));
     r->in = tr_at_least_1d(self);
     r->out = *out;
-    for (int axis = 0; r->out.rank < r->in.rank; axis++)
-        if (r->axes >> axis & 1)
-            r->out = tr_insert_axis(&r->out, axis, 1);
+    r->out.rank = r->in.rank;
+    for (int axis = 0, own = 0; out->rank < r->in.rank && axis < r->in.rank; axis++) {
+        bool is_reduced = r->axes >> axis & 1;
+        r->out.shape[axis] = is_reduced ? 1 : out->shape[own];
+        r->out.stride[axis] = is_reduced ? 0 : out->stride[own++];
+    }
     return TR_OK;
 }
 

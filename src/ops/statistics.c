@@ -32,18 +32,53 @@ tr_status tr_plan_log_sum_exp(tr_plan *p, const tr_view *self, tr_ints dims, boo
                      (tr_reduce_params){TR_REDUCE_LOG_SUM_EXP, r.axes, dtype, {0}});
 }
 
+// The first rows * cols elements of a vector, as a matrix.
+static tr_view first_rows(const tr_view *vector, int64_t rows, int64_t cols)
+{
+    const tr_view whole = tr_slice(vector, 0, 0, rows * cols, 1);
+    return tr_split_axis(&whole, 0, rows);
+}
+
+// Each part of a long list fills its own row of totals, so that threads can share the work.
+static tr_status add_in_parts(tr_plan *p, const tr_view *totals, const tr_view *bins,
+                              const tr_view *weights)
+{
+    int64_t parts = totals->shape[0];
+    int64_t each = bins->shape[0] / parts;
+    const tr_view bin_rows = first_rows(bins, parts, each);
+    const tr_view weight_rows = first_rows(weights, parts, each);
+    TR_TRY(tr_scatter(p, totals, &weight_rows, &bin_rows, 1, TR_SCATTER_ADD));
+    const tr_view first = tr_entry(totals, 0, 0);
+    const tr_view last_bins = tr_slice(bins, 0, parts * each, bins->shape[0] % parts, 1);
+    const tr_view last_weights = tr_slice(weights, 0, parts * each, bins->shape[0] % parts, 1);
+    return tr_scatter(p, &first, &last_weights, &last_bins, 0, TR_SCATTER_ADD);
+}
+
 // Adds each weight, in `dtype`, to the entry of out that its bin names.
 static tr_status add_to_bins(tr_plan *p, const tr_view *out, tr_view bins, tr_view weights,
                              tr_dtype dtype)
 {
-    tr_view totals;
-    TR_TRY(tr_filled(p, *out, dtype, 0, &totals));
-    if (bins.dtype != TR_I32)
-        TR_TRY(tr_as_dtype(p, &bins, TR_I64, &bins));
+    enum { MOST_PARTS = 16, LEAST_PART = 4096, WEIGHTS_PER_TOTAL = 16, LINE_OF_TOTALS = 16 };
+    bool is_narrow = tr_dtype_size(bins.dtype) <= 2 || bins.dtype == TR_I32;
+    TR_TRY(tr_as_dtype(p, &bins, is_narrow ? TR_I32 : TR_I64, &bins));
     TR_TRY(tr_as_dtype(p, &weights, dtype, &weights));
     weights = tr_expand(&weights, &bins);
-    TR_TRY(tr_scatter(p, &totals, &weights, &bins, 0, TR_SCATTER_ADD));
-    return tr_assign(p, out, &totals);
+    int64_t length = out->shape[0];
+    int64_t parts = tr_min64(bins.shape[0] / WEIGHTS_PER_TOTAL / tr_max64(length, 1),
+                             tr_min64(bins.shape[0] / LEAST_PART, MOST_PARTS));
+    tr_view totals;
+    if (parts < 2) {
+        TR_TRY(tr_filled(p, *out, dtype, 0, &totals));
+        TR_TRY(tr_scatter(p, &totals, &weights, &bins, 0, TR_SCATTER_ADD));
+        return tr_assign(p, out, &totals);
+    }
+    // The gaps keep threads off each other's cache lines.
+    TR_TRY(tr_filled(p, (tr_view){.rank = 2, .shape = {parts, length + LINE_OF_TOTALS}}, dtype, 0,
+                     &totals));
+    totals = tr_slice(&totals, 1, 0, length, 1);
+    TR_TRY(add_in_parts(p, &totals, &bins, &weights));
+    const tr_view sums = tr_insert_axis(out, 0, 1);
+    return tr_reduce(p, &sums, &totals, (tr_reduce_params){TR_REDUCE_SUM, 1U << 0, dtype, {0}});
 }
 
 tr_status tr_plan_bincount(tr_plan *p, const tr_view *self, const tr_view *weights,
@@ -95,11 +130,11 @@ static tr_status find_bins(tr_plan *p, const tr_view *x, const range *r, int64_t
     TR_TRY(tr_scalar(p, dtype, tr_integer(bins), &count));
     TR_TRY(tr_temporary_like(p, *x, dtype, &place));
     TR_TRY(tr_map(p, TR_FN_sub_mul, dtype, &place, TR_INPUTS(x, &r->low, &count)));
-    TR_TRY(tr_temporary_like(p, *x, TR_I64, bin));
+    TR_TRY(tr_temporary_like(p, *x, bins <= INT32_MAX / 2 ? TR_I32 : TR_I64, bin));
     TR_TRY(tr_map(p, TR_FN_div, dtype, bin, TR_INPUTS(&place, &width)));
-    TR_TRY(tr_scalar(p, TR_I64, tr_integer(0), &ends[0]));
-    TR_TRY(tr_scalar(p, TR_I64, tr_integer(bins - 1), &ends[1]));
-    return tr_map(p, TR_FN_clamp, TR_I64, bin, TR_INPUTS(bin, &ends[0], &ends[1]));
+    TR_TRY(tr_scalar(p, bin->dtype, tr_integer(0), &ends[0]));
+    TR_TRY(tr_scalar(p, bin->dtype, tr_integer(bins - 1), &ends[1]));
+    return tr_map(p, TR_FN_clamp, bin->dtype, bin, TR_INPUTS(bin, &ends[0], &ends[1]));
 }
 
 // 1 for each element in the range, and 0 for the others and for NaN.

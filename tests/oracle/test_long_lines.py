@@ -1,5 +1,7 @@
 """Lines long enough to be cut into pieces, split among threads or sorted by radix."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from tests.oracle.harness.judge import assert_right
 from tools.binding.arrays import DTYPES
 
 LAYOUTS = [((1, 70001), 1), ((3, 9001), 1), ((2501, 70), 0), ((40001, 3), 0), ((9001, 5), 1)]
+ODD_PAIRS = [(0.0, -0.0), (-0.0, 0.0), (np.nan, 99), (-99, -np.nan), (99, 99), (-np.inf, np.inf)]
 
 
 def normal(shape, dtype, spread=3):
@@ -92,3 +95,59 @@ def test_top_of_long_lines(length, k):
             order = {"k": k, "dim": 0, "largest": flag, "sorted": True}
             calls.append(dense_call("aclnnTopk", str(x.dtype), self=x, **order, **outputs))
     assert_right(calls)
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f16", "bf16"])
+def test_extremes_of_every_sign(dtype):
+    """Long rows are searched as integers, in whose order signs, zeros and NaN are special."""
+    calls = []
+    for length in (300, 1001, 40001):
+        size = np.abs(normal(length, "f64")) + 0.5
+        rows = []
+        for line, odd in itertools.product((size, -size, size - 3), ODD_PAIRS):
+            for places in ([0, length // 2], [length // 3, -2], [-2, -1]):
+                rows.append(line.copy())
+                rows[-1][places] = odd
+        x = np.array(rows[:: 1 + length // 10000]).astype(DTYPES[dtype])
+        out, places = reduced(x, 1), reduced(x, 1, np.int64)
+        lines = {"self": x, "dim": 1, "keepDim": False}
+        calls += [
+            dense_call("aclnnAminmaxDim", str(length), **lines, minOut=out, maxOut=out),
+            dense_call("aclnnMaxDim", str(length), **lines, values=out, indices=places),
+            dense_call("aclnnMinDim", str(length), **lines, values=out, indices=places),
+        ]
+    assert_right(calls)
+
+
+@pytest.mark.parametrize("order", [0, 3, -1, 1.5, -0.5, 2.3, np.inf])
+def test_norms_of_any_order(order):
+    calls = []
+    # NumPy adds down columns one by one, which is too rough to judge f64.
+    for (shape, dim), dtype in [
+        *itertools.product(LAYOUTS[1:3], ["f32", "bf16"]),
+        (LAYOUTS[1], "f64"),
+    ]:
+        x = normal(shape, dtype)
+        lines = {"self": x, "order": np.float32(order), "dim": [dim], "keepDim": False}
+        calls.append(dense_call("aclnnNorm", f"{dtype}{shape}", **lines, out=reduced(x, dim)))
+    assert_right(calls)
+
+
+def test_layer_norm_of_lines_that_drift_or_hardly_vary():
+    length = 40001
+    noise = normal(length, "f64")
+    x = np.array([noise + np.linspace(-300, 500, length), noise / 9 + 100, noise * 0 + 1000.1])
+    x = x.astype(np.float32)
+    inputs = {"input": x, "normalizedShape": [length], "weight": None, "bias": None}
+    outputs = {"out": np.zeros_like(x), "mean": reduced(x, 1), "rstd": reduced(x, 1)}
+    assert_right([dense_call("aclnnLayerNorm", "", **inputs, eps=1e-5, **outputs)])
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_bincount_in_parts(is_weighted):
+    bins = np.random.default_rng(1).integers(0, 29, 70001).astype(np.int16)
+    weights = normal(bins.shape, "f32") if is_weighted else None
+    out = np.zeros(29, np.float32 if is_weighted else np.int64)
+    assert_right(
+        [dense_call("aclnnBincount", "", self=bins, weights=weights, minLength=29, out=out)]
+    )

@@ -289,6 +289,25 @@ static void indexing_calls(int64_t n, int64_t side, tr_dtype type, visitor *visi
           .rounds = true);
 }
 
+// Groups that are stacked or turned, pieces that are turned, and runs as rows.
+static void line_shape_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
+{
+    tr_view square = DENSE(type, side, side + 2), ends = DENSE(type, side);
+    tr_view small = DENSE(type, rows_of(n, 99), 9, 11), cube = DENSE(type, 3, rows_of(n, 411), 137);
+    VISIT("aclnnAminmaxDim", {square, ends, ends}, {1});
+    VISIT("aclnnReduceSum", {DENSE(type, rows_of(n, 11), 11), DENSE(type, rows_of(n, 11))}, {1});
+    VISIT("aclnnReduceSum", {small, DENSE(type, small.shape[0], 11)}, {1});
+    VISIT("aclnnCummax", {small, small, DENSE(TR_I64, small.shape[0], 9, 11)}, {1});
+    VISIT("aclnnSoftmaxBackward", {cube, transposed(cube, 1, 2), cube}, {0}, .rounds = true);
+    tr_view line = DENSE(type, cube.shape[1], 137), statistic = DENSE(type, 3, 1, 1);
+    VISIT("aclnnAddLayerNorm",
+          {transposed(cube, 1, 2), cube, line, line, cube, statistic, statistic, cube},
+          .rounds = true);
+    tr_view channels = DENSE(type, cube.shape[1]);
+    VISIT("aclnnGroupNorm", {cube, channels, channels, cube}, {3, cube.shape[1], 137, 1},
+          .rounds = true, .absent = "mean rstd ");
+}
+
 void for_each_family_call(int64_t bytes, visitor *visit)
 {
     // Each element size, and each way of computing.
@@ -306,6 +325,7 @@ void for_each_family_call(int64_t bytes, visitor *visit)
         if (!tr_dtype_in(types[i], TR_FLOATS))
             continue;
         rope_calls(n, types[i], visit);
+        line_shape_calls(n, side, types[i], visit);
         random_calls(n, side, types[i], visit);
         gradient_calls(n, side, types[i], visit);
         training_attention_calls(types[i], visit);

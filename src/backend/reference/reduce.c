@@ -35,9 +35,7 @@ static double norm(const tr_job *job, tr_index index, double order)
 {
     long double total = order == -INFINITY ? INFINITY : 0;
     do {
-        double origin =
-            job->step->operands > TR_REDUCED_OTHER ? tr_load(job, TR_REDUCED_OTHER, &index).re : 0;
-        double x = fabs(element_at(job, &index).re - origin);
+        double x = fabs(element_at(job, &index).re);
         if (!isinf(order))
             total += order == 0 ? x != 0 : pow(x, order);
         else if (isnan(x) || (order > 0 ? x > total : x < total))
@@ -122,7 +120,6 @@ static results reduce_line(const tr_job *job, tr_index index)
     bool is_smallest = tr_finds_smallest(reduce->reduction);
     switch (reduce->reduction) {
     case TR_REDUCE_NORM:
-    case TR_REDUCE_DISTANCE:
         return (results){.out = tr_real(norm(job, index, reduce->order))};
     case TR_REDUCE_PRODUCT:
         return (results){.out = multiply(job, index)};
@@ -131,6 +128,9 @@ static results reduce_line(const tr_job *job, tr_index index)
     case TR_REDUCE_MAX:
     case TR_REDUCE_MIN:
         return (results){.out = find_extreme(job, index, is_smallest).second};
+    case TR_REDUCE_RANGE:
+        return (results){find_extreme(job, index, true).second,
+                         find_extreme(job, index, false).second};
     case TR_REDUCE_ARGMAX:
     case TR_REDUCE_ARGMIN:
         return find_extreme(job, index, is_smallest);

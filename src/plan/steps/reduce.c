@@ -6,7 +6,8 @@
 enum {
     CACHED_PIECE = 4096, // one that is converted, searched twice or added up in f32
     DIRECT_PIECE = 16 << 10,
-    WIDEST_COLUMNS = 2048,
+    WIDEST_COLUMNS = 1024,
+    COLUMN_STRIP = 32, // a narrower one takes as long
     FEW_GROUPS = 32,
     MOST_PARTS = 64,
     PART_POINTS = 32 << 10, // the least in a block of split lines
@@ -82,55 +83,57 @@ tr_status tr_reduce_dot(tr_plan *p, const tr_view *out, const tr_view *sum_of_in
         (tr_reduce_params){.reduction = TR_REDUCE_DOT, .axes = axes, .dtype = dtype});
 }
 
-tr_status tr_reduce_distance(tr_plan *p, const tr_view *out, const tr_view *in,
-                             const tr_view *other, unsigned axes, double order)
-{
-    return add_reduce(
-        p, (tr_step_spec){.operands = TR_REDUCED_CENTER, .operand = {out, NULL, in, other}},
-        (tr_reduce_params){TR_REDUCE_DISTANCE, axes, tr_compute_dtype(in->dtype), {order}});
-}
-
 // Whether a piece is read once, where it lies, and its length has no bearing on accuracy.
 static bool is_direct(const tr_step *step)
 {
     const unsigned simple = 1U << TR_REDUCE_SUM | 1U << TR_REDUCE_MEAN | 1U << TR_REDUCE_NORM |
-                            1U << TR_REDUCE_MAX | 1U << TR_REDUCE_MIN;
+                            1U << TR_REDUCE_NANSUM | 1U << TR_REDUCE_PRODUCT | 1U << TR_REDUCE_MAX |
+                            1U << TR_REDUCE_MIN | 1U << TR_REDUCE_RANGE;
     const tr_reduce_params *reduce = step->params;
+    tr_dtype_set dtypes =
+        TR_SET(TR_BOOL) | TR_SET(TR_F32) | TR_SET(TR_F64) |
+        (tr_finds_extreme(reduce->reduction) || reduce->reduction == TR_REDUCE_PRODUCT ? TR_HALVES
+                                                                                       : 0);
     return (simple >> reduce->reduction & 1) &&
            reduce->dtype == step->operand[TR_REDUCED_IN].dtype &&
-           tr_dtype_in(reduce->dtype, TR_SET(TR_BOOL) | TR_SET(TR_F32) | TR_SET(TR_F64));
+           tr_dtype_in(reduce->dtype, dtypes);
 }
 
-static tr_line_spec spec_of(const tr_step *step)
+// Sums in f64 fill a vector with half as many elements.
+static bool adds_short_rows(const tr_reduce_params *reduce)
+{
+    bool adds = reduce->reduction == TR_REDUCE_SUM || reduce->reduction == TR_REDUCE_MEAN ||
+                (reduce->reduction == TR_REDUCE_NORM && reduce->order == 2);
+    return adds && (reduce->dtype == TR_F32 || reduce->dtype == TR_F64);
+}
+
+tr_line_spec tr_reduce_line_spec(const tr_step *step)
 {
     const tr_reduce_params *reduce = step->params;
     return (tr_line_spec){.axes = reduce->axes,
                           .leader = TR_REDUCED_IN,
                           .keeps_order = tr_finds_place(reduce->reduction),
+                          .turns_below = adds_short_rows(reduce) ? TR_NARROWEST_ROW : 0,
                           .most_points = is_direct(step) ? DIRECT_PIECE : CACHED_PIECE,
                           .most_lines = WIDEST_COLUMNS};
 }
 
-void tr_reduce_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling)
+static int64_t count_parts(const tr_tiling *tiling, const tr_lines *lines, int64_t size)
 {
-    tr_line_spec spec = spec_of(step);
-    tr_nest nest = tiling->nest;
-    nest.rank -= tiling->variant == TR_REDUCE_SPLIT_LINES;
-    tr_lines_of(lines, &nest, step, &spec);
-}
-
-static int64_t count_parts(const tr_nest *nest, const tr_lines *lines, int64_t size)
-{
-    int64_t count = nest->shape[nest->rank - 1];
-    int64_t groups = tr_nest_count(nest) / count * tr_ceil_div(count, lines->width);
+    if (lines->pieces.blocks == 1)
+        return 1;
+    int64_t groups = 1;
+    for (int loop = 0; loop < tiling->nest.rank; loop++)
+        groups *= tr_ceil_div(tiling->nest.shape[loop], tiling->tile[loop]);
     if (groups >= FEW_GROUPS)
         return 1;
     int64_t length = tr_max64(PART_POINTS / lines->width, PART_LINE_BYTES / size);
     return tr_min64(tr_min64(MOST_PARTS / groups, lines->pieces.blocks), lines->length / length);
 }
 
-static void split_lines(tr_tiling *tiling, int64_t pieces, int64_t parts)
+static void split_lines(tr_tiling *tiling, const tr_lines *lines, int64_t parts)
 {
+    int64_t pieces = lines->pieces.blocks;
     tr_nest *nest = &tiling->nest;
     int loop = nest->rank++;
     nest->shape[loop] = pieces;
@@ -138,33 +141,20 @@ static void split_lines(tr_tiling *tiling, int64_t pieces, int64_t parts)
         nest->stride[i][loop] = 0;
     tiling->tile[loop] = tr_ceil_div(pieces, parts);
     tiling->variant = TR_REDUCE_SPLIT_LINES;
-}
-
-// A strip narrower than a few vectors takes as long as a whole one.
-static int64_t columns_in_block(const tr_tiling *tiling, int64_t most)
-{
-    const int64_t strip = 32;
-    return tr_min64(tr_round_up(tr_block_points(tiling, most), strip), most);
+    tiling->kernel = lines->is_across ? "split columns" : "split rows";
 }
 
 void tr_tile_reduce(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    static const char *const names[2][2] = {{"rows", "columns"}, {"split rows", "split columns"}};
-    tr_line_spec spec = spec_of(step);
-    tr_nest *nest = &tiling->nest;
+    tr_line_spec spec = tr_reduce_line_spec(step);
     tr_lines lines;
-    tr_nest_lines(nest, step, &spec);
-    tr_lines_of(&lines, nest, step, &spec);
-    const tr_view *in = &step->operand[TR_REDUCED_IN];
-    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(in), COST_PER_ELEMENT));
-    int inner = nest->rank - 1;
-    int64_t parts = count_parts(nest, &lines, tr_dtype_size(in->dtype));
-    tiling->tile[inner] = lines.width;
+    tr_tiling_begin_lines(tiling, &lines, step, &spec, cores, COST_PER_ELEMENT);
+    int64_t size = tr_dtype_size(step->operand[TR_REDUCED_IN].dtype);
+    int64_t parts = count_parts(tiling, &lines, size);
     if (parts > 1)
-        split_lines(tiling, lines.pieces.blocks, parts);
+        split_lines(tiling, &lines, parts);
     else if (lines.is_across)
-        tr_grow_tile(tiling, inner, inner, columns_in_block(tiling, lines.width));
-    tiling->kernel = names[parts > 1][lines.is_across];
+        tr_share_groups(tiling, &lines, COLUMN_STRIP);
     tiling->scratch = TR_REDUCE_ARRAYS * tr_line_values_bytes(&lines) +
                       TR_REDUCE_BUFFERS * tr_piece_bytes(&lines);
     tr_tiling_end(tiling);

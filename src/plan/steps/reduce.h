@@ -19,6 +19,7 @@ typedef enum {
     // NaN if there is one. With dtype bool these are "any" and "all".
     TR_REDUCE_MAX,
     TR_REDUCE_MIN,
+    TR_REDUCE_RANGE, // MIN, and second MAX; it has both outputs
     // Along one axis: the place of the first NaN, or else of the first extreme. Second: its value.
     TR_REDUCE_ARGMAX,
     TR_REDUCE_ARGMIN,
@@ -28,11 +29,9 @@ typedef enum {
     TR_REDUCE_DEVIATION,
     // Of floats: the sum of in * ((other - center) * scale). Second: the sum of in.
     TR_REDUCE_DOT,
-    TR_REDUCE_DISTANCE, // the norm of in - other
 } tr_reduction;
 
-// Either output may be absent. A dot has all the operands after IN and a distance has OTHER, with
-// IN's shape.
+// Either output may be absent. A dot has all the operands after IN, with IN's shape.
 enum {
     TR_REDUCED_OUT,
     TR_REDUCED_SECOND,
@@ -48,7 +47,7 @@ typedef struct {
     unsigned axes;
     tr_dtype dtype;
     union {
-        double order;      // of a norm or distance
+        double order;      // of a norm
         double correction; // of a variance or deviation
     };
 } tr_reduce_params;
@@ -70,15 +69,6 @@ typedef struct {
 tr_status tr_reduce_dot(tr_plan *p, const tr_view *out, const tr_view *sum_of_in,
                         tr_dot_terms terms, unsigned axes);
 
-// TR_REDUCE_DISTANCE between float views of one shape and dtype.
-tr_status tr_reduce_distance(tr_plan *p, const tr_view *out, const tr_view *in,
-                             const tr_view *other, unsigned axes, double order);
-
-static inline bool tr_is_norm(tr_reduction reduction)
-{
-    return reduction == TR_REDUCE_NORM || reduction == TR_REDUCE_DISTANCE;
-}
-
 static inline bool tr_finds_place(tr_reduction reduction)
 {
     return reduction == TR_REDUCE_ARGMAX || reduction == TR_REDUCE_ARGMIN;
@@ -86,19 +76,21 @@ static inline bool tr_finds_place(tr_reduction reduction)
 
 static inline bool tr_finds_smallest(tr_reduction reduction)
 {
-    return reduction == TR_REDUCE_MIN || reduction == TR_REDUCE_ARGMIN;
+    return reduction == TR_REDUCE_MIN || reduction == TR_REDUCE_ARGMIN ||
+           reduction == TR_REDUCE_RANGE;
 }
 
 static inline bool tr_finds_extreme(tr_reduction reduction)
 {
-    return reduction == TR_REDUCE_MAX || reduction == TR_REDUCE_MIN || tr_finds_place(reduction);
+    return reduction == TR_REDUCE_MAX || reduction == TR_REDUCE_ARGMAX ||
+           tr_finds_smallest(reduction);
 }
 
 // A block is a group of lines. If there are few groups the nest gets a last loop, which counts the
 // pieces of a line and moves no operand; its tile depends on the shape alone.
 typedef enum { TR_REDUCE_WHOLE_LINES, TR_REDUCE_SPLIT_LINES } tr_reduce_variant;
 
-void tr_reduce_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling);
+tr_line_spec tr_reduce_line_spec(const tr_step *step);
 
 // The scratch is this many arrays of tr_line_values_bytes, and then buffers of tr_piece_bytes.
 enum { TR_REDUCE_ARRAYS = 6, TR_REDUCE_BUFFERS = 5 };

@@ -38,7 +38,7 @@ tr_status tr_row(tr_plan *p, const tr_row_operands *operands, tr_row_params row)
                                           .params_size = sizeof row});
 }
 
-static tr_line_spec spec_of(const tr_step *step)
+tr_line_spec tr_row_line_spec(const tr_step *step)
 {
     const tr_row_params *row = step->params;
     int64_t cached = CACHED_POINTS / tr_line_length(&step->operand[TR_ROW_OUT], row->axes);
@@ -47,12 +47,6 @@ static tr_line_spec spec_of(const tr_step *step)
         .most_points = LONGEST_PIECE,
         .most_lines =
             tr_min64(tr_max64(cached & -NARROWEST_COLUMNS, NARROWEST_COLUMNS), WIDEST_COLUMNS)};
-}
-
-void tr_row_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling)
-{
-    tr_line_spec spec = spec_of(step);
-    tr_lines_of(lines, &tiling->nest, step, &spec);
 }
 
 static bool can_be_shared(const tr_lines *lines)
@@ -64,7 +58,9 @@ static bool can_be_shared(const tr_lines *lines)
 int64_t tr_row_arrays_bytes(const tr_lines *lines)
 {
     int64_t array = tr_line_values_bytes(lines);
-    int64_t shared = can_be_shared(lines) ? lines->pieces.blocks * (int64_t)sizeof(double) : 0;
+    int64_t shared = can_be_shared(lines)
+                         ? lines->pieces.blocks * TR_ROW_PIECE_VALUES * (int64_t)sizeof(double)
+                         : 0;
     return TR_ROW_ARRAYS * array + (shared ? tr_round_up(shared, array) : 0);
 }
 
@@ -81,22 +77,15 @@ static void keep_exponentials(const tr_step *step, const tr_lines *lines, tr_til
 void tr_tile_row(const tr_step *step, int cores, tr_tiling *tiling)
 {
     const tr_row_params *row = step->params;
-    tr_line_spec spec = spec_of(step);
-    tr_nest *nest = &tiling->nest;
+    tr_line_spec spec = tr_row_line_spec(step);
     tr_lines lines;
-    tr_nest_lines(nest, step, &spec);
-    tr_lines_of(&lines, nest, step, &spec);
     bool is_norm = tr_row_is_norm(row->function);
-    int64_t count = tr_count(&step->operand[TR_ROW_OUT]);
-    tr_tiling_begin(tiling, cores, tr_capped_mul(count, is_norm ? NORM_COST : EXP_COST));
-    tiling->kernel = lines.is_across ? "columns" : "rows";
+    tr_tiling_begin_lines(tiling, &lines, step, &spec, cores, is_norm ? NORM_COST : EXP_COST);
     tiling->unit = lines.length;
     tiling->scratch = tr_row_arrays_bytes(&lines) + TR_ROW_BUFFERS * tr_piece_bytes(&lines);
     if (!is_norm && row->function != TR_ROW_LOG_SOFTMAX)
         keep_exponentials(step, &lines, tiling);
-    int64_t share = tr_block_points(tiling, lines.width);
-    tiling->tile[nest->rank - 1] =
-        tr_min64(lines.is_across ? tr_round_up(share, NARROWEST_COLUMNS / 2) : share, lines.width);
+    tr_share_groups(tiling, &lines, NARROWEST_COLUMNS / 2);
     int threads = tiling->threads;
     tr_tiling_end(tiling);
     if (tiling->blocks <= threads / 2 && can_be_shared(&lines)) {

@@ -70,10 +70,10 @@ typedef enum {
     TR_ROW_SHARES_LINES = 2,       // a block is one long line, and the threads share its pieces
 } tr_row_variant;
 
-void tr_row_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling);
+tr_line_spec tr_row_line_spec(const tr_step *step);
 
 // The scratch begins with this many arrays of tr_line_values_bytes, the last of which also has room
-// for a value from each piece of a shared line. Buffers of tr_piece_bytes follow; the last is for
-// exponentials, and is longer if they are kept.
-enum { TR_ROW_ARRAYS = 6, TR_ROW_BUFFERS = 6 };
+// for TR_ROW_PIECE_VALUES values from each piece of a shared line. Buffers of tr_piece_bytes
+// follow; the last is for exponentials, and is longer if they are kept.
+enum { TR_ROW_ARRAYS = 6, TR_ROW_BUFFERS = 6, TR_ROW_PIECE_VALUES = 3 };
 int64_t tr_row_arrays_bytes(const tr_lines *lines);

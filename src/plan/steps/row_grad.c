@@ -4,8 +4,8 @@
 
 enum {
     LONGEST_PIECE = 2048, // a piece of each operand fits in the first-level cache
-    WIDEST_COLUMNS = 128,
-    COLUMN_SHARE = 16,
+    WIDEST_COLUMNS = 256,
+    COLUMN_SHARE = 128,
     COST = 12, // for each element
 };
 
@@ -30,32 +30,21 @@ tr_status tr_row_grad(tr_plan *p, tr_row_grad_function function, unsigned axes, 
     return tr_add_step(p, &spec);
 }
 
-static tr_line_spec spec_of(const tr_step *step)
+tr_line_spec tr_row_grad_line_spec(const tr_step *step)
 {
     const tr_row_grad_params *params = step->params;
     return (tr_line_spec){
         .axes = params->axes, .most_points = LONGEST_PIECE, .most_lines = WIDEST_COLUMNS};
 }
 
-void tr_row_grad_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling)
-{
-    tr_line_spec spec = spec_of(step);
-    tr_lines_of(lines, &tiling->nest, step, &spec);
-}
-
 void tr_tile_row_grad(const tr_step *step, int cores, tr_tiling *tiling)
 {
-    tr_line_spec spec = spec_of(step);
+    tr_line_spec spec = tr_row_grad_line_spec(step);
     tr_lines lines;
-    tr_nest_lines(&tiling->nest, step, &spec);
-    tr_row_grad_lines(&lines, step, tiling);
-    tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(&step->operand[TR_ROW_GRAD_OUT]), COST));
-    tiling->kernel = lines.is_across ? "columns" : "rows";
+    tr_tiling_begin_lines(tiling, &lines, step, &spec, cores, COST);
     tiling->unit = lines.length;
     tiling->scratch = TR_ROW_GRAD_ARRAYS * tr_line_values_bytes(&lines) +
                       TR_ROW_GRAD_BUFFERS * tr_piece_bytes(&lines);
-    int64_t share = tr_block_points(tiling, lines.width);
-    tiling->tile[tiling->nest.rank - 1] =
-        tr_min64(lines.is_across ? tr_round_up(share, COLUMN_SHARE) : share, lines.width);
+    tr_share_groups(tiling, &lines, COLUMN_SHARE);
     tr_tiling_end(tiling);
 }

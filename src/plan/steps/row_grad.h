@@ -46,7 +46,7 @@ tr_status tr_row_grad(tr_plan *p, tr_row_grad_function function, unsigned axes, 
                       tr_row_grad_inputs of);
 
 // A block is a group of lines.
-void tr_row_grad_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling);
+tr_line_spec tr_row_grad_line_spec(const tr_step *step);
 
 // The scratch is this many arrays of tr_line_values_bytes, and then buffers of tr_piece_bytes.
 enum { TR_ROW_GRAD_ARRAYS = 6, TR_ROW_GRAD_BUFFERS = 5 };

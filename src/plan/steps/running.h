@@ -21,7 +21,7 @@ tr_status tr_running(tr_plan *p, const tr_view *out, const tr_view *places, cons
                      tr_running_params running);
 
 // A block is a group of lines.
-void tr_running_lines(tr_lines *lines, const tr_step *step, const tr_tiling *tiling);
+tr_line_spec tr_running_line_spec(const tr_step *step);
 
 // The scratch is this many arrays of tr_line_values_bytes, and then buffers of tr_piece_bytes.
 enum { TR_RUNNING_ARRAYS = 2, TR_RUNNING_BUFFERS = 4 };

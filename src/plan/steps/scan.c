@@ -8,7 +8,8 @@ enum {
     MANY_ROWS = 16,
     TINY_PANEL = 64, // elements: setting the loops up would cost more than running them
     READ_STRIP_BYTES = 256,
-    SPLIT_STEPS = 256, // the fewest in a block, and a multiple of every vector's length
+    COLUMN_STRIP_BYTES = 512, // threads that write beside each other still beat a second pass
+    SPLIT_STEPS = 256,        // the fewest in a block, and a multiple of every vector's length
     FEW_STRIPS = 4,
     SPLIT_ELEMENTS = 1 << 16, // a smaller scan is not worth a second pass
     SPLIT_BYTES = 32 << 10,   // in one block of a split scan
@@ -50,9 +51,14 @@ static bool packs_input(const tr_step *step, const tr_tiling *tiling)
 }
 
 // The fewest lines that a block should hold, if lines lie side by side in memory.
-static int64_t strip_width(const tr_nest *nest, int64_t size)
+static int64_t strip_width(const tr_tiling *tiling, int64_t size)
 {
+    const tr_nest *nest = &tiling->nest;
     int along = nest->rank - 1;
+    if (tiling->variant == TR_SCAN_ROW_FOURS)
+        return 4;
+    if (tiling->variant == TR_SCAN_COLUMNS)
+        return tr_min64(nest->shape[along - 1], COLUMN_STRIP_BYTES / size);
     for (int i = 0; i < nest->operands; i++)
         if (tr_abs64(nest->stride[i][along - 1]) < tr_abs64(nest->stride[i][along]))
             return tr_min64(nest->shape[along - 1],
@@ -67,7 +73,7 @@ static void tile_lines(tr_tiling *tiling, tr_dtype out)
     int64_t length = nest->shape[along];
     int64_t lines = tr_nest_count(nest) / length;
     int64_t size = tr_dtype_size(out);
-    int64_t strip = tiling->variant == TR_SCAN_ROW_FOURS ? 4 : strip_width(nest, size);
+    int64_t strip = strip_width(tiling, size);
     int64_t chunk = tr_max64((SPLIT_BYTES / size / strip) & -SPLIT_STEPS, SPLIT_STEPS);
     bool splits =
         lines / strip < FEW_STRIPS && length / 2 >= chunk && lines * length >= SPLIT_ELEMENTS;

@@ -140,3 +140,8 @@ TR_INLINE void fold_pair(pair_kind kind, const pair_piece *p)
     else
         fold_pair_as((pair_form){kind, own}, p);
 }
+
+static void fold_deviations(const pair_piece *piece)
+{
+    fold_pair(PAIR_DEVIATIONS, piece);
+}

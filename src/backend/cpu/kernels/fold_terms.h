@@ -10,9 +10,11 @@ typedef enum {
     TERM_VALUE,
     TERM_MAGNITUDE,
     TERM_SQUARE,
-    TERM_OFFSET,    // x - a
-    TERM_DEVIATION, // (x - a)^2
-    TERM_POWER,     // |x|^order
+    TERM_OFFSET,      // x - a
+    TERM_DEVIATION,   // (x - a)^2
+    TERM_POWER,       // |x|^order, on f64 lanes
+    TERM_ROUGH_POWER, // the same, a few bits short of f64
+    TERM_SMALL_POWER, // the same, where twice the order is a small integer
     TERM_NONZERO,
     TERM_NUMBER, // x, or 0 for NaN
     TERM_EXP,    // exp(x - a), which also goes to `other`
@@ -35,7 +37,9 @@ typedef struct {
     const scalar *a, *b;
     scalar order;
     scalar flip;      // 0, or REVERSAL to find the smallest
+    bool is_in_fours; // along lines, rows are folded four at a time; the shape alone must decide it
     int64_t ahead[2]; // bytes from x to what is worth prefetching meanwhile
+    int64_t next;     // in their place for streams: bytes from x to the next piece, or 0
     scalar *result;
 } fold_piece;
 
@@ -62,6 +66,7 @@ enum { MOST_CHAINS = 4 };
 #define FLIP_1(i) ((i) ^ 1)
 #define FLIP_2(i) (((i) ^ 2) % SCALARS)
 #define FLIP_4(i) (((i) ^ 4) % SCALARS)
+#define FLIP_PARTS(i) ((i) ^ (SCALARS / 2))
 
 TR_INLINE bool lane_is(tr_dtype dtype)
 {
@@ -71,6 +76,17 @@ TR_INLINE bool lane_is(tr_dtype dtype)
 static inline bool is_added(term t)
 {
     return t < TERM_LARGEST;
+}
+
+TR_INLINE bool reads_a(term t)
+{
+    return t == TERM_OFFSET || t == TERM_DEVIATION || t == TERM_EXP || t == TERM_LOSS ||
+           t == TERM_MATCH;
+}
+
+static inline bool is_power(term t)
+{
+    return t == TERM_POWER || t == TERM_ROUGH_POWER || t == TERM_SMALL_POWER;
 }
 
 TR_INLINE lane neutral(term t)
@@ -107,9 +123,40 @@ TR_INLINE scalar combine_within(term t, lane x)
     return combine(t, x, LANE_SHUFFLE(x, x, FLIP_1))[0];
 }
 
-// As lane_load and stored_size, but i64 lanes also widen i32.
+// combine_within for each of four, which all go through the same operations.
+TR_INLINE void combine_four(term t, const lane x[4], scalar *result, int64_t apart)
+{
+    lane pair[2];
+    for (int64_t k = 0; k < 2; k++)
+        pair[k] = combine(t, (lane)vec_zip((vu8)x[2 * k], (vu8)x[2 * k + 1], LANE_SIZE, false),
+                          (lane)vec_zip((vu8)x[2 * k], (vu8)x[2 * k + 1], LANE_SIZE, true));
+    if (LANE_SIZE == 4)
+        pair[0] = combine(t, (lane)vec_zip((vu8)pair[0], (vu8)pair[1], 8, false),
+                          (lane)vec_zip((vu8)pair[0], (vu8)pair[1], 8, true));
+    for (int k = 0; VEC_BYTES > 16 && k < LANE_SIZE / 4; k++)
+        pair[k] = combine(t, pair[k], LANE_SHUFFLE(pair[k], pair[k], FLIP_PARTS));
+    for (int k = 0; k < 4; k++)
+        result[k * apart] = pair[k / (16 / LANE_SIZE)][k % (16 / LANE_SIZE)];
+}
+
+TR_INLINE vf64 vf64_from_halves(bool is_f16, const char *from)
+{
+    HALF_VEC_OF(int64_t) bits = {0};
+    int64_t word = 0;
+    memcpy(&word, from, VEC_BYTES / 4);
+    bits[0] = word;
+    union {
+        vf32 all;
+        vhalf_f32 first;
+    } wide = {is_f16 ? widen_f16((vhalf)bits) : vf32_from_bf16((vhalf)bits)};
+    return vf64_from_f32(wide.first);
+}
+
+// As lane_load and stored_size, but i64 lanes also widen i32, and f64 lanes 16-bit floats.
 TR_INLINE lane load_terms(tr_dtype dtype, const char *from)
 {
+    if (lane_is(TR_F64) && tr_dtype_in(dtype, TR_HALVES))
+        return (lane)vf64_from_halves(dtype == TR_F16, from);
     if (!lane_is(TR_I64) || dtype != TR_I32)
         return lane_load(dtype, from);
     int32_t narrow[SCALARS];
@@ -120,6 +167,8 @@ TR_INLINE lane load_terms(tr_dtype dtype, const char *from)
 
 TR_INLINE int64_t term_size(tr_dtype dtype)
 {
+    if (lane_is(TR_F64) && tr_dtype_in(dtype, TR_HALVES))
+        return sizeof(uint16_t);
     return lane_is(TR_I64) && dtype == TR_I32 ? (int64_t)sizeof(int32_t) : stored_size(dtype);
 }
 
@@ -148,6 +197,22 @@ TR_INLINE lane_mask places_from(int64_t col, int64_t cols)
     return (places >= (scalar)(col - first)) & (places < (scalar)(cols - first));
 }
 
+#ifdef TR_LANE_FLOAT
+TR_INLINE lane small_power(lane x, scalar order)
+{
+    const int halves = (int)(2 * (order < 0 ? -order : order));
+    if (halves % 2)
+        x = lane_sqrt(x);
+    if (order < 0)
+        x = 1 / x;
+    lane power = x;
+#pragma GCC unroll 1
+    for (int factors = halves % 2 ? halves : halves / 2; factors > 1; factors--)
+        power *= x;
+    return power;
+}
+#endif
+
 // Takes in the vector at a row and column.
 TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t col, fold_place at,
                        lane so_far)
@@ -162,8 +227,7 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
         x = flipped(lane_abs(x), p->flip);
         break;
     case TERM_NUMBER:
-        x = lane_select(IS_NAN(x), lane_of(0), x);
-        break;
+        return lane_fma((lane)((lane_mask)x & ~IS_NAN(x)), lane_of(1), so_far);
     case TERM_VALUE:
         // Widening and adding compete for the same execution units, and multiplying does not.
         if (lane_is(TR_F64) || form.dtype == TR_F16)
@@ -179,8 +243,14 @@ TR_INLINE lane fold_in(fold_form form, const fold_piece *p, int64_t row, int64_t
     case TERM_POWER:
         x = lane_pow(lane_abs(x), lane_of(p->order));
         break;
+    case TERM_ROUGH_POWER:
+        x = lane_exp(lane_log(lane_abs(x)) * p->order);
+        break;
+    case TERM_SMALL_POWER:
+        x = small_power(lane_abs(x), p->order);
+        break;
     case TERM_NONZERO:
-        x = lane_select(x != 0, lane_of(1), lane_of(0));
+        x = (lane)((x != 0) & (lane_mask)lane_of(1));
         break;
     case TERM_EXP:
         x = lane_exp_bounded(x - at.a);

@@ -2,6 +2,6 @@
 #define LANE_SCALAR int32_t
 #define LANE_SIZE 4
 #define TR_LANE_INTEGER
-#define REDUCE_LOOPS TR_KERNEL(reduce_i32)
+#define EXTREME_LOOPS TR_KERNEL(extremes_i32)
 
-#include "backend/cpu/kernels/reduce_loops.h"
+#include "backend/cpu/kernels/reduce_extremes.h"

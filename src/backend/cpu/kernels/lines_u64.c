@@ -2,6 +2,6 @@
 #define LANE_SCALAR uint64_t
 #define LANE_SIZE 8
 #define TR_LANE_INTEGER
-#define REDUCE_LOOPS TR_KERNEL(reduce_u64)
+#define EXTREME_LOOPS TR_KERNEL(extremes_u64)
 
-#include "backend/cpu/kernels/reduce_loops.h"
+#include "backend/cpu/kernels/reduce_extremes.h"

@@ -9,6 +9,24 @@ static void measure_piece(tr_cursor *cursor)
         points *= cursor->piece.extent[loop];
     cursor->rows = cursor->lines->is_across ? points : cursor->count;
     cursor->cols = cursor->lines->is_across ? cursor->count : points;
+    cursor->runs = 1;
+}
+
+void tr_split_runs(tr_cursor *cursor, unsigned operands)
+{
+    const tr_nest *along = &cursor->lines->pieces.nest;
+    int inner = along->rank - 1;
+    int64_t run = cursor->piece.extent[inner];
+    if (inner == 0 || cursor->lines->is_across || run < TR_NARROWEST_ROW || run == cursor->cols)
+        return;
+    for (int i = 0; i < along->operands; i++) {
+        if ((operands >> i & 1) && !along->stride[i][inner] && along->stride[i][inner - 1]) {
+            cursor->runs = cursor->cols / run;
+            cursor->rows *= cursor->runs;
+            cursor->cols = run;
+            return;
+        }
+    }
 }
 
 void tr_seek_piece(tr_cursor *cursor, int64_t index)
@@ -24,15 +42,19 @@ void tr_begin_group(tr_cursor *cursor, const tr_tiling *tiling, const tr_block *
         cursor->offset[i] = block->offset[i];
         cursor->between[i] = tr_loop_stride(tiling, i, depth);
     }
-    cursor->count = tr_block_extent(tiling, block, depth);
+    cursor->count = cursor->run = tr_block_extent(tiling, block, depth);
+    if (cursor->lines->stack > 1) {
+        cursor->count *= tr_block_extent(tiling, block, depth + 1);
+        for (int i = 0; i < tiling->nest.operands; i++)
+            cursor->above[i] = tr_loop_stride(tiling, i, depth + 1);
+    }
     tr_seek_piece(cursor, first);
 }
 
 void tr_next_piece(tr_cursor *cursor)
 {
-    if (cursor->lines->pieces.blocks == 1)
-        return;
-    tr_block_next(&cursor->lines->pieces, &cursor->piece);
+    if (cursor->lines->pieces.blocks > 1)
+        tr_block_next(&cursor->lines->pieces, &cursor->piece);
     measure_piece(cursor);
 }
 
@@ -41,19 +63,87 @@ static char *address_of(const tr_cursor *cursor, int operand)
     return cursor->job->data[operand] + cursor->offset[operand] + cursor->piece.offset[operand];
 }
 
+int64_t tr_next_piece_bytes(const tr_cursor *cursor, int operand, tr_rows piece)
+{
+    if (piece.data != address_of(cursor, operand))
+        return 0;
+    const tr_nest *along = &cursor->lines->pieces.nest;
+    const tr_block *at = &cursor->piece;
+    int64_t back = 0;
+    for (int loop = along->rank - 1; loop >= 0; loop--) {
+        if (at->origin[loop] + at->extent[loop] < along->shape[loop])
+            return at->extent[loop] * along->stride[operand][loop] - back;
+        back += at->origin[loop] * along->stride[operand][loop];
+    }
+    return cursor->count * cursor->between[operand] - back;
+}
+
+static bool has_even_lines(const tr_cursor *cursor, int operand)
+{
+    return cursor->count == cursor->run ||
+           cursor->above[operand] == cursor->run * cursor->between[operand];
+}
+
+// A box of the group's lines, and how an operand and a buffer lie in it.
+typedef struct {
+    int rank;
+    int64_t extent[TR_MAX_RANK + 2], own[TR_MAX_RANK + 2], packed[TR_MAX_RANK + 2];
+} passage;
+
+static void add_loop(passage *way, int64_t extent, int64_t own, int64_t packed)
+{
+    way->extent[way->rank] = extent;
+    way->own[way->rank] = own;
+    way->packed[way->rank++] = packed;
+}
+
+static void add_line_loops(passage *way, const tr_cursor *cursor, int operand, int64_t packed)
+{
+    if (cursor->count > cursor->run)
+        add_loop(way, cursor->count / cursor->run, cursor->above[operand], cursor->run * packed);
+    add_loop(way, cursor->run, cursor->between[operand], packed);
+}
+
+static void pass_through(const passage *way, char *own, tr_rows packed, bool is_fetch)
+{
+    const tr_box box = {way->rank, way->extent, tr_dtype_size(packed.dtype)};
+    if (is_fetch)
+        tr_move_box(&box, packed.data, way->packed, own, way->own, false);
+    else
+        tr_move_box(&box, own, way->own, packed.data, way->packed, false);
+}
+
+// Whether an operand is evenly spaced over the piece's loops up to `last`, and by how much.
+static bool find_step(const tr_cursor *cursor, int operand, int last, int64_t *step)
+{
+    const int64_t *stride = cursor->lines->pieces.nest.stride[operand];
+    const int64_t *extent = cursor->piece.extent;
+    *step = stride[last];
+    int64_t reach = *step * extent[last];
+    for (int loop = last - 1; loop >= 0; reach *= extent[loop--])
+        if (extent[loop] > 1 && stride[loop] != reach)
+            return false;
+    return true;
+}
+
 // The piece where it lies. False unless its rows are evenly spaced, and dense or repeated.
 static bool find_rows(const tr_cursor *cursor, int operand, tr_rows *rows)
 {
     const tr_nest *along = &cursor->lines->pieces.nest;
-    const int64_t *extent = cursor->piece.extent;
-    int64_t step = along->stride[operand][along->rank - 1];
-    int64_t reach = step * extent[along->rank - 1];
-    for (int loop = along->rank - 2; loop >= 0; reach *= extent[loop--])
-        if (extent[loop] > 1 && along->stride[operand][loop] != reach)
+    int64_t step;
+    if (!find_step(cursor, operand, along->rank - 1 - (cursor->runs > 1), &step) ||
+        !has_even_lines(cursor, operand))
+        return false;
+    int64_t between = cursor->between[operand];
+    if (cursor->runs > 1) {
+        if (cursor->count > 1 && between != cursor->runs * step)
             return false;
+        between = step;
+        step = along->stride[operand][along->rank - 1];
+    }
     bool is_across = cursor->lines->is_across;
-    int64_t col_stride = is_across ? cursor->between[operand] : step;
-    *rows = (tr_rows){address_of(cursor, operand), is_across ? step : cursor->between[operand],
+    int64_t col_stride = is_across ? between : step;
+    *rows = (tr_rows){address_of(cursor, operand), is_across ? step : between,
                       cursor->job->step->operand[operand].dtype, col_stride == 0};
     return rows->repeats || col_stride == tr_dtype_size(rows->dtype);
 }
@@ -63,26 +153,32 @@ static void move_piece(const tr_cursor *cursor, int operand, tr_rows rows, bool 
 {
     const tr_nest *along = &cursor->lines->pieces.nest;
     bool is_across = cursor->lines->is_across;
-    int64_t extent[TR_MAX_RANK + 1];
-    int64_t own[TR_MAX_RANK + 1];
-    int64_t packed[TR_MAX_RANK + 1];
-    tr_box box = {along->rank + 1, extent, tr_dtype_size(rows.dtype)};
-    int between = is_across ? along->rank : 0;
-    extent[between] = cursor->count;
-    own[between] = cursor->between[operand];
-    packed[between] = is_across ? box.size : rows.stride;
-    int64_t reach = is_across ? rows.stride : box.size;
-    for (int loop = along->rank - 1; loop >= 0; loop--) {
-        int place = loop + !is_across;
-        extent[place] = cursor->piece.extent[loop];
-        own[place] = along->stride[operand][loop];
-        packed[place] = reach;
-        reach *= extent[place];
+    int64_t size = tr_dtype_size(rows.dtype);
+    passage way;
+    way.rank = 0;
+    if (!is_across)
+        add_line_loops(&way, cursor, operand, rows.stride * cursor->runs);
+    int64_t reach = is_across ? rows.stride : size;
+    for (int loop = along->rank - 1; loop >= 0; reach *= cursor->piece.extent[loop--]) {
+        way.extent[way.rank + loop] = cursor->piece.extent[loop];
+        way.own[way.rank + loop] = along->stride[operand][loop];
+        way.packed[way.rank + loop] = reach;
     }
-    if (is_fetch)
-        tr_move_box(&box, rows.data, packed, address_of(cursor, operand), own, false);
-    else
-        tr_move_box(&box, address_of(cursor, operand), own, rows.data, packed, false);
+    way.rank += along->rank;
+    if (is_across)
+        add_line_loops(&way, cursor, operand, size);
+    pass_through(&way, address_of(cursor, operand), rows, is_fetch);
+}
+
+// Converts the one element of each row.
+static tr_rows convert_repeated(const tr_cursor *cursor, tr_rows from, tr_dtype dtype, char *buffer)
+{
+    int64_t count = from.stride ? cursor->rows : 1;
+    tr_move_box(&(tr_box){1, &count, tr_dtype_size(from.dtype)}, cursor->staging, NULL, from.data,
+                &from.stride, false);
+    tr_convert_rows(&(tr_rows){.data = buffer, .dtype = dtype},
+                    &(tr_rows){.data = cursor->staging, .dtype = from.dtype}, 1, count, false);
+    return (tr_rows){buffer, from.stride ? tr_dtype_size(dtype) : 0, dtype, true};
 }
 
 tr_rows tr_fetch_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, bool may_repeat,
@@ -94,6 +190,8 @@ tr_rows tr_fetch_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, boo
     if (is_found && given == dtype &&
         (from.repeats ? may_repeat : cursor->cols >= TR_NARROWEST_ROW))
         return from;
+    if (is_found && from.repeats && may_repeat)
+        return convert_repeated(cursor, from, dtype, buffer);
     if (!is_found || from.repeats || given == dtype) {
         from = tr_buffered_piece(cursor, given, given == dtype ? buffer : cursor->staging);
         move_piece(cursor, operand, from, true);
@@ -127,21 +225,46 @@ void tr_deliver_piece(const tr_cursor *cursor, int operand, tr_rows from)
     move_piece(cursor, operand, from, false);
 }
 
+// An operand's one value for each line: where they lie if they are dense, else in the staging.
+static tr_rows place_values(const tr_cursor *cursor, int operand)
+{
+    tr_dtype dtype = cursor->job->step->operand[operand].dtype;
+    bool is_dense = cursor->count == 1 || (cursor->between[operand] == tr_dtype_size(dtype) &&
+                                           has_even_lines(cursor, operand));
+    char *own = cursor->job->data[operand] + cursor->offset[operand];
+    return (tr_rows){.data = is_dense ? own : cursor->staging, .dtype = dtype};
+}
+
+static void move_values(const tr_cursor *cursor, int operand, tr_rows values, bool is_fetch)
+{
+    passage way;
+    way.rank = 0;
+    add_line_loops(&way, cursor, operand, tr_dtype_size(values.dtype));
+    pass_through(&way, cursor->job->data[operand] + cursor->offset[operand], values, is_fetch);
+}
+
+static void convert_values(tr_rows to, tr_rows from, int64_t count)
+{
+    if (to.dtype == from.dtype)
+        move_run(to.data, from.data, count * tr_dtype_size(to.dtype), false);
+    else
+        tr_convert_rows(&to, &from, 1, count, false);
+}
+
+void tr_fetch_values(const tr_cursor *cursor, int operand, tr_dtype dtype, void *values)
+{
+    tr_rows from = place_values(cursor, operand);
+    if (from.data == cursor->staging)
+        move_values(cursor, operand, from, true);
+    convert_values((tr_rows){.data = values, .dtype = dtype}, from, cursor->count);
+}
+
 void tr_deliver_values(const tr_cursor *cursor, int operand, tr_dtype dtype, void *values)
 {
-    const tr_view *view = &cursor->job->step->operand[operand];
-    if (view->slot == TR_NO_SLOT)
+    if (cursor->job->step->operand[operand].slot == TR_NO_SLOT)
         return;
-    tr_box box = {1, &cursor->count, tr_dtype_size(view->dtype)};
-    char *out = cursor->job->data[operand] + cursor->offset[operand];
-    bool is_dense = cursor->count == 1 || cursor->between[operand] == box.size;
-    if (view->dtype != dtype) {
-        tr_rows to = {.data = is_dense ? out : cursor->staging, .dtype = view->dtype};
-        tr_convert_rows(&to, &(tr_rows){.data = values, .dtype = dtype}, 1, cursor->count, false);
-        values = to.data;
-    }
-    if (!is_dense)
-        tr_move_box(&box, out, &cursor->between[operand], values, NULL, false);
-    else if (values != out)
-        move_run(out, values, cursor->count * box.size, false);
+    tr_rows to = place_values(cursor, operand);
+    convert_values(to, (tr_rows){.data = values, .dtype = dtype}, cursor->count);
+    if (to.data == cursor->staging)
+        move_values(cursor, operand, to, false);
 }

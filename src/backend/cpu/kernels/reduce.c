@@ -1,6 +1,7 @@
 // The reduce step. A block is a group of lines, or a part of one whose totals are merged in order.
 #include "backend/cpu/kernels/reduce.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -15,17 +16,20 @@ typedef struct {
 static const tr_reduce_loops *loops_for_extremes(tr_dtype dtype)
 {
     if (dtype == TR_I64 || dtype == TR_U64)
-        return dtype == TR_I64 ? &TR_KERNEL(reduce_i64) : &TR_KERNEL(reduce_u64);
+        return dtype == TR_I64 ? &TR_KERNEL(extremes_i64) : &TR_KERNEL(extremes_u64);
     if (tr_dtype_in(dtype, TR_FLOATS))
-        return dtype == TR_F64 ? &TR_KERNEL(reduce_f64) : &TR_KERNEL(reduce_f32);
-    return dtype == TR_U32 ? &TR_KERNEL(reduce_i64) : &TR_KERNEL(reduce_i32);
+        return dtype == TR_F64 ? &TR_KERNEL(extremes_f64) : &TR_KERNEL(extremes_f32);
+    return dtype == TR_U32 ? &TR_KERNEL(extremes_i64) : &TR_KERNEL(extremes_i32);
 }
 
 static const tr_reduce_loops *loops_for_totals(const tr_reduce_params *reduce, tr_dtype out)
 {
     if (!tr_dtype_in(reduce->dtype, TR_FLOATS))
         return &TR_KERNEL(reduce_i64);
-    bool is_power = tr_is_norm(reduce->reduction) && reduce->order != 1 && reduce->order != 2;
+    bool is_norm = reduce->reduction == TR_REDUCE_NORM;
+    if (is_norm && (reduce->order == 0 || isinf(reduce->order))) // these round nothing
+        return reduce->dtype == TR_F64 ? &TR_KERNEL(reduce_f64) : &TR_KERNEL(reduce_f32);
+    bool is_power = is_norm && reduce->order != 1 && reduce->order != 2;
     bool multiplies = is_power || reduce->reduction == TR_REDUCE_PRODUCT;
     bool is_narrow = tr_dtype_in(reduce->dtype, TR_HALVES) && out != TR_F64;
     return is_narrow && !multiplies ? &TR_KERNEL(reduce_f32) : &TR_KERNEL(reduce_f64);
@@ -50,6 +54,7 @@ static const tr_reduce_loops *loops_for(const tr_step *step)
                                         : loops_for_extremes(reduce->dtype);
     case TR_REDUCE_ARGMAX:
     case TR_REDUCE_ARGMIN:
+    case TR_REDUCE_RANGE:
         return loops_for_extremes(reduce->dtype);
     default:
         return loops_for_totals(reduce, step->operand[TR_REDUCED_OUT].dtype);
@@ -118,11 +123,15 @@ TR_CPU_STEP(reduce)(const tr_job *job)
 {
     reducer r;
     tr_work_init(&r.work, job);
-    tr_reduce_lines(&r.lines, job->step, &r.work.tiling);
+    const tr_line_spec spec = tr_reduce_line_spec(job->step);
+    const bool is_split = r.work.tiling.variant == TR_REDUCE_SPLIT_LINES;
+    r.work.tiling.nest.rank -= is_split; // the last loop counts pieces
+    tr_lines_of(&r.lines, &r.work.tiling.nest, job->step, &spec);
+    r.work.tiling.nest.rank += is_split;
     r.loops = loops_for(job->step);
     r.array_bytes = tr_line_values_bytes(&r.lines);
     r.parts = NULL;
-    if (r.work.tiling.variant == TR_REDUCE_WHOLE_LINES)
+    if (!is_split)
         return run_blocks(&r);
     r.parts = malloc((size_t)(r.work.tiling.blocks * TR_TOTALS_ARRAYS * r.array_bytes));
     if (!r.parts)

@@ -26,8 +26,21 @@ typedef struct {
     void (*finish)(const tr_cursor *cursor, tr_totals totals);
 } tr_reduce_loops;
 
-extern const tr_reduce_loops TR_KERNEL(reduce_f32), TR_KERNEL(reduce_f64), TR_KERNEL(reduce_i32),
-    TR_KERNEL(reduce_i64), TR_KERNEL(reduce_u64), TR_KERNEL(reduce_truth);
+extern const tr_reduce_loops TR_KERNEL(reduce_f32), TR_KERNEL(reduce_f64), TR_KERNEL(reduce_i64),
+    TR_KERNEL(reduce_truth), TR_KERNEL(extremes_f32), TR_KERNEL(extremes_f64),
+    TR_KERNEL(extremes_i32), TR_KERNEL(extremes_i64), TR_KERNEL(extremes_u64);
+
+// The piece as `dtype`, and then as `loaded`. It uses two buffers.
+static inline tr_rows tr_fetch_terms(const tr_cursor *cursor, tr_dtype dtype, tr_dtype loaded,
+                                     char *buffers)
+{
+    if (dtype == cursor->job->step->operand[TR_REDUCED_IN].dtype || dtype == loaded)
+        return tr_fetch_piece(cursor, TR_REDUCED_IN, loaded, false, buffers);
+    tr_rows cast = tr_fetch_piece(cursor, TR_REDUCED_IN, dtype, false, buffers);
+    tr_rows terms = tr_buffered_piece(cursor, loaded, buffers + tr_piece_bytes(cursor->lines));
+    tr_convert_rows(&terms, &cast, cursor->rows, cursor->cols, false);
+    return terms;
+}
 
 // Those whose totals are pairs of floats.
 typedef struct {

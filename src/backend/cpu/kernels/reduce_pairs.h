@@ -2,8 +2,8 @@
 // lines_<dtype>.c.
 #pragma once
 
-#include "backend/cpu/kernels/fold_loops.h"
 #include "backend/cpu/kernels/fold_pairs.h"
+#include "backend/cpu/kernels/fold_pieces.h"
 #include "backend/cpu/kernels/reduce.h"
 
 static scalar *working_array(const tr_cursor *cursor, char *scratch, int index)
@@ -31,7 +31,8 @@ static void fetch_pair_piece(const tr_cursor *cursor, tr_dtype dtype, char *scra
     piece->rows = cursor->rows;
     piece->cols = cursor->cols;
     piece->is_across = cursor->lines->is_across;
-    piece->ahead = tr_bytes_ahead(cursor, piece->x);
+    piece->ahead =
+        tr_bytes_ahead(cursor, piece->x, tr_next_piece_bytes(cursor, TR_REDUCED_IN, piece->x));
     piece->a = working_array(cursor, scratch, 0);
     piece->first = working_array(cursor, scratch, 1);
     piece->second = working_array(cursor, scratch, 2);
@@ -51,12 +52,7 @@ static void clear_pairs(const tr_cursor *cursor, tr_totals totals)
 
 // Moments. The totals are the sum of squared deviations and the mean. Each piece is summed about
 // the mean of those before it: however far that is from its own, the distance is part of the line's
-// variance, so nothing cancels. Only the first piece, which has no such guide, is read twice.
-
-static void fold_deviations(const pair_piece *piece)
-{
-    fold_pair(PAIR_DEVIATIONS, piece);
-}
+// variance, so nothing cancels. The first piece is guided by its own first quarter.
 
 // Takes in the sums of a piece of `points` elements, and leaves the new means as the next centres.
 static void update_moments(tr_totals totals, const pair_piece *piece, scalar *restrict center,
@@ -76,6 +72,16 @@ static void update_moments(tr_totals totals, const pair_piece *piece, scalar *re
     }
 }
 
+static void guess_means(pair_piece piece, scalar *center, double *mean, int64_t count)
+{
+    int64_t *points = piece.is_across ? &piece.rows : &piece.cols;
+    *points = tr_ceil_div(*points, 4);
+    piece.ahead = 0;
+    fold_deviations(&piece);
+    for (int64_t line = 0; line < count; line++)
+        mean[line] = center[line] = piece.second[line] / (scalar)*points;
+}
+
 static void reduce_moments(tr_cursor *cursor, int64_t pieces, tr_totals totals, char *scratch)
 {
     scalar *center = working_array(cursor, scratch, 0);
@@ -86,12 +92,9 @@ static void reduce_moments(tr_cursor *cursor, int64_t pieces, tr_totals totals, 
     for (int64_t i = 0; i < pieces; i++, tr_next_piece(cursor)) {
         fetch_pair_piece(cursor, loadable_operand(cursor, TR_REDUCED_IN), scratch, &piece);
         int64_t points = piece.is_across ? piece.rows : piece.cols;
+        if (i == 0)
+            guess_means(piece, center, totals.seconds, cursor->count);
         fold_deviations(&piece);
-        if (i == 0) {
-            for (int64_t line = 0; line < cursor->count; line++)
-                totals.seconds[line] = center[line] = piece.second[line] / (scalar)points;
-            fold_deviations(&piece);
-        }
         update_moments(totals, &piece, center, cursor->count, points);
     }
 }
@@ -130,7 +133,8 @@ static pair_factor fetch_pair_factor(const tr_cursor *cursor, int operand, char 
     tr_rows rows = tr_fetch_piece(cursor, operand, LANE_DTYPE, true, buffer);
     if (!rows.repeats)
         return (pair_factor){rows.data, rows.stride, LANE_SIZE};
-    for (int64_t row = 0; row < (rows.stride ? cursor->rows : 1); row++)
+    // Backwards, since the values may be at the start of the buffer.
+    for (int64_t row = rows.stride ? cursor->rows - 1 : 0; row >= 0; row--)
         ((lane *)buffer)[row] = lane_repeat(LANE_DTYPE, rows.data + row * rows.stride);
     return (pair_factor){buffer, rows.stride ? VEC_BYTES : 0, 0};
 }
@@ -168,7 +172,7 @@ static void merge_dot(const tr_cursor *cursor, tr_totals totals, tr_totals later
 
 static void raise_largest(double *largest, double *sum, double candidate)
 {
-    if (!exceeds(candidate, *largest))
+    if (!EXCEEDS(candidate, *largest))
         return;
     *sum = isfinite(*largest) ? *sum * exp(*largest - candidate) : 0;
     *largest = candidate;
@@ -183,16 +187,12 @@ static void reduce_exponentials(tr_cursor *cursor, int64_t pieces, tr_totals tot
     for (int64_t line = 0; line < cursor->count; line++)
         largest[line] = -INFINITY;
     for (int64_t i = 0; i < pieces; i++, tr_next_piece(cursor)) {
-        fold_piece piece = {
-            .x = tr_fetch_piece(cursor, TR_REDUCED_IN, loadable_operand(cursor, TR_REDUCED_IN),
-                                false, working_buffer(cursor, scratch, 0)),
-            .other = tr_buffered_piece(cursor, LANE_DTYPE, working_buffer(cursor, scratch, 1)),
-            .rows = cursor->rows,
-            .cols = cursor->cols,
-            .is_across = cursor->lines->is_across,
-            .a = shift,
-            .result = shift};
-        piece.ahead[0] = tr_bytes_ahead(cursor, piece.x);
+        fold_piece piece =
+            piece_at(cursor, TR_REDUCED_IN,
+                     tr_fetch_piece(cursor, TR_REDUCED_IN, loadable_operand(cursor, TR_REDUCED_IN),
+                                    false, working_buffer(cursor, scratch, 0)));
+        piece.other = tr_buffered_piece(cursor, LANE_DTYPE, working_buffer(cursor, scratch, 1));
+        piece.a = piece.result = shift;
         fold(TERM_LARGEST, &piece);
         for (int64_t line = 0; line < cursor->count; line++) {
             raise_largest(largest + line, totals.seconds + line, shift[line]);

@@ -13,8 +13,8 @@
 // room for one, and so has each array.
 typedef struct {
     tr_rows out, grad, in, weight;
-    int64_t rows, cols;
-    int64_t ahead; // bytes to what is worth prefetching of each input, while the output is written
+    int64_t rows, cols, runs; // as in tr_cursor
+    int64_t ahead;            // bytes to the inputs' next piece, if that is worth prefetching
     scalar *center, *scale, *sum, *dot; // a value for each line
 } piece;
 
@@ -93,7 +93,7 @@ TR_INLINE int64_t last_vector(const piece *p)
 #define PLACE_XOR_2(i) (((i) ^ 2) % SCALARS)
 #define PLACE_XOR_4(i) (((i) ^ 4) % SCALARS)
 
-TR_INLINE void store_sums(const piece *p, int64_t row, terms all)
+TR_INLINE void store_sums(const piece *p, int64_t line, terms all)
 {
     // Even places hold sums of g, and odd ones sums of g * x.
     lane both = LANE_SHUFFLE(all.g + LANE_SHUFFLE(all.g, all.g, PAIR_SWAPPED),
@@ -102,15 +102,14 @@ TR_INLINE void store_sums(const piece *p, int64_t row, terms all)
         both += LANE_SHUFFLE(both, both, PLACE_XOR_2);
     if (SCALARS > 4)
         both += LANE_SHUFFLE(both, both, PLACE_XOR_4);
-    p->sum[row] = both[0];
-    p->dot[row] = both[1];
+    p->sum[line] = both[0];
+    p->dot[line] = both[1];
 }
 
-TR_INLINE void sum_row(form f, const piece *p, int64_t row)
+TR_INLINE terms sum_row(form f, const piece *p, int64_t row, line_values of)
 {
     lane copies;
     const row_data r = row_at(f, p, row, &copies);
-    const line_values of = values_at(f, p, row);
     terms even = {lane_of(0), lane_of(0)};
     terms odd = even;
     int64_t col = 0;
@@ -128,18 +127,38 @@ TR_INLINE void sum_row(form f, const piece *p, int64_t row)
         even = add_terms(even,
                          (terms){(lane)((lane_mask)t.g & is_new), (lane)((lane_mask)t.x & is_new)});
     }
-    store_sums(p, row, (terms){even.g + odd.g, even.x + odd.x});
+    return (terms){even.g + odd.g, even.x + odd.x};
 }
 
+TR_INLINE void sum_line(form f, const piece *p, int64_t line)
+{
+    const line_values of = values_at(f, p, line);
+    terms all = {lane_of(0), lane_of(0)};
+    for (int64_t row = line * p->runs; row < (line + 1) * p->runs; row++) {
+        const terms own = sum_row(f, p, row, of);
+        all = (terms){all.g + own.g, all.x + own.x};
+    }
+    store_sums(p, line, all);
+}
+
+// Two vectors of columns; the second may overlap the first, or be it.
 TR_INLINE void sum_columns(form f, const piece *p, int64_t col)
 {
+    const int64_t start[2] = {tr_min64(col, last_vector(p)), tr_min64(col + LANES, last_vector(p))};
+    const line_values of[2] = {values_at(f, p, start[0]), values_at(f, p, start[1])};
     lane copies;
-    const line_values of = values_at(f, p, col);
-    terms all = {lane_of(0), lane_of(0)};
-    for (int64_t row = 0; row < p->rows; row++)
-        all = add_terms(all, terms_at(f, row_at(f, p, row, &copies), of, col));
-    lane_store(LANE_DTYPE, (char *)(p->sum + col), all.g, false);
-    lane_store(LANE_DTYPE, (char *)(p->dot + col), all.x, false);
+    terms all[2] = {{lane_of(0), lane_of(0)}, {lane_of(0), lane_of(0)}};
+    for (int64_t row = 0; row < p->rows; row++) {
+        const row_data r = row_at(f, p, row, &copies);
+        vec_prefetch(r.grad + col * stored_size(f.stored), p->ahead);
+        vec_prefetch(r.in + col * stored_size(f.stored), p->ahead);
+        for (int k = 0; k < 2; k++)
+            all[k] = add_terms(all[k], terms_at(f, r, of[k], start[k]));
+    }
+    for (int k = 0; k < 2; k++) {
+        vec_store(p->sum + start[k], (vu8)all[k].g, false);
+        vec_store(p->dot + start[k], (vu8)all[k].x, false);
+    }
 }
 
 TR_INLINE void emit_vector(form f, row_data r, line_values of, int64_t col)
@@ -155,18 +174,22 @@ TR_INLINE void emit_vector(form f, row_data r, line_values of, int64_t col)
     lane_store(f.stored, r.out + col * stored_size(f.stored), result, false);
 }
 
-TR_INLINE void emit_row(form f, const piece *p, int64_t row)
+TR_INLINE void emit_row(form f, const piece *p, int64_t row, int64_t line)
 {
     lane copies;
     const row_data r = row_at(f, p, row, &copies);
-    const line_values own = values_at(f, p, f.is_across ? 0 : row);
+    const line_values own = values_at(f, p, f.is_across ? 0 : line);
     const int64_t size = stored_size(f.stored);
     int64_t col = 0;
-    for (; !f.is_across && col + 2 * LANES <= p->cols; col += 2 * LANES) {
-        vec_prefetch(r.grad + col * size, p->ahead);
-        vec_prefetch(r.in + col * size, p->ahead);
-        emit_vector(f, r, own, col);
-        emit_vector(f, r, own, col + LANES);
+    for (; col + 2 * LANES <= p->cols; col += 2 * LANES) {
+        if (f.is_across) {
+            vec_prefetch(r.out + col * size, p->out.stride);
+        } else {
+            vec_prefetch(r.grad + col * size, p->ahead);
+            vec_prefetch(r.in + col * size, p->ahead);
+        }
+        for (int64_t at = col; at < col + 2 * LANES; at += LANES)
+            emit_vector(f, r, f.is_across ? values_at(f, p, at) : own, at);
     }
     for (; col < p->cols; col += LANES) {
         const int64_t start = tr_min64(col, last_vector(p));
@@ -177,27 +200,33 @@ TR_INLINE void emit_row(form f, const piece *p, int64_t row)
 TR_INLINE void pass_as(form f, const piece *shared, bool emits)
 {
     const piece p = *shared; // a copy, which no store can change
-    for (int64_t row = 0; emits && row < p.rows; row++)
-        emit_row(f, &p, row);
-    for (int64_t row = 0; !emits && !f.is_across && row < p.rows; row++)
-        sum_row(f, &p, row);
-    for (int64_t col = 0; !emits && f.is_across && col < p.cols; col += LANES)
-        sum_columns(f, &p, tr_min64(col, last_vector(&p)));
+    for (int64_t row = 0, line = 0; emits && row < p.rows; line++)
+        for (int64_t end = row + p.runs; row < end; row++)
+            emit_row(f, &p, row, line);
+    for (int64_t line = 0; !emits && !f.is_across && line * p.runs < p.rows; line++)
+        sum_line(f, &p, line);
+    for (int64_t col = 0; !emits && f.is_across && col < p.cols; col += 2 * LANES)
+        sum_columns(f, &p, col);
 }
 
-// Only along lines are 16-bit floats worth loops of their own.
 #define CONVERTS_IN_REGISTERS (LANE_SIZE == 4 && VEC_IS_CURRENT)
+
+TR_INLINE void pass_in(tr_row_grad_function function, bool is_across, const piece *p, bool emits)
+{
+    if (CONVERTS_IN_REGISTERS && p->in.dtype == TR_F16)
+        pass_as((form){function, TR_F16, is_across}, p, emits);
+    else if (CONVERTS_IN_REGISTERS && p->in.dtype == TR_BF16)
+        pass_as((form){function, TR_BF16, is_across}, p, emits);
+    else
+        pass_as((form){function, LANE_DTYPE, is_across}, p, emits);
+}
 
 TR_INLINE void pass_of(tr_row_grad_function function, bool is_across, const piece *p, bool emits)
 {
     if (is_across)
-        pass_as((form){function, LANE_DTYPE, true}, p, emits);
-    else if (CONVERTS_IN_REGISTERS && p->in.dtype == TR_F16)
-        pass_as((form){function, TR_F16, false}, p, emits);
-    else if (CONVERTS_IN_REGISTERS && p->in.dtype == TR_BF16)
-        pass_as((form){function, TR_BF16, false}, p, emits);
+        pass_in(function, true, p, emits);
     else
-        pass_as((form){function, LANE_DTYPE, false}, p, emits);
+        pass_in(function, false, p, emits);
 }
 
 typedef struct {
@@ -229,14 +258,16 @@ static bool has_operand(const group *g, int operand)
 static void fetch_piece(group *g)
 {
     static const scalar one = 1;
-    const tr_cursor *cursor = &g->cursor;
+    tr_cursor *cursor = &g->cursor;
     piece *p = &g->piece;
+    tr_split_runs(cursor, 1U << TR_ROW_GRAD_WEIGHT);
+    p->runs = cursor->runs;
     p->rows = cursor->rows;
     p->cols = cursor->cols;
-    p->ahead = g->prefetches ? p->rows * p->cols * tr_dtype_size(g->stored) : 0;
     p->out = tr_place_piece(cursor, TR_ROW_GRAD_OUT, g->stored, g->buffer[3]);
     p->grad = tr_fetch_piece(cursor, TR_ROW_GRAD_GRAD, g->stored, false, g->buffer[0]);
     p->in = tr_fetch_piece(cursor, TR_ROW_GRAD_IN, g->stored, false, g->buffer[1]);
+    p->ahead = g->prefetches ? tr_next_piece_bytes(cursor, TR_ROW_GRAD_GRAD, p->grad) : 0;
     p->weight = has_operand(g, TR_ROW_GRAD_WEIGHT)
                     ? tr_fetch_piece(cursor, TR_ROW_GRAD_WEIGHT, LANE_DTYPE, true, g->buffer[2])
                     : (tr_rows){(char *)&one, 0, LANE_DTYPE, true};
@@ -246,10 +277,8 @@ static void fetch_piece(group *g)
 static void fetch_values(const group *g, int operand, scalar *values)
 {
     const tr_cursor *cursor = &g->cursor;
-    const tr_matrix from = {cursor->job->data[operand], cursor->offset[operand], 0,
-                            cursor->between[operand], cursor->job->step->operand[operand].dtype};
     if (has_operand(g, operand))
-        tr_fetch_matrix(&(tr_rows){(char *)values, 0, LANE_DTYPE, false}, &from, 1, cursor->count);
+        tr_fetch_values(cursor, operand, LANE_DTYPE, values);
     else
         memset(values, 0, (size_t)cursor->count * sizeof *values);
 }
@@ -287,6 +316,8 @@ static void differentiate_group(group *g)
     for (int64_t index = 0; index < pieces; index++, tr_next_piece(cursor)) {
         if (pieces > 1)
             fetch_piece(g);
+        else
+            tr_split_runs(cursor, 1U << TR_ROW_GRAD_WEIGHT);
         pass(g, true);
         if (g->piece.out.data == g->buffer[3])
             tr_deliver_piece(cursor, TR_ROW_GRAD_OUT, g->piece.out);
@@ -308,11 +339,11 @@ static void lay_out_scratch(group *g, char *scratch)
         g->buffer[i - 1] = g->cursor.staging + i * buffer;
 }
 
-static tr_dtype stored_dtype(const tr_view *view, const tr_lines *lines)
+static tr_dtype stored_dtype(const tr_view *view)
 {
     const tr_dtype dtype = view[TR_ROW_GRAD_OUT].dtype;
     bool is_shared = view[TR_ROW_GRAD_GRAD].dtype == dtype && view[TR_ROW_GRAD_IN].dtype == dtype;
-    return CONVERTS_IN_REGISTERS && is_shared && !lines->is_across ? dtype : LANE_DTYPE;
+    return CONVERTS_IN_REGISTERS && is_shared ? dtype : LANE_DTYPE;
 }
 
 void ROW_GRAD_TASK(const void *context, int64_t begin, int64_t end, void *scratch)
@@ -322,8 +353,8 @@ void ROW_GRAD_TASK(const void *context, int64_t begin, int64_t end, void *scratc
     const tr_tiling *tiling = &work->work.tiling;
     group g = {.cursor = {.job = work->work.job, .lines = &work->lines},
                .function = params->function,
-               .prefetches = work->work.streams,
-               .stored = stored_dtype(work->work.job->step->operand, &work->lines)};
+               .prefetches = work->work.streams || work->lines.is_across,
+               .stored = stored_dtype(work->work.job->step->operand)};
     lay_out_scratch(&g, scratch);
     tr_block block;
     tr_block_at(tiling, begin, &block);

@@ -164,7 +164,7 @@ TR_INLINE void scan_rows(const tr_panel *p, tr_dtype dtype)
 }
 
 typedef struct {
-    bool writes, streams, prefetches;
+    bool writes, streams, prefetches, is_exclusive;
 } column_mode;
 
 // Some steps of `count` vectors of neighbouring lines, whose sums stay in registers meanwhile.
@@ -186,7 +186,7 @@ TR_INLINE void scan_across(const tr_panel *p, tr_dtype dtype, int64_t first, int
             lane before = sum[v];
             lane term = lane_load(dtype, in + v * LANES * size);
             sum[v] = lane_widens(dtype) ? add_elsewhere(term, before) : term + before;
-            x[k][v] = p->is_exclusive ? before : sum[v];
+            x[k][v] = mode.is_exclusive ? before : sum[v];
         }
     }
     for (int k = 0; mode.writes && k < steps; k++) {
@@ -209,7 +209,7 @@ TR_INLINE void scan_column_steps(const tr_panel *p, tr_dtype dtype, int64_t firs
         scan_across(p, dtype, first, steps, line, vectors, mode);
     for (; line + LANES <= p->lines; line += LANES)
         scan_across(p, dtype, first, steps, line, 1,
-                    (column_mode){mode.writes, false, mode.prefetches});
+                    (column_mode){mode.writes, false, mode.prefetches, mode.is_exclusive});
 }
 
 TR_INLINE void scan_columns(const tr_panel *p, tr_dtype dtype)
@@ -223,11 +223,13 @@ TR_INLINE void scan_columns(const tr_panel *p, tr_dtype dtype)
     // The commonest case gets a loop with no branches, and so does a pass that only adds up.
     bool is_plain = p->out && !p->is_exclusive && !streams;
     for (; VEC_IS_CURRENT && is_plain && step + COLUMN_STEPS <= p->steps; step += COLUMN_STEPS)
-        scan_column_steps(p, dtype, step, COLUMN_STEPS, (column_mode){true, false, prefetches});
+        scan_column_steps(p, dtype, step, COLUMN_STEPS,
+                          (column_mode){true, false, prefetches, false});
     for (; VEC_IS_CURRENT && !p->out && step + ADDED_STEPS <= p->steps; step += ADDED_STEPS)
-        scan_column_steps(p, dtype, step, ADDED_STEPS, (column_mode){false, false, true});
+        scan_column_steps(p, dtype, step, ADDED_STEPS, (column_mode){false, false, true, false});
     for (; step < p->steps; step++)
-        scan_column_steps(p, dtype, step, 1, (column_mode){p->out != NULL, streams, true});
+        scan_column_steps(p, dtype, step, 1,
+                          (column_mode){p->out != NULL, streams, true, p->is_exclusive});
 }
 
 // Vectors take what they can, and scalars the last steps of rows or the last lines of columns.
@@ -242,6 +244,8 @@ TR_INLINE void scan_as(const tr_panel *shared, tr_dtype dtype)
         scan_columns(&p, dtype);
     if (dtype == TR_F32 && p.variant == TR_SCAN_ROW_FOURS) {
         int64_t first = tr_scan_row_fours(shared);
+        if (first == p.steps)
+            lines_done = p.lines - p.lines % STRIDED_LINES;
         for (; lines_done + STRIDED_LINES <= p.lines; lines_done += STRIDED_LINES)
             scan_scalars(&p, dtype, lines_done, STRIDED_LINES, first);
     }

@@ -261,14 +261,6 @@ template <class R, class State> TR_DEVICE State join_team(State own, const line 
     return fold(l.crew, own, [&](State first, State second) { return R::join(first, second, a); });
 }
 
-// A norm that has `other` is a distance.
-TR_DEVICE void subtract_other(double (&x)[CHUNK], const line &l, chunk c)
-{
-    double other[CHUNK];
-    l.read(other, OTHER, c);
-    for_each(c, [&](int k) { x[k] -= other[k]; });
-}
-
 template <class R, class T>
 TR_KERNEL_FOR(sizeof(T) == 8 ? 2 : 3)
 void reduce_parts(TR_ARGUMENTS(args) a)
@@ -282,9 +274,6 @@ void reduce_parts(TR_ARGUMENTS(args) a)
         l.walk(part * a.part_length, (part + 1) * a.part_length, [&](chunk c) {
             T x[CHUNK];
             l.read(x, IN, c);
-            if constexpr (std::is_base_of_v<sums<double>, R> || std::is_same_v<R, extremes<double>>)
-                if (l.has(OTHER))
-                    subtract_other(x, l, c);
             state = R::join(state, R::of(x, c, l, a), a);
         });
         state = join_team<R>(state, l, a);

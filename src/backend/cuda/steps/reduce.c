@@ -4,6 +4,7 @@
 #include "backend/cuda/steps/steps.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { CHUNKS = 4 };
 
@@ -19,7 +20,7 @@ static void describe_norm(tr_cuda_reduce_args *a, double order)
 
 static void describe(tr_cuda_reduce_args *a, const tr_reduce_params *reduce)
 {
-    static const tr_cuda_reduction kernels[TR_REDUCE_DISTANCE + 1] = {
+    static const tr_cuda_reduction kernels[TR_REDUCE_DOT + 1] = {
         [TR_REDUCE_SUM] = TR_CUDA_SUM,
         [TR_REDUCE_MEAN] = TR_CUDA_SUM,
         [TR_REDUCE_NANSUM] = TR_CUDA_NANSUM,
@@ -37,7 +38,7 @@ static void describe(tr_cuda_reduce_args *a, const tr_reduce_params *reduce)
     a->divisor = a->reduction == TR_CUDA_MOMENTS ? fmax(length - reduce->correction, 0)
                  : reduction == TR_REDUCE_MEAN   ? length
                                                  : 1;
-    if (reduction == TR_REDUCE_NORM || reduction == TR_REDUCE_DISTANCE)
+    if (reduction == TR_REDUCE_NORM)
         describe_norm(a, reduce->order);
 }
 
@@ -72,14 +73,28 @@ static void order_axes(tr_cuda_tensor t[], unsigned axes)
                     t[i].view = tr_swap_axes(&t[i].view, a, b);
 }
 
+static tr_status queue_range(tr_cuda_call *call, tr_reduce_params reduce, const tr_cuda_tensor t[])
+{
+    for (int out = TR_REDUCED_OUT; out <= TR_REDUCED_SECOND; out++) {
+        tr_cuda_tensor own[TR_REDUCED_OPERANDS];
+        memcpy(own, t, sizeof own);
+        own[TR_REDUCED_OUT] = t[out];
+        own[TR_REDUCED_SECOND] = tr_cuda_absent;
+        reduce.reduction = out == TR_REDUCED_OUT ? TR_REDUCE_MIN : TR_REDUCE_MAX;
+        TR_TRY(tr_cuda_nested(call, tr_cuda_step_reduce, &reduce, own));
+    }
+    return TR_OK;
+}
+
 tr_status tr_cuda_step_reduce(tr_cuda_call *call, const void *params, tr_cuda_tensor t[])
 {
     const tr_reduce_params *reduce = params;
+    if (reduce->reduction == TR_REDUCE_RANGE)
+        return queue_range(call, *reduce, t);
     order_axes(t, reduce->axes);
     TR_TRY(tr_cuda_read_as(call, &t[TR_REDUCED_IN], reduce->dtype, reduce->axes));
     tr_cuda_reduce_args a = {.lane = tr_cuda_lane_for(reduce->dtype)};
-    if (reduce->reduction == TR_REDUCE_DISTANCE ||
-        tr_cuda_has_f64(&t[TR_REDUCED_OTHER], TR_REDUCED_OPERANDS - TR_REDUCED_OTHER))
+    if (tr_cuda_has_f64(&t[TR_REDUCED_OTHER], TR_REDUCED_OPERANDS - TR_REDUCED_OTHER))
         a.lane = TR_F64;
     TR_TRY(tr_cuda_lines_of(call, &a.lines, t,
                             (tr_cuda_line_spec){reduce->axes, TR_REDUCED_IN, TR_REDUCED_OPERANDS,

@@ -6,12 +6,10 @@ typedef struct {
     int64_t extent, to, from;
 } loop;
 
-// Three loops over items of `size` bytes: elements, or runs of them that are dense on both sides.
-// The inner two choose how a plane is moved.
+// Two loops over items of `size` bytes: elements, or runs of them that are dense on both sides.
 typedef struct {
     loop outer, inner;
     int64_t size;
-    loop planes;
 } plane;
 
 enum {
@@ -94,7 +92,7 @@ TR_INLINE void transpose(char *to, const char *from, plane p, int64_t size, int6
 
 static bool is_transpose(loop outer, loop inner, int64_t size)
 {
-    return size < PART_BYTES && inner.to == size && outer.from == size &&
+    return size < PART_BYTES && !(size & (size - 1)) && inner.to == size && outer.from == size &&
            inner.extent * size >= (size < 8 ? PART_BYTES : VEC_BYTES) &&
            outer.extent * size >= PART_BYTES;
 }
@@ -120,14 +118,15 @@ TR_INLINE void weave(char *restrict to, const char *restrict from, plane p, int6
         }
 }
 
-static bool is_weave(plane p)
+static bool is_weave(loop outer, loop inner, int64_t size)
 {
-    if (p.outer.extent < 2 || p.outer.extent > 4 || p.inner.extent < SHORT_LOOP)
+    if (!VEC_IS_CURRENT || size > 4 || size == 3 || outer.extent < 2 || outer.extent > 4 ||
+        inner.extent < SHORT_LOOP)
         return false;
-    int64_t woven = p.outer.extent * p.size;
-    if (p.outer.from == p.size)
-        return p.inner.from == woven && p.inner.to == p.size;
-    return p.outer.to == p.size && p.inner.to == woven && p.inner.from == p.size;
+    int64_t woven = outer.extent * size;
+    if (outer.from == size)
+        return inner.from == woven && inner.to == size;
+    return outer.to == size && inner.to == woven && inner.from == size;
 }
 
 // Each element twice, as in upsampling. The last vector may overlap the one before.
@@ -140,40 +139,6 @@ TR_INLINE void double_line(char *to, const char *from, int64_t bytes, int64_t si
         vec_double(v, from + at, size);
         vec_store(to + 2 * at, v[0], false);
         vec_store(to + 2 * at + VEC_BYTES, v[1], false);
-    }
-}
-
-typedef enum { BY_LINES, DOUBLING, WIDE_TILES, NARROW_TILES, WEAVING } method;
-
-TR_INLINE method method_for(plane p, int64_t size)
-{
-    const bool has_vector = p.inner.extent * size >= VEC_BYTES;
-    if (is_transpose(p.outer, p.inner, size))
-        return has_vector ? WIDE_TILES : NARROW_TILES;
-    if (!VEC_IS_CURRENT || size > 4 || !is_weave(p))
-        return BY_LINES;
-    return p.outer.extent == 2 && p.outer.from == 0 && has_vector ? DOUBLING : WEAVING;
-}
-
-TR_INLINE void move_elements(char *to, const char *from, plane p, int64_t size)
-{
-    const method how = method_for(p, size);
-    for (int64_t k = 0; k < p.planes.extent; k++, to += p.planes.to, from += p.planes.from) {
-        if (how == BY_LINES)
-            for (int64_t i = 0; i < p.outer.extent; i++)
-                move_line(to + i * p.outer.to, from + i * p.outer.from, p.inner, size);
-        else if (how == DOUBLING)
-            double_line(to, from, p.inner.extent * size, size);
-        else if (how == WIDE_TILES)
-            transpose(to, from, p, size, VEC_BYTES);
-        else if (how == NARROW_TILES)
-            transpose(to, from, p, size, PART_BYTES);
-        else if (p.outer.extent == 2)
-            weave(to, from, p, 2, size);
-        else if (p.outer.extent == 3)
-            weave(to, from, p, 3, size);
-        else
-            weave(to, from, p, 4, size);
     }
 }
 
@@ -194,7 +159,7 @@ TR_INLINE void move_short_runs(char *to, const char *from, plane p, size_t piece
     }
 }
 
-static void move_runs(char *to, const char *from, plane p, bool streams)
+TR_INLINE void move_runs(char *to, const char *from, plane p, bool streams)
 {
     if (p.size < 4)
         move_short_runs(to, from, p, 2);
@@ -213,29 +178,74 @@ static void move_runs(char *to, const char *from, plane p, bool streams)
                          from + i * p.outer.from + j * p.inner.from, p.size, streams);
 }
 
-static void move_planes(char *to, const char *from, plane p, bool streams)
+#define EACH_METHOD(X) \
+    X(RUNS) X(STREAMED_RUNS) X(LINES) X(DOUBLED) X(TILES) X(NARROW_TILES) X(WOVEN)
+#define NAME_METHOD(NAME) BY_##NAME,
+typedef enum { EACH_METHOD(NAME_METHOD) } method;
+
+static method method_for(const loop *loops, int64_t size, bool streams)
 {
-    switch (p.size) {
-    case 1:
-        move_elements(to, from, p, 1);
-        break;
-    case 2:
-        move_elements(to, from, p, 2);
-        break;
-    case 4:
-        move_elements(to, from, p, 4);
-        break;
-    case 8:
-        move_elements(to, from, p, 8);
-        break;
-    case 16:
-        move_elements(to, from, p, 16);
-        break;
-    default:
-        for (int64_t k = 0; k < p.planes.extent; k++)
-            move_runs(to + k * p.planes.to, from + k * p.planes.from, p, streams);
+    const bool has_vector = loops[0].extent * size >= VEC_BYTES;
+    if (size > TR_MAX_ELEMENT_SIZE || size & (size - 1))
+        return streams ? BY_STREAMED_RUNS : BY_RUNS;
+    if (is_transpose(loops[1], loops[0], size))
+        return has_vector ? BY_TILES : BY_NARROW_TILES;
+    if (!is_weave(loops[1], loops[0], size))
+        return BY_LINES;
+    return loops[1].extent == 2 && loops[1].from == 0 && has_vector ? BY_DOUBLED : BY_WOVEN;
+}
+
+// Runs the innermost three loops.
+TR_INLINE void move_planes(method how, char *to, const char *from, const loop *loops, int64_t size)
+{
+    const plane p = {loops[1], loops[0], size};
+    const loop planes = loops[2];
+    for (int64_t k = 0; k < planes.extent; k++, to += planes.to, from += planes.from) {
+        if (how == BY_RUNS || how == BY_STREAMED_RUNS)
+            move_runs(to, from, p, how == BY_STREAMED_RUNS);
+        else if (how == BY_LINES)
+            for (int64_t i = 0; i < p.outer.extent; i++)
+                move_line(to + i * p.outer.to, from + i * p.outer.from, p.inner, size);
+        else if (how == BY_DOUBLED)
+            double_line(to, from, p.inner.extent * size, size);
+        else if (how != BY_WOVEN)
+            transpose(to, from, p, size, how == BY_TILES ? VEC_BYTES : PART_BYTES);
+        else if (p.outer.extent == 2)
+            weave(to, from, p, 2, size);
+        else if (p.outer.extent == 3)
+            weave(to, from, p, 3, size);
+        else
+            weave(to, from, p, 4, size);
     }
 }
+
+// With the size as a constant, for the sizes that the method takes.
+TR_INLINE void move_by(method how, char *to, const char *from, const loop *loops, int64_t size)
+{
+    if (how == BY_RUNS || how == BY_STREAMED_RUNS)
+        move_planes(how, to, from, loops, size);
+    else if (size == 1)
+        move_planes(how, to, from, loops, 1);
+    else if (size == 2)
+        move_planes(how, to, from, loops, 2);
+    else if (size == 4 || (how != BY_LINES && how != BY_TILES))
+        move_planes(how, to, from, loops, 4);
+    else if (size == 8 || how != BY_LINES)
+        move_planes(how, to, from, loops, 8);
+    else
+        move_planes(how, to, from, loops, 16);
+}
+
+// Each method is a function of its own, or every call would pay for setting up all of them.
+typedef void mover(char *to, const char *from, const loop *loops, int64_t size);
+#define DEFINE_MOVER(NAME)                                                               \
+    static void move_##NAME(char *to, const char *from, const loop *loops, int64_t size) \
+    {                                                                                    \
+        move_by(BY_##NAME, to, from, loops, size);                                       \
+    }
+#define LIST_MOVER(NAME) move_##NAME,
+EACH_METHOD(DEFINE_MOVER)
+static mover *const movers[] = {EACH_METHOD(LIST_MOVER)};
 
 // Lists the loops that turn, innermost first, merging those that continue each other. Leading
 // dense ones grow `size` instead. Returns their number.
@@ -281,7 +291,7 @@ static void choose_inner_loops(loop *loops, int count, int64_t size)
             return;
         }
     }
-    if (count > 1 && is_weave((plane){.outer = loops[0], .inner = loops[1], .size = size})) {
+    if (count > 1 && is_weave(loops[0], loops[1], size)) {
         swap_loops(&loops[0], &loops[1]);
         return;
     }
@@ -299,9 +309,10 @@ void tr_move_box(const tr_box *box, char *to, const int64_t *to_stride, const ch
     int64_t size = box->size;
     int count = list_loops(box, to_stride, from_stride, loops, &size);
     choose_inner_loops(loops, count, size);
+    mover *const move = movers[method_for(loops, size, streams)];
     int64_t index[TR_MAX_RANK] = {0};
     for (int k = 3;; k = 3) {
-        move_planes(to, from, (plane){loops[1], loops[0], size, loops[2]}, streams);
+        move(to, from, loops, size);
         for (; k < count && ++index[k] == loops[k].extent; k++) {
             to -= (index[k] - 1) * loops[k].to;
             from -= (index[k] - 1) * loops[k].from;

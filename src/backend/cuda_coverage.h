@@ -15,6 +15,7 @@
     X(DISTANCE, distance, 4, 8)                \
     X(DROPOUT, dropout, 3, 8)                  \
     X(GATHER, gather, 3, 24)                   \
+    X(JOIN, join, TR_MAX_OPERANDS, 4)          \
     X(LOCATE, locate, 3, 24)                   \
     X(MAP, map, 7, 8)                          \
     X(MATMUL, matmul, 5, 16)                   \

@@ -2,6 +2,7 @@
 
 #include "ops/arrange.h"
 #include "ops/axes.h"
+#include "plan/steps/join.h"
 #include "plan/steps/map.h"
 #include "plan/steps/pad.h"
 
@@ -141,16 +142,11 @@ tr_status tr_plan_cat(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out)
     tr_view result;
     TR_TRY(join_shapes(p, tensors, dim, &axis, &result));
     TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
-    int64_t start = 0;
-    for (int member = 0; member < tensors.count; member++) {
-        const tr_view *part = &tensors.view[member];
-        if (is_placeholder(part))
-            continue;
-        tr_view place = tr_slice(out, axis, start, part->shape[axis], 1);
-        TR_TRY(tr_assign(p, &place, part));
-        start += part->shape[axis];
-    }
-    return TR_OK;
+    tr_joiner joiner;
+    tr_begin_join(&joiner, out, axis);
+    for (int member = 0; member < tensors.count; member++)
+        TR_TRY(tr_join_part(p, &joiner, &tensors.view[member]));
+    return tr_end_join(p, &joiner);
 }
 
 tr_status tr_plan_stack(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out)
@@ -170,11 +166,13 @@ tr_status tr_plan_stack(tr_plan *p, tr_views tensors, int64_t dim, tr_view *out)
         result.dtype = tr_promote(result.dtype, part->dtype);
     }
     TR_TRY(tr_output(p, out, &result, TR_OUT_CASTS));
+    tr_joiner joiner;
+    tr_begin_join(&joiner, out, axis);
     for (int member = 0; member < tensors.count; member++) {
-        tr_view place = tr_entry(out, axis, member);
-        TR_TRY(tr_assign(p, &place, &tensors.view[member]));
+        const tr_view part = tr_insert_axis(&tensors.view[member], axis, 1);
+        TR_TRY(tr_join_part(p, &joiner, &part));
     }
-    return TR_OK;
+    return tr_end_join(p, &joiner);
 }
 
 tr_status tr_plan_split(tr_plan *p, const tr_view *self, tr_ints sizes, int64_t dim, tr_outputs out)

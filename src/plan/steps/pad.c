@@ -147,12 +147,12 @@ void tr_tile_patches(const tr_step *step, int cores, int64_t most, tr_tiling *ti
     nest->start[0] = 0;
     for (int loop = 0; loop <= inner; loop++) {
         nest->shape[loop] = out->shape[axis[loop]];
-        nest->stride[0][loop] = nest->shape[loop] > 1 ? out->stride[axis[loop]] * size : 0;
+        nest->stride[0][loop] = tr_bytes_along(out, axis[loop]);
     }
     tr_tiling_begin(tiling, cores, tr_capped_mul(tr_count(out), 2 * size));
     tiling->kernel = "patches";
     // The order of the gradient's sums follows its blocks, so those must not follow the threads.
-    const int64_t points = step->kind == TR_STEP_PAD ? tr_block_points(tiling, most) : most;
+    const int64_t points = step->kind == TR_STEP_PAD_GRAD ? most : tr_block_points(tiling, most);
     const bool transposes = inner > 0 && spacing(in, axis[inner - 1]) < spacing(in, axis[inner]);
     const int64_t rows =
         transposes ? tr_min64(nest->shape[inner - 1], TRANSPOSED_RUN_BYTES / size) : 1;

@@ -24,7 +24,7 @@ static tr_status copy_patch(void *context, const tr_patch *patch)
     for (int loop = 0; loop < nest->rank; loop++) {
         const int axis = shared->axis[loop];
         const tr_stretch *along = &patch->along[axis];
-        const int64_t stride = fills || in->shape[axis] == 1 ? 0 : in->stride[axis] * box.size;
+        const int64_t stride = fills ? 0 : tr_bytes_along(in, axis);
         extent[loop] = along->length;
         from_stride[loop] = along->step * stride;
         to += along->first * nest->stride[0][loop];

@@ -145,7 +145,7 @@ static tr_status add_patch(void *context, const tr_patch *patch)
         const tr_stretch s = clip(patch->along[axis], c->block.origin[k], c->block.extent[k]);
         if (s.length <= 0)
             return TR_OK;
-        stride[k] = in->shape[axis] > 1 ? in->stride[axis] * tr_dtype_size(w->dtype) : 0;
+        stride[k] = tr_bytes_along(in, axis);
         terms.extent[k] = s.length;
         terms.data += s.first * stride[k];
         sums += (s.source - c->block.origin[k]) * c->stride[k];

@@ -51,19 +51,47 @@ static tr_status add_sorted_rows(tr_plan *p, const tr_view *terms, const tr_view
     return tr_bag(p, view, (tr_bag_params){mode, -1});
 }
 
-static tr_status add_scattered_rows(tr_plan *p, const tr_view *terms, const tr_view *picks,
-                                    tr_bag_mode mode, const tr_view *out)
+// To spare an f32 copy of a 16-bit table that few rows touch, each row is first added at the place
+// of the last one with its index. Only those places are left in the table.
+static tr_status add_few_rows(tr_plan *p, const tr_view *table, const tr_view *picks,
+                              const tr_view *rows)
 {
-    if (mode == TR_BAG_SUM)
-        return tr_sum_entries(p, out, 0, picks, terms);
+    tr_view sums;
+    tr_view places;
+    tr_view last;
+    TR_TRY(tr_counting_vector(p, rows->shape[0], &places));
+    TR_TRY(tr_temporary_like(p, tr_vector_form(TR_I64, table->shape[0]), TR_I64, &last));
+    TR_TRY(tr_scatter_entries(p, &last, 0, picks, &places, TR_SCATTER_REPLACE));
+    TR_TRY(tr_picked_entries(p, &last, 0, picks, &places));
+    TR_TRY(tr_temporary_like(p, *rows, table->dtype, &sums));
+    TR_TRY(tr_sum_entries(p, &sums, 0, &places, rows));
+    TR_TRY(tr_fill(p, table, tr_integer(0)));
+    return tr_scatter_entries(p, table, 0, picks, &sums, TR_SCATTER_REPLACE);
+}
+
+static tr_status divide_by_frequency(tr_plan *p, const tr_view *picks, int64_t rows, tr_view *terms)
+{
+    const tr_view given = *terms;
     tr_view frequency;
-    tr_view shares;
-    TR_TRY(tr_tally(p, picks, out->shape[0], &frequency));
+    TR_TRY(tr_tally(p, picks, rows, &frequency));
     TR_TRY(tr_picked_entries(p, &frequency, 0, picks, &frequency));
-    frequency = tr_spread(&frequency, 0, terms);
-    TR_TRY(tr_temporary_like(p, *terms, tr_compute_dtype(terms->dtype), &shares));
-    TR_TRY(tr_map(p, TR_FN_div, shares.dtype, &shares, TR_INPUTS(terms, &frequency)));
-    return tr_sum_entries(p, out, 0, picks, &shares);
+    frequency = tr_spread(&frequency, 0, &given);
+    TR_TRY(tr_temporary_like(p, given, tr_compute_dtype(given.dtype), terms));
+    return tr_map(p, TR_FN_div, terms->dtype, terms, TR_INPUTS(&given, &frequency));
+}
+
+// Bags cost something for each term and for each row of out, which only wide rows repay.
+static tr_status add_rows(tr_plan *p, tr_view terms, const tr_view *picks, tr_bag_mode mode,
+                          const tr_view *out)
+{
+    enum { WIDE_ROW = 16, WIDE_UNUSED_ROW = 128 };
+    const bool are_few = picks->shape[0] < out->shape[0] / 2;
+    if (out->shape[1] >= (are_few ? WIDE_UNUSED_ROW : WIDE_ROW) && picks->shape[0] <= TR_LONGEST_SORT)
+        return add_sorted_rows(p, &terms, picks, mode, out);
+    if (mode == TR_BAG_MEAN)
+        TR_TRY(divide_by_frequency(p, picks, out->shape[0], &terms));
+    return are_few && tr_dtype_in(out->dtype, TR_HALVES) ? add_few_rows(p, out, picks, &terms)
+                                                         : tr_sum_entries(p, out, 0, picks, &terms);
 }
 
 tr_status tr_plan_embedding_backward(tr_plan *p, const tr_view *grad, const tr_view *indices,
@@ -82,10 +110,7 @@ tr_status tr_plan_embedding_backward(tr_plan *p, const tr_view *grad, const tr_v
                          tr_shape_text(grad).text, picks.shape[0]);
     if (out->shape[1] == 0)
         return TR_OK;
-    enum { WIDE_ROW = 16 }; // beside which sorting the indices costs little
-    bool sorts = out->shape[1] >= WIDE_ROW && picks.shape[0] <= TR_LONGEST_SORT;
-    TR_TRY((sorts ? add_sorted_rows : add_scattered_rows)(
-        p, &terms, &picks, scales_by_frequency ? TR_BAG_MEAN : TR_BAG_SUM, out));
+    TR_TRY(add_rows(p, terms, &picks, scales_by_frequency ? TR_BAG_MEAN : TR_BAG_SUM, out));
     tr_view unused = tr_slice(out, 0, padding, padding >= 0 && padding < rows, 1);
     return tr_fill(p, &unused, tr_integer(0));
 }

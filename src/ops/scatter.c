@@ -25,15 +25,6 @@ tr_status tr_tally(tr_plan *p, const tr_view *index, int64_t limit, tr_view *cou
     return tr_scatter(p, counts, &ones, index, 0, TR_SCATTER_ADD);
 }
 
-// Counts as divisors: with 1 in place of 0.
-static tr_status at_least_one(tr_plan *p, const tr_view *counts, tr_view *divisors)
-{
-    tr_view one;
-    TR_TRY(tr_scalar(p, TR_I64, tr_integer(1), &one));
-    TR_TRY(tr_temporary_like(p, *counts, TR_I64, divisors));
-    return tr_map(p, TR_FN_maximum, TR_I64, divisors, TR_INPUTS(counts, &one));
-}
-
 // Copies self to out, and gives the latter as `target`, with at least the axis that `dim` names.
 static tr_status begin_with_copy(tr_plan *p, const tr_view *self, int64_t dim, tr_view *out,
                                  tr_view *target, int *axis)
@@ -162,17 +153,23 @@ static tr_number identity_of(tr_scatter_mode mode, tr_dtype dtype)
 static tr_status divide_sums(tr_plan *p, const tr_view *target, const tr_view *picks, int axis,
                              bool omits_self)
 {
+    enum { EXACT_IN_F32 = 1 << 24 };
+    const bool is_f32 =
+        tr_compute_dtype(target->dtype) == TR_F32 && picks->shape[axis] < EXACT_IN_F32;
+    const tr_dtype dtype = is_f32 ? TR_F32 : TR_I64;
     tr_view ones;
     tr_view counts;
-    tr_view divisors;
-    TR_TRY(tr_spread_number(p, picks, TR_I64, tr_integer(1), &ones));
-    TR_TRY(tr_filled(p, *target, TR_I64, !omits_self, &counts));
+    TR_TRY(tr_spread_number(p, picks, dtype, tr_integer(1), &ones));
+    TR_TRY(tr_filled(p, *target, dtype, !omits_self, &counts));
     TR_TRY(tr_scatter(p, &counts, &ones, picks, axis, TR_SCATTER_ADD));
-    TR_TRY(at_least_one(p, &counts, &divisors));
+    if (omits_self) {
+        TR_TRY(tr_scalar(p, dtype, tr_integer(1), &ones));
+        TR_TRY(tr_map(p, TR_FN_maximum, dtype, &counts, TR_INPUTS(&counts, &ones)));
+    }
     if (tr_dtype_in(target->dtype, TR_INEXACT))
-        return tr_map(p, TR_FN_div, target->dtype, target, TR_INPUTS(target, &divisors));
+        return tr_map(p, TR_FN_div, target->dtype, target, TR_INPUTS(target, &counts));
     return tr_map(p, TR_FN_floor_div, target->dtype == TR_U64 ? TR_U64 : TR_I64, target,
-                  TR_INPUTS(target, &divisors));
+                  TR_INPUTS(target, &counts));
 }
 
 static tr_status check_reduction(tr_plan *p, const tr_view *self, int64_t reduce)

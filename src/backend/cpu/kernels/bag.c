@@ -1,7 +1,9 @@
-// The bag step. A block is joined in the scratch, in the compute type, and then stored.
+// The bag step. Names, sizes and rows that are not dense pass through the scratch.
 #include "backend/cpu/kernels/bag.h"
 #include "backend/cpu/kernels/vec.h"
 #include "plan/ends.h"
+
+enum { NEAR_BYTES = 256 << 10 }; // a table this small needs no prefetching
 
 static void store_part(const tr_work *work, const tr_block *block, int operand, void *from,
                        tr_dtype dtype)
@@ -13,11 +15,24 @@ static void store_part(const tr_work *work, const tr_block *block, int operand, 
     const tr_matrix whole = tr_operand_matrix(work->job, operand, 0, 0, view->rank - 1);
     const tr_matrix part = tr_matrix_from(whole, block->origin[0], block->origin[1]);
     const tr_rows joined = {from, cols * tr_dtype_size(dtype), dtype, false};
-    const tr_rows out = tr_rows_of(&part);
-    if (tr_has_dense_rows(&part) && out.stride == cols * tr_dtype_size(out.dtype))
-        tr_convert_rows(&out, &joined, 1, block->extent[0] * cols, work->streams);
-    else
-        tr_store_matrix(&part, &joined, block->extent[0], cols);
+    const bool is_list = view->rank == 1; // which is faster to store as one row
+    tr_store_matrix(&part, &joined, is_list ? 1 : block->extent[0],
+                    is_list ? block->extent[0] : cols);
+}
+
+static void join_block(const tr_work *work, const tr_block *block, tr_bag_block *b, char *scratch)
+{
+    const tr_matrix out = tr_operand_matrix(work->job, TR_BAG_OUT, block->offset[0], 0, 1);
+    const int64_t row_bytes = b->cols * tr_dtype_size(out.dtype);
+    const bool is_direct = tr_has_dense_rows(&out) || b->cols == 1;
+    b->values = is_direct ? tr_rows_of(&out) : (tr_rows){scratch, row_bytes, out.dtype, false};
+    b->streams = is_direct && work->streams &&
+                 ((uintptr_t)b->values.data | b->values.stride | row_bytes) % VEC_BYTES == 0;
+    (out.dtype == TR_F64 ? TR_KERNEL(join_bags_f64) : TR_KERNEL(join_bags_f32))(b);
+    if (!is_direct)
+        store_part(work, block, TR_BAG_OUT, scratch, out.dtype);
+    store_part(work, block, TR_BAG_NAMES, b->names, TR_I64);
+    store_part(work, block, TR_BAG_SIZES, b->sizes, TR_I64);
 }
 
 static void bag_blocks(const void *context, int64_t begin, int64_t end, void *scratch)
@@ -25,16 +40,16 @@ static void bag_blocks(const void *context, int64_t begin, int64_t end, void *sc
     const tr_work *work = context;
     const tr_job *job = work->job;
     const tr_matrix table = tr_operand_matrix(job, TR_BAG_TABLE, 0, 0, 1);
-    const tr_dtype compute = tr_compute_dtype(table.dtype);
     tr_bag_block b = {.params = *(const tr_bag_params *)job->step->params,
                       .fault = job->fault,
                       .index = tr_list_of(job, TR_BAG_INDEX),
                       .ends = tr_list_of(job, TR_BAG_ENDS),
                       .factors = tr_list_of(job, TR_BAG_FACTORS),
                       .rows = job->step->operand[TR_BAG_TABLE].shape[0],
-                      .values = scratch,
                       .names = (int64_t *)scratch + TR_BAG_BLOCK_POINTS};
     b.sizes = b.names + TR_BAG_BLOCK_POINTS;
+    if (tr_capped_mul(b.rows, tr_abs64(table.row_stride)) > NEAR_BYTES)
+        b.prefetched = b.index.count;
     tr_block block;
     tr_block_at(&work->tiling, begin, &block);
     for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
@@ -42,10 +57,7 @@ static void bag_blocks(const void *context, int64_t begin, int64_t end, void *sc
         b.first = block.origin[0];
         b.bags = block.extent[0];
         b.cols = block.extent[1];
-        (compute == TR_F32 ? TR_KERNEL(join_bags_f32) : TR_KERNEL(join_bags_f64))(&b);
-        store_part(work, &block, TR_BAG_OUT, b.values, compute);
-        store_part(work, &block, TR_BAG_NAMES, b.names, TR_I64);
-        store_part(work, &block, TR_BAG_SIZES, b.sizes, TR_I64);
+        join_block(work, &block, &b, scratch);
     }
     vec_fence(work->streams);
 }

@@ -13,8 +13,10 @@ typedef struct {
     tr_matrix table; // from the block's first column
     int64_t rows;    // of the table
     int64_t first, bags, cols;
-    void *values; // these three are dense
-    int64_t *names, *sizes;
+    int64_t prefetched; // the rows of the indices before this place are worth prefetching
+    tr_rows values;     // with the table's dtype
+    bool streams;       // every vector of those is aligned, and is best written around the cache
+    int64_t *names, *sizes; // dense
 } tr_bag_block;
 
 typedef void tr_join_bags(const tr_bag_block *block);

@@ -28,7 +28,10 @@ TR_INLINE lane add_term(tr_norm_kind kind, lane total, lane difference, scalar o
     case TR_NORM_CUBES:
         return lane_fma(difference * difference, size, total);
     case TR_NORM_POWERS:
-        return total + lane_pow(size, lane_of(order));
+        // Zeros are slow in pow.
+        return total +
+               lane_select(size == 0, size,
+                           lane_pow(lane_select(size == 0, lane_of(1), size), lane_of(order)));
     default:
         return join_totals(kind, size, total);
     }

@@ -5,6 +5,7 @@
 
 enum {
     SHORT_LOOP = 8,
+    SHARING_LINES = 4,
     PREFETCH_ITEMS = 24,
     PREFETCH_BYTES = 3072, // of runs ahead of the one being copied
     NEAR_BYTES = 256 << 10,
@@ -25,7 +26,8 @@ typedef struct {
 typedef struct {
     int64_t piece;
     bool is_whole;
-    bool is_wide; // the index is i64
+    bool is_wide;        // the index is i64
+    bool shares_indices; // lines that have the same ones read them together
 } pick_form;
 
 // What each pick prefetches: the item so many turns on in each loop, if any; or else a further
@@ -72,11 +74,13 @@ TR_INLINE void prefetch_item(pick_form form, const picker *p, place at)
         vec_prefetch(at.source, offset + (form.piece ? p->size : bytes) - 1);
 }
 
-// Picks four at a time into a dense line, up to the first negative or bad index. Returns how many.
-TR_INLINE int64_t pick_fours(pick_form form, const picker *p, place start, int64_t sweep)
+// Picks four at a time into some dense lines that share their indices, up to the first negative or
+// bad one. Returns how many.
+TR_INLINE int64_t pick_fours(pick_form form, const picker *p, place start, int64_t sweep, int lines)
 {
     int64_t i = 0;
-    for (int64_t swept = p->outer.source; i + 4 <= p->inner.extent; i += 4, swept += 4 * sweep) {
+    for (int64_t swept = lines * p->outer.source; i + 4 <= p->inner.extent;
+         i += 4, swept += 4 * sweep) {
         const char *item[4];
         for (int k = 0; k < 4; k++) {
             place at = advance(start, p->inner, i + k);
@@ -85,10 +89,17 @@ TR_INLINE int64_t pick_fours(pick_form form, const picker *p, place start, int64
                 return i;
             item[k] = at.source + entry * p->stride;
         }
-        vec_prefetch(start.source, swept);
-        for (int64_t line = CACHE_LINE; line < 4 * sweep; line += CACHE_LINE)
-            vec_prefetch(start.source, swept + line);
-        move_four(start.out + i * form.piece, item, form.piece);
+#pragma GCC unroll 4
+        for (int line = 0; line < lines; line++) {
+            const int64_t apart = line * p->outer.source;
+            vec_prefetch(start.source, swept + apart);
+            for (int64_t at = CACHE_LINE; lines == 1 && at < 4 * sweep; at += CACHE_LINE)
+                vec_prefetch(start.source, swept + at);
+            move_four(start.out + line * p->outer.out + i * form.piece,
+                      (const char *[]){item[0] + apart, item[1] + apart, item[2] + apart,
+                                       item[3] + apart},
+                      form.piece);
+        }
     }
     return i;
 }
@@ -104,7 +115,7 @@ TR_INLINE void pick_line(pick_form form, const picker *p, const picker *shared, 
             pick_item(form, p, shared, advance(start, p->inner, i));
         }
     } else if (form.is_whole && p->inner.out == form.piece) {
-        i = pick_fours(form, p, start, ahead.sweep);
+        i = pick_fours(form, p, start, ahead.sweep, 1);
     }
     for (; i < p->inner.extent; i++)
         pick_item(form, p, shared, advance(start, p->inner, i));
@@ -129,7 +140,17 @@ static lead choose_lead(const picker *p)
 TR_INLINE void pick_lines(pick_form form, const picker *p, const picker *shared, place start)
 {
     lead ahead = choose_lead(shared);
-    for (int64_t line = 0; line < p->outer.extent; line++) {
+    int64_t line = 0;
+    const bool shares = form.shares_indices && p->outer.index == 0 && !ahead.inner &&
+                        !ahead.outer && ahead.sweep <= 2 * form.piece;
+    for (; shares && line + SHARING_LINES <= p->outer.extent; line += SHARING_LINES) {
+        const place first = advance(start, p->outer, line);
+        for (int64_t i = pick_fours(form, p, first, ahead.sweep, SHARING_LINES);
+             i < p->inner.extent; i++)
+            for (int k = 0; k < SHARING_LINES; k++)
+                pick_item(form, p, shared, advance(advance(first, p->outer, k), p->inner, i));
+    }
+    for (; line < p->outer.extent; line++) {
         if (line + ahead.outer == p->outer.extent)
             ahead.outer = 0;
         pick_line(form, p, shared, advance(start, p->outer, line), ahead);
@@ -145,6 +166,7 @@ TR_INLINE void pick_as(pick_form form, const picker *shared, place start)
         memcmp(&p.inner, &dense, sizeof dense) == 0) {
         p.inner = dense;
         p.stride = form.piece;
+        form.shares_indices = form.piece == 2 || form.piece == 4;
         pick_lines(form, &p, shared, start);
     } else {
         pick_lines(form, &p, shared, start);
@@ -155,13 +177,13 @@ TR_INLINE void pick_pieces(const picker *p, place start, int64_t piece)
 {
     bool is_whole = piece && piece <= TR_MAX_ELEMENT_SIZE && p->size == piece;
     if (is_whole && p->is_wide)
-        pick_as((pick_form){piece, true, true}, p, start);
+        pick_as((pick_form){piece, true, .is_wide = true}, p, start);
     else if (is_whole)
-        pick_as((pick_form){piece, true, false}, p, start);
+        pick_as((pick_form){piece, true, .is_wide = false}, p, start);
     else if (p->is_wide)
-        pick_as((pick_form){piece, false, true}, p, start);
+        pick_as((pick_form){piece, false, .is_wide = true}, p, start);
     else
-        pick_as((pick_form){piece, false, false}, p, start);
+        pick_as((pick_form){piece, false, .is_wide = false}, p, start);
 }
 
 static void pick(const picker *p, place start)

@@ -89,8 +89,16 @@ TR_INLINE void place_run(const placer *p, char *to, const char *from)
         move_run(to, from, p->size, p->streams);
 }
 
-static void add_run(const placer *p, char *to, const char *from)
+TR_INLINE void add_run(const placer *p, char *to, const char *from)
 {
+    if (p->dtype == TR_F32) { // without the call, which short runs would notice
+        int64_t at = 0;
+        for (; at + VEC_BYTES <= p->size; at += VEC_BYTES)
+            vec_store(to + at, (vu8)((vf32)vec_load(to + at) + (vf32)vec_load(from + at)), false);
+        for (; at < p->size; at += sizeof(float))
+            combine(TR_F32, to + at, from + at, false);
+        return;
+    }
     tr_rows sum = {.data = to, .dtype = p->dtype};
     const tr_rows operand[] = {sum, sum, {.data = (char *)from, .dtype = p->dtype}};
     tr_map_rows(TR_FN_add, tr_compute_dtype(p->dtype), operand, 1,

@@ -3,12 +3,14 @@
 #include "backend/cpu/kernels/solve.h"
 
 enum { STRIP = TR_MATMUL_TILE_ROWS, BAND = TR_SOLVE_BAND_ROWS };
+enum { SHARED_ROWS = 8, SHARED_BYTES = 24 << 10 }; // the least of a band that a thread takes
 
 typedef struct {
     const tr_solve_params *solve;
     const tr_product_loops *loops;
     int64_t n, size, cols;
     int64_t panel_cols;
+    int threads; // that may share a band
     tr_panels x;
     tr_rows held_a, known, transposed, products;
     tr_matrix of[TR_SOLVE_VIEWS];
@@ -85,6 +87,24 @@ static tr_matrix column_from(const cursor *c, int64_t row, int64_t col)
                        c->solve->compute};
 }
 
+typedef struct {
+    const cursor *c;
+    tr_product product;
+    tr_matrix a;
+} band_product;
+
+static void multiply_rows(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    (void)scratch;
+    const band_product *band = context;
+    const tr_product_loops *loops = band->c->loops;
+    const tr_matrix factor = tr_transposed(tr_matrix_from(band->a, begin * SHARED_ROWS, 0));
+    tr_product part = band->product;
+    part.sums = columns_from(band->c, part.sums, begin * SHARED_ROWS);
+    part.cols = tr_min64(end * SHARED_ROWS, part.cols) - begin * SHARED_ROWS;
+    (tr_has_dense_rows(&band->a) ? loops->by_columns : loops->by_rows)(&part, &factor, NULL);
+}
+
 // Takes what the solved rows contribute off the next band. The product is transposed, so that its
 // vectors run along a and are full however few the columns are.
 static void take_off_solved(const cursor *c, int64_t solved, int64_t rows)
@@ -98,13 +118,15 @@ static void take_off_solved(const cursor *c, int64_t solved, int64_t rows)
         tr_fetch_matrix(&to, &from, 1, BAND);
     }
     const tr_matrix a = tr_matrix_from(c->of[TR_SOLVE_A], row, first_known);
-    const tr_matrix factor = tr_transposed(a);
     const tr_product product = {.sums = c->products,
                                 .a = columns_from(c, c->transposed, first_known),
                                 .rows = c->cols,
                                 .cols = rows,
                                 .depth = solved};
-    (tr_has_dense_rows(&a) ? c->loops->by_columns : c->loops->by_rows)(&product, &factor, NULL);
+    const int64_t threads = tr_min64(c->threads, rows * solved * c->size / SHARED_BYTES);
+    // With no scratch, it cannot fail.
+    tr_parallel(tr_ceil_div(rows, SHARED_ROWS), tr_has_dense_rows(&a) ? (int)threads : 1, 0,
+                multiply_rows, &(band_product){c, product, a});
     for (int64_t col = 0; col < c->cols; col++) {
         const tr_matrix sides = column_from(c, row, col);
         const tr_rows rest = columns_from(c, tr_rows_from(c->transposed, col), row);
@@ -147,6 +169,7 @@ static void solve_blocks(const void *context, int64_t begin, int64_t end, void *
                 .n = n,
                 .size = size,
                 .panel_cols = TR_PANEL_ROW_BYTES / size,
+                .threads = tiling->blocks == 1 ? tr_pool_threads() : 1,
                 .x = {bytes, n * TR_PANEL_ROW_BYTES},
                 .known = {bytes + layout.known, layout.row_bytes, solve->compute, false},
                 .held_a = {bytes + layout.a, n * size, solve->compute, false},

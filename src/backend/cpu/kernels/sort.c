@@ -3,8 +3,10 @@
 #include "plan/steps/sort.h"
 #include "backend/cpu/kernels/blocks.h"
 #include "backend/cpu/kernels/move.h"
+#include "backend/cpu/kernels/radix.h"
 #include "backend/cpu/kernels/sort_keys.h"
 #include "backend/cpu/kernels/sort_uniform.h"
+#include "backend/cpu/kernels/vec_words.h"
 
 enum {
     NARROW_DIGIT = 8,
@@ -17,7 +19,7 @@ enum {
     RANKS = VEC_BYTES / 4, // in a vector
 };
 
-// Part of a key, and the place in the line that it came from.
+// Part of a key, and the place in the line that it came from. As a word, the key is its high half.
 typedef struct {
     uint32_t place, key;
 } item;
@@ -26,6 +28,7 @@ typedef struct {
 static void sort_by_ranks(uint32_t *places, const uint32_t *key, int64_t count)
 {
     int32_t signed_keys[TR_LONGEST_RANKING + RANKS];
+    int32_t rank[TR_LONGEST_RANKING];
     uint8_t seen[TR_LONGEST_RANKING];
     for (int64_t first = 0; first < count; first += RANKS) {
         vec_store(signed_keys + first, (vu8)((vu32)vec_load(key + first) ^ 1U << 31), false);
@@ -37,9 +40,12 @@ static void sort_by_ranks(uint32_t *places, const uint32_t *key, int64_t count)
 #pragma GCC unroll 4
         for (int64_t other = 0; other < count; other++)
             smaller -= own > signed_keys[other];
-        for (int64_t k = 0; k < tr_min64(RANKS, count - first); k++)
-            places[smaller[k] + seen[smaller[k]]++] = (uint32_t)(first + k);
+        vec_store(rank + first, (vu8)smaller, false);
     }
+    for (int64_t i = 0; i < count; i++)
+        rank[i] += seen[rank[i]]++;
+    for (int64_t i = 0; i < count; i++)
+        places[rank[i]] = (uint32_t)i;
 }
 
 // A stable pass for each digit, from the lowest, back and forth between two arrays. Returns the one
@@ -48,26 +54,21 @@ TR_INLINE const item *sort_digits(item *from, item *to, int64_t count, int bits,
 {
     const uint32_t mask = (1U << bits) - 1;
     uint32_t starts[MOST_DIGITS][1 << WIDE_DIGIT];
-    for (int digit = 0; digit < digits; digit++)
-        memset(starts[digit], 0, sizeof(uint32_t) << bits);
+    for (int k = 0; k < digits; k++)
+        memset(starts[k], 0, sizeof(uint32_t) << bits);
     for (int64_t i = 0; i < count; i++) {
         uint32_t key = from[i].key;
 #pragma GCC unroll 4
-        for (int digit = 0; digit < digits; digit++)
-            starts[digit][key >> digit * bits & mask]++;
+        for (int k = 0; k < digits; k++)
+            starts[k][key >> k * bits & mask]++;
     }
 #pragma GCC unroll 1
-    for (int digit = 0; digit < digits; digit++) {
-        uint32_t *start = starts[digit];
-        if (start[from->key >> digit * bits & mask] == count)
+    for (int k = 0; k < digits; k++) {
+        const digit d = {KEY_BITS + k * bits, mask};
+        if (starts[k][from->key >> k * bits & mask] == count)
             continue;
-        for (uint32_t value = 0, before = 0; value <= mask; value++) {
-            before += start[value];
-            start[value] = before - start[value];
-        }
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++)
-            to[start[from[i].key >> digit * bits & mask]++] = from[i];
+        start_digits(starts[k], d);
+        deal_items(to, from, count, d, starts[k], false);
         item *emptied = from;
         from = to;
         to = emptied;
@@ -106,20 +107,16 @@ static void sort_items(listing to, item *items, item *other, int64_t count, int 
     }
     const int rest = bits - (int)tr_min64(bit_length((uint64_t)count / PART_ITEMS), TOP_DIGIT);
     const uint32_t mask = (1U << (bits - rest)) - 1;
-    uint32_t next[(1 << TOP_DIGIT) + 1] = {0};
+    const digit top = {KEY_BITS + rest, mask};
+    uint32_t next[1 << TOP_DIGIT] = {0};
     for (int64_t i = 0; i < count; i++)
-        next[(items[i].key >> rest & mask) + 1]++;
-    for (uint32_t digit = 0; digit < mask; digit++)
-        next[digit + 1] += next[digit];
-    for (int64_t i = 0; i < count; i++) {
-        item *place = other + next[items[i].key >> rest & mask]++;
-        vec_prefetch(place, 2 * (int64_t)CACHE_LINE);
-        *place = items[i];
-    }
-    for (uint32_t digit = 0, first = 0; digit <= mask; first = next[digit++])
-        if (first < next[digit])
+        next[items[i].key >> rest & mask]++;
+    start_digits(next, top);
+    deal_items(other, items, count, top, next, true);
+    for (uint32_t value = 0, first = 0; value <= mask; first = next[value++])
+        if (first < next[value])
             sort_items((listing){to.places + first, to.keys ? to.keys + first : NULL},
-                       other + first, items, next[digit] - first, rest);
+                       other + first, items, next[value] - first, rest);
 }
 
 // `key` has `bits` bits, and room for a whole last vector. It may be the list of places, if no keys
@@ -254,13 +251,14 @@ static void pick_from_line(workspace w, keys k, int64_t count, int64_t rank, uin
     memset(tally, 0, sizeof *tally << bits);
     for (int64_t i = 0; i < count; i++)
         tally[k.leading[i] >> shift]++;
-    uint32_t digit = 0;
-    while (rank >= tally[digit])
-        rank -= tally[digit++];
+    uint32_t value = 0;
+    while (rank >= tally[value])
+        rank -= tally[value++];
     int64_t found = 0;
-    for (int64_t i = 0; i < count; i++) {
-        candidates[found] = (uint32_t)i;
-        found += k.leading[i] >> shift == digit;
+    for (int64_t first = 0; first < count; first += RANKS) {
+        unsigned hits = vec_bits_of_words((vu32)vec_load(k.leading + first) >> shift == value);
+        for (; hits && first + __builtin_ctz(hits) < count; hits &= hits - 1)
+            candidates[found++] = (uint32_t)first + __builtin_ctz(hits);
     }
     rank_candidates(w, k, candidates, found, rank, 1);
 }

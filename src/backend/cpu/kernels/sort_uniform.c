@@ -3,8 +3,7 @@
 // parts, in the output, which threads then sort in their caches.
 #include "backend/cpu/kernels/sort_uniform.h"
 
-#include "backend/cpu/kernels/unaligned.h"
-#include "backend/cpu/kernels/vec.h"
+#include "backend/cpu/kernels/radix.h"
 #include "plan/steps/sort.h"
 
 enum {
@@ -12,8 +11,8 @@ enum {
     MOST_PART_BITS = 10,
     MOST_DEALERS = 8,
     WIDEST_DIGIT = 12,
-    SPARE_BITS = 4, // past those that count a part, so that few items are left out of order
-    WORD = sizeof(uint64_t),
+    SPARE_BITS = 6,    // past those that count a part, so that few items are left out of order
+    DEALT_ITEMS = 512, // at a time
 };
 
 typedef struct {
@@ -52,13 +51,13 @@ static void deal_parts(const void *context, int64_t begin, int64_t end, void *sc
     (void)scratch;
     const line l = *(const line *)context;
     for (int64_t k = begin; k < end; k++) {
-        uint32_t *next = l.next[k];
-        for (int64_t i = l.count * k / l.dealers, past = l.count * (k + 1) / l.dealers; i < past;
-             i++) {
-            const uint64_t item = item_at(&l, i);
-            char *to = l.out + (int64_t)next[item >> (64 - l.part_bits)]++ * WORD;
-            vec_prefetch(to, CACHE_LINE);
-            memcpy(to, &item, WORD);
+        const int64_t past = l.count * (k + 1) / l.dealers;
+        for (int64_t first = l.count * k / l.dealers; first < past; first += DEALT_ITEMS) {
+            const int64_t count = tr_min64(DEALT_ITEMS, past - first);
+            uint64_t items[DEALT_ITEMS];
+            for (int64_t i = 0; i < count; i++)
+                items[i] = item_at(&l, first + i);
+            deal_items(l.out, items, count, (digit){64 - l.part_bits, UINT32_MAX}, l.next[k], true);
         }
     }
 }
@@ -66,7 +65,7 @@ static void deal_parts(const void *context, int64_t begin, int64_t end, void *sc
 // Whether b, which has the later place if their keys are equal, goes before a.
 TR_INLINE bool overtakes(const line *l, uint64_t a, uint64_t b)
 {
-    if (__builtin_expect((a ^ b) > l->place_mask, 1))
+    if ((a ^ b) > l->place_mask)
         return b < a;
     return key_at(l, b & l->place_mask) < key_at(l, a & l->place_mask);
 }
@@ -77,31 +76,24 @@ static void sort_part(line l, char *part, int64_t count, uint64_t *low_sorted)
     uint64_t *sorted = low_sorted + count;
     const int bits =
         (int)tr_min64((64 - __builtin_clzll(count | 1) + SPARE_BITS + 1) / 2, WIDEST_DIGIT);
-    const int high = 64 - l.part_bits - bits;
-    const int low = high - bits;
-    const uint32_t mask = (1U << bits) - 1;
+    const digit high = {64 - l.part_bits - bits, (1U << bits) - 1};
+    const digit low = {high.shift - bits, high.mask};
     uint32_t next[2][1 << WIDEST_DIGIT];
-    for (int digit = 0; digit < 2; digit++)
-        memset(next[digit], 0, sizeof **next << bits);
+    for (int k = 0; k < 2; k++)
+        memset(next[k], 0, sizeof **next << bits);
     for (int64_t i = 0; i < count; i++) {
         const uint64_t item = READ(uint64_t, part + i * WORD);
-        next[0][item >> low & mask]++;
-        next[1][item >> high & mask]++;
+        next[0][item >> low.shift & low.mask]++;
+        next[1][item >> high.shift & high.mask]++;
     }
-    for (uint32_t value = 0, before[2] = {0}; value <= mask; value++) {
-        for (int digit = 0; digit < 2; digit++) {
-            before[digit] += next[digit][value];
-            next[digit][value] = before[digit] - next[digit][value];
-        }
-    }
-    for (int64_t i = 0; i < count; i++) {
-        const uint64_t item = READ(uint64_t, part + i * WORD);
-        low_sorted[next[0][item >> low & mask]++] = item;
-    }
-    for (int64_t i = 0; i < count; i++)
-        sorted[next[1][low_sorted[i] >> high & mask]++] = low_sorted[i];
+    start_digits(next[0], low);
+    start_digits(next[1], high);
+    deal_items(low_sorted, part, count, low, next[0], false);
+    deal_items(sorted, low_sorted, count, high, next[1], false);
     for (int64_t i = 1; i < count; i++) {
         const uint64_t item = sorted[i];
+        if (__builtin_expect(sorted[i - 1] < (item & ~l.place_mask), 1))
+            continue;
         for (int64_t at = i; at > 0 && overtakes(&l, sorted[at - 1], item); at--) {
             sorted[at] = sorted[at - 1];
             sorted[at - 1] = item;

@@ -206,6 +206,8 @@ static bool is_small(const tr_step *step, extents e, int64_t matrices, tr_matmul
         return e.cols == 1;
     if (e.cols <= TR_MATMUL_FEW_COLUMNS)
         return true;
+    if (otherwise == TR_MATMUL_ROWS && e.rows <= 2 && e.cols >= LEAST_PANEL_COLUMNS)
+        return false;
     // Only f32 has wider tiles. They pay if b is fetched once for all the rows.
     return ((const tr_matmul_params *)step->params)->compute == TR_F32 &&
            e.cols <= MOST_SMALL_COLUMNS &&

@@ -4,7 +4,7 @@
 #include "plan/steps/map.h"
 
 enum {
-    DEEP_DOT = 128,
+    DEEP_DOT = 64,
     SHORT_ROW_BYTES = 16 << 10,
     LEAST_SPLIT_BYTES = 768 << 10,
     MOST_SPLIT_SIDE = 128,
@@ -72,8 +72,7 @@ static bool prefers_transpose(const product *x)
     const tr_view *a = &x->view[TR_MATMUL_A];
     int64_t rows = out->shape[x->m];
     int64_t cols = out->shape[x->n];
-    // Shorter dot products than these are quicker where they lie, unless they have to convert.
-    int64_t deep = cols == 1 && !tr_dtype_in(a->dtype, TR_HALVES) ? DEEP_DOT : TR_MATMUL_SPAN;
+    int64_t deep = cols == 1 ? DEEP_DOT : TR_MATMUL_SPAN; // enough to stream a as columns
     if (cols <= TR_MATMUL_FEW_COLUMNS)
         return rows / 2 > cols && (a->shape[x->n] >= deep || a->stride[x->m] == 1);
     return rows > TR_MATMUL_FEW_ROWS && out->stride[x->m] == 1;

@@ -2,7 +2,7 @@
 
 #include "plan/kinds.h"
 
-enum { BLOCK_BYTES = 64 << 10, TRANSPOSED_RUN_BYTES = 128 };
+enum { BLOCK_BYTES = 128 << 10, TRANSPOSED_RUN_BYTES = 128 };
 
 tr_status tr_pad(tr_plan *p, const tr_view *out, const tr_view *in, const tr_pad_params *pad)
 {

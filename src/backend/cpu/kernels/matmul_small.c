@@ -11,7 +11,7 @@ _Static_assert(OTHER_SUMS + 1 == TR_MATMUL_SMALL_BUFFERS, "the tiling sizes the 
 typedef struct {
     const tr_job *job;
     const tr_tiling *tiling;
-    tr_dtype compute;
+    tr_dtype compute, dot_factors;
     int64_t depth, chunk;
     int64_t stride[TR_MATMUL_VIEWS][AXES];
 } small_work;
@@ -36,22 +36,22 @@ static tr_strided part_of(const cursor *c, int operand, int64_t rows, int64_t co
 }
 
 // Whether the loops can use b or out where it lies.
-static bool is_ready(const cursor *c, const tr_strided *s)
+static bool is_ready(const cursor *c, const tr_strided *s, tr_dtype dtype)
 {
-    return s->dtype == c->work->compute && tr_is_dense_box(s) &&
+    return s->dtype == dtype && tr_is_dense_box(s) &&
            (c->batch.is_dots || c->batch.cols * tr_dtype_size(s->dtype) % VEC_BYTES == 0);
 }
 
 static void hold_a(cursor *c, int64_t k)
 {
     tr_batch *batch = &c->batch;
-    const tr_dtype compute = c->work->compute;
-    const int64_t size = tr_dtype_size(compute);
+    const int64_t size = tr_dtype_size(batch->factors);
     const int64_t dense[] = {batch->rows * batch->depth * size, batch->depth * size, size};
     tr_strided a = part_of(c, TR_MATMUL_A, batch->rows, batch->depth);
     a.data += k * a.stride[COLUMNS];
-    const bool stays = a.dtype == compute && (!batch->is_dots || a.stride[COLUMNS] == size);
-    batch->a = stays ? a.data : tr_fetch_box(&a, compute, c->buffer[A_BUFFER], c->buffer[STAGE]);
+    const bool stays = a.dtype == batch->factors && (!batch->is_dots || a.stride[COLUMNS] == size);
+    batch->a =
+        stays ? a.data : tr_fetch_box(&a, batch->factors, c->buffer[A_BUFFER], c->buffer[STAGE]);
     memcpy(batch->a_stride, stays ? a.stride : dense, sizeof dense);
 }
 
@@ -62,9 +62,9 @@ static void hold_b(cursor *c, int64_t k)
     if (b.data == c->held_b.data && memcmp(b.extent, c->held_b.extent, sizeof b.extent) == 0)
         return;
     c->held_b = b;
-    c->batch.b = is_ready(c, &b)
+    c->batch.b = is_ready(c, &b, c->batch.factors)
                      ? b.data
-                     : tr_fetch_box(&b, c->work->compute, c->buffer[B_BUFFER], c->buffer[STAGE]);
+                     : tr_fetch_box(&b, c->batch.factors, c->buffer[B_BUFFER], c->buffer[STAGE]);
 }
 
 static void multiply_block(cursor *c)
@@ -84,7 +84,8 @@ static void multiply_block(cursor *c)
         batch->depth = tr_min64(work->chunk, work->depth - k);
         batch->is_dots =
             batch->cols == 1 && batch->depth * tr_dtype_size(work->compute) >= VEC_BYTES;
-        batch->sums = k + batch->depth == work->depth && is_ready(c, &out)
+        batch->factors = batch->is_dots ? work->dot_factors : work->compute;
+        batch->sums = k + batch->depth == work->depth && is_ready(c, &out, work->compute)
                           ? out.data
                           : c->buffer[batch->addend == c->buffer[SUMS] ? OTHER_SUMS : SUMS];
         hold_a(c, k);
@@ -115,6 +116,9 @@ tr_status tr_multiply_small(const tr_job *job, const tr_tiling *tiling)
                        .compute = ((const tr_matmul_params *)job->step->params)->compute,
                        .depth = a->shape[n],
                        .chunk = tr_matmul_small_chunk(job->step)};
+    const bool are_halves = work.compute == TR_F32 && tr_dtype_in(a->dtype, TR_HALVES) &&
+                            a->dtype == job->step->operand[TR_MATMUL_B].dtype;
+    work.dot_factors = are_halves ? a->dtype : work.compute;
     for (int i = 0; i < TR_MATMUL_VIEWS; i++) {
         const tr_matrix m = tr_operand_matrix(job, i, 0, n - 1, n);
         work.stride[i][MATRICES] = tr_loop_stride(tiling, i, 2);

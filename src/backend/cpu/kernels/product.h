@@ -42,6 +42,7 @@ typedef struct {
     int64_t count, rows, cols, depth;
     // There is one column, at least a vector deep, and a's rows are dense.
     bool is_dots;
+    tr_dtype factors; // of a and b: the compute type or, for dots of f32, a 16-bit float
 } tr_batch;
 
 // `scales` is NULL unless b is quantised, which needs the compute type f32.

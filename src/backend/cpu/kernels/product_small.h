@@ -82,27 +82,29 @@ typedef struct {
     int64_t a_apart, b_apart; // bytes from one run to the next
 } run_pairs;
 
-// Adds up the products of `count` pairs of runs of at least a vector. The last vector steps back,
-// and leaves out what was already added.
-TR_INLINE void dot_runs(int count, lane *sum, run_pairs r, int64_t bytes)
+// Adds the products of one vector of each of `count` pairs of runs, where `is_new` is set.
+TR_INLINE void add_run_products(tr_dtype stored, int count, lane *sum, run_pairs r, int64_t k,
+                                lane_mask is_new)
 {
-    int64_t at = 0;
-    for (; at + VEC_BYTES <= bytes; at += VEC_BYTES)
-#pragma GCC unroll 4
-        for (int c = 0; c < count; c++)
-            sum[c] = lane_fma((lane)vec_load(r.b + c * r.b_apart + at),
-                              (lane)vec_load(r.a + c * r.a_apart + at), sum[c]);
-    if (at == bytes)
-        return;
-    const int64_t last = bytes - VEC_BYTES;
-    const int64_t added = (at - last) / LANE_SIZE;
-    const lane_mask is_new = (lane){EACH_SCALAR(PLACE)} >= (scalar)added;
+    const int64_t at = k * stored_size(stored);
 #pragma GCC unroll 4
     for (int c = 0; c < count; c++)
         sum[c] = lane_select(is_new,
-                             lane_fma((lane)vec_load(r.b + c * r.b_apart + last),
-                                      (lane)vec_load(r.a + c * r.a_apart + last), sum[c]),
+                             lane_fma(lane_load(stored, r.b + c * r.b_apart + at),
+                                      lane_load(stored, r.a + c * r.a_apart + at), sum[c]),
                              sum[c]);
+}
+
+// Of the elements from k on. The last vector steps back, and leaves out what was already added.
+TR_INLINE void dot_runs(tr_dtype stored, int count, lane *sum, run_pairs r, int64_t k,
+                        int64_t depth)
+{
+    for (; k + LANES <= depth; k += LANES)
+        add_run_products(stored, count, sum, r, k, ~(lane_mask){0});
+    const int64_t added = (k + LANES - depth) * (SCALARS / LANES);
+    if (k < depth)
+        add_run_products(stored, count, sum, r, depth - LANES,
+                         (lane){EACH_SCALAR(PLACE)} >= (scalar)added);
 }
 
 #define OTHER_HALF(i) ((i) ^ (SCALARS / 2))
@@ -118,23 +120,28 @@ TR_INLINE lane sum_across(lane x)
     return LANES >= 8 ? x + LANE_SHUFFLE(x, x, PAIR_SWAPPED) : x;
 }
 
-// A long run's quarters are independent chains, which hide the multiply-add's latency.
-static void dot_one(char *to, run_pairs r, int64_t bytes)
+// Neighbouring vectors go to independent chains, which hide the multiply-add's latency.
+TR_INLINE void dot_one(tr_dtype stored, char *to, run_pairs r, int64_t depth)
 {
-    const int64_t quarter = (bytes / VEC_BYTES - 1) / DOT_CHAINS * VEC_BYTES;
-    const int64_t done = DOT_CHAINS * quarter;
+    const int64_t size = stored_size(stored);
     lane sum[DOT_CHAINS] = {{0}};
-    dot_runs(DOT_CHAINS, sum, (run_pairs){r.a, r.b, quarter, quarter}, quarter);
-    dot_runs(1, sum, (run_pairs){.a = r.a + done, .b = r.b + done}, bytes - done);
+    r.a_apart = r.b_apart = LANES * size;
+    int64_t k = 0;
+    for (; k + DOT_CHAINS * LANES <= depth; k += DOT_CHAINS * LANES) {
+        vec_prefetch_run(r.a, k * size + PREFETCH_DISTANCE, DOT_CHAINS * LANES * size);
+        vec_prefetch_run(r.b, k * size + PREFETCH_DISTANCE, DOT_CHAINS * LANES * size);
+        add_run_products(stored, DOT_CHAINS, sum, r, k, ~(lane_mask){0});
+    }
+    dot_runs(stored, 1, sum, r, k, depth);
     const lane total = sum_across((sum[0] + sum[1]) + (sum[2] + sum[3]));
     memcpy(to, &total, ELEMENT_BYTES);
 }
 
-TR_INLINE void dot_many(char *to, run_pairs r, int64_t count, int64_t bytes)
+TR_INLINE void dot_many(tr_dtype stored, char *to, run_pairs r, int64_t count, int64_t depth)
 {
     for (; LANE_IS_F32 && count >= DOT_CHAINS; count -= DOT_CHAINS) {
         lane sum[DOT_CHAINS] = {{0}};
-        dot_runs(DOT_CHAINS, sum, r, bytes);
+        dot_runs(stored, DOT_CHAINS, sum, r, 0, depth);
         const four_f32 totals =
             vf32_four_sums((vf32)sum[0], (vf32)sum[1], (vf32)sum[2], (vf32)sum[3]);
         memcpy(to, &totals, sizeof totals);
@@ -143,19 +150,29 @@ TR_INLINE void dot_many(char *to, run_pairs r, int64_t count, int64_t bytes)
         r.b += DOT_CHAINS * r.b_apart;
     }
     for (; count > 0; count--, to += ELEMENT_BYTES, r.a += r.a_apart, r.b += r.b_apart)
-        dot_one(to, r, bytes);
+        dot_one(stored, to, r, depth);
+}
+
+TR_INLINE void dot_small_as(tr_dtype stored, const tr_batch *p)
+{
+    const int64_t bytes = p->depth * stored_size(stored);
+    // Matrices of one row are taken as the rows of one.
+    const bool joins = p->rows == 1;
+    for (int64_t i = 0; i < (joins ? 1 : p->count); i++)
+        dot_many(stored, p->sums + i * p->rows * ELEMENT_BYTES,
+                 (run_pairs){p->a + i * p->a_stride[0], p->b + i * bytes, p->a_stride[!joins],
+                             joins ? bytes : 0},
+                 joins ? p->count : p->rows, p->depth);
 }
 
 static void dot_small(const tr_batch *p)
 {
-    const int64_t bytes = p->depth * ELEMENT_BYTES;
-    // Matrices of one row are taken as the rows of one.
-    const bool joins = p->rows == 1;
-    for (int64_t i = 0; i < (joins ? 1 : p->count); i++)
-        dot_many(p->sums + i * p->rows * ELEMENT_BYTES,
-                 (run_pairs){p->a + i * p->a_stride[0], p->b + i * bytes, p->a_stride[!joins],
-                             joins ? bytes : 0},
-                 joins ? p->count : p->rows, bytes);
+    if (!LANE_IS_F32 || p->factors == TR_F32)
+        dot_small_as(LANE_DTYPE, p);
+    else if (p->factors == TR_F16)
+        dot_small_as(TR_F16, p);
+    else
+        dot_small_as(TR_BF16, p);
     for (int64_t at = 0; p->addend && at < p->count * p->rows * ELEMENT_BYTES; at += LANE_SIZE)
         scalar_store(LANE_DTYPE, p->sums + at,
                      scalar_load(LANE_DTYPE, p->sums + at) +

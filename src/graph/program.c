@@ -1,6 +1,7 @@
 #include "graph/program.h"
 
 #include "ops/form.h"
+#include "plan/fuse.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +66,7 @@ static tr_status run_passes(const toprope_graph *g, const tr_feed *feed, tr_plan
 {
     TR_TRY(keep_feeds(program, feed, g->inputs));
     TR_TRY(tr_lower(g, program->feed, draft, &program->plan));
-    TR_TRY(tr_fuse(draft));
+    TR_TRY(tr_fuse(draft, 1));
     return tr_place_values(draft, program);
 }
 

@@ -1,7 +1,7 @@
 // A program: a sealed graph compiled for one set of feeds, as a single plan.
 //
 //     lower   plans each node, and joins the plans into a draft with a slot for each value
-//     fuse    replaces runs of map steps by chains
+//     fuse    replaces runs of map steps by chains (plan/fuse.h)
 //     place   copies the draft to the program, with its intermediates in one shared slot
 //
 // In both plans, the first slots are the feeds and the next are the results.
@@ -34,7 +34,6 @@ bool tr_program_suits(const tr_program *program, const tr_feed *feed, int feeds)
 
 // The passes. What the program will need is kept in `keeper`.
 tr_status tr_lower(const toprope_graph *g, const tr_feed *feed, tr_plan *draft, tr_plan *keeper);
-tr_status tr_fuse(tr_plan *draft);
 tr_status tr_place_values(tr_plan *draft, tr_program *program);
 
 // Adds a slot like `slot`, which shares its data, as the last of `p`.

@@ -2,7 +2,21 @@
 
 #include "plan/kinds.h"
 
-enum { UNBUFFERED_BLOCK_BYTES = 96 << 10 };
+enum { UNBUFFERED_BLOCK_BYTES = 96 << 10, LONG_ROW_POINTS = 128 };
+
+// The inputs that no link reads after an output has been written.
+static unsigned read_in_time(const tr_chain_params *chain)
+{
+    unsigned late = 0;
+    bool has_written = false;
+    for (const tr_link *link = chain->link; link < chain->link + chain->links; link++) {
+        for (int i = 1; has_written && i <= tr_fns[link->map.fn].inputs; i++)
+            if (link->place[i].kind == TR_PLACE_OPERAND)
+                late |= 1U << link->place[i].index;
+        has_written |= link->place[0].kind == TR_PLACE_OPERAND;
+    }
+    return ~late;
+}
 
 tr_status tr_chain(tr_plan *p, const tr_chain_params *chain, const tr_view *const operand[],
                    int outputs, int operands)
@@ -10,8 +24,7 @@ tr_status tr_chain(tr_plan *p, const tr_chain_params *chain, const tr_view *cons
     tr_step_spec step = {.kind = TR_STEP_CHAIN,
                          .outputs = outputs,
                          .operands = operands,
-                         // An earlier output is written while later links still read the inputs.
-                         .in_place = outputs == 1 ? ~0U : 0,
+                         .in_place = read_in_time(chain),
                          .params = chain,
                          .params_size = offsetof(tr_chain_params, link) +
                                         (size_t)chain->links * sizeof(tr_link)};
@@ -50,23 +63,16 @@ static unsigned copied_operands(const tr_chain_params *chain)
     return copied;
 }
 
-// An input is used where it lies if, within a block, it moves as the output does or not at all.
-static unsigned packed_inputs(const tr_step *step, const tr_tiling *tiling)
+static unsigned packed_operands(const tr_step *step, const tr_tiling *tiling)
 {
-    const tr_nest *nest = &tiling->nest;
-    unsigned strays = 0;
-    unsigned moves = copied_operands(step->params);
-    for (int loop = 0; loop < nest->rank; loop++) {
-        int64_t elements = nest->stride[0][loop] / tr_dtype_size(step->operand[0].dtype);
-        if (tiling->tile[loop] == 1 && loop < nest->rank - 1)
-            continue;
-        for (int i = step->outputs; i < step->operands; i++) {
-            int64_t stride = nest->stride[i][loop] / tr_dtype_size(step->operand[i].dtype);
-            strays |= (unsigned)(stride != elements) << i;
-            moves |= (unsigned)(stride != 0) << i;
-        }
-    }
-    return strays & moves;
+    const unsigned copied = copied_operands(step->params);
+    const int outermost = tiling->variant == TR_CHAIN_ROWS ? tiling->nest.rank - 1 : 0;
+    unsigned packed = 0;
+    for (int i = 0; i < step->operands; i++)
+        if (!tr_is_direct(tiling, i, tr_dtype_size(step->operand[i].dtype), outermost,
+                          !(copied >> i & 1)))
+            packed |= 1U << i;
+    return packed;
 }
 
 void tr_tile_chain(const tr_step *step, int cores, tr_tiling *tiling)
@@ -78,11 +84,15 @@ void tr_tile_chain(const tr_step *step, int cores, tr_tiling *tiling)
         tiling, cores,
         tr_capped_mul(tr_nest_count(&tiling->nest), size * (step->operands + chain->links)));
     bool in_registers = suits_registers(chain);
-    tiling->variant = in_registers ? TR_CHAIN_REGISTERS : TR_CHAIN_BUFFERS;
-    tiling->kernel = in_registers ? "fused in registers" : "fused in buffers";
     int inner = tiling->nest.rank - 1;
-    tr_grow_tile(tiling, inner, 0, TR_CHAIN_PIECE_BYTES / size);
-    tiling->packed = packed_inputs(step, tiling);
+    bool has_rows = inner > 0 && tiling->nest.shape[inner] >= LONG_ROW_POINTS;
+    tiling->variant = in_registers ? TR_CHAIN_REGISTERS
+                      : has_rows   ? TR_CHAIN_ROWS
+                                   : TR_CHAIN_BUFFERS;
+    tiling->kernel = in_registers ? "fused in registers" : "fused in buffers";
+    tr_grow_tile(tiling, inner, tiling->variant == TR_CHAIN_ROWS ? inner - 1 : 0,
+                 TR_CHAIN_PIECE_BYTES / size);
+    tiling->packed = packed_operands(step, tiling);
     if (in_registers && !tiling->packed && tiling->tile[inner] < tiling->nest.shape[inner])
         tr_grow_tile(tiling, inner, inner, tr_block_points(tiling, UNBUFFERED_BLOCK_BYTES / size));
     tiling->scratch = (int64_t)(chain->buffers + step->operands) * TR_CHAIN_PIECE_BYTES;

@@ -1,9 +1,10 @@
 // Chain: several map steps of one shape, run block by block so that the values between them stay in
 // the cache. The bits are those of running the steps one by one.
 //
-// Operands: the outputs, which are dense, then the inputs, all of one shape. Each link is a map
-// whose operands need no conversion pass (tr_map_converts) and cannot be bad data (tr_divides), and
-// is rounded to its own dtype.
+// Operands: the outputs, then the inputs, all of one shape. What is updated in place is both, and
+// is not read as an input once it has been written. Each link is a map whose operands need no
+// conversion pass (tr_map_converts) and cannot be bad data (tr_divides), and is rounded to its own
+// dtype.
 #pragma once
 
 #include "plan/steps/map.h"
@@ -40,10 +41,11 @@ tr_status tr_chain(tr_plan *p, const tr_chain_params *chain, const tr_view *cons
 
 typedef enum {
     TR_CHAIN_BUFFERS,   // link after link over the whole block
+    TR_CHAIN_ROWS,      // the same, but a block is some rows of the last two loops
     TR_CHAIN_REGISTERS, // all links over a few vectors; for f32 copies and the functions below
 } tr_chain_variant;
 #define TR_REGISTER_FUNCTIONS(X) X(add) X(sub) X(mul) X(mul_no_nan) X(div)
 
-// A block runs as one row. The scratch is a piece of this size for each buffer, then one for each
-// operand.
+// Any other block runs as one row. The scratch is a piece of this size for each buffer, then one
+// for each operand.
 enum { TR_CHAIN_PIECE_BYTES = 4 << 10 };

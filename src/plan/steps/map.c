@@ -5,8 +5,10 @@
 enum {
     DIRECT_BLOCK_BYTES = 32 << 10,
     BUFFERED_BLOCK_BYTES = 4 << 10, // several such buffers stay in the first-level cache
+    MOVED_BLOCK_BYTES = 16 << 10,   // a copy needs one at most
     SHORT_ROW_BYTES = 48,
-    DEAR_ROW_POINTS = 128,
+    PAIR_BYTES = 64,
+    DEAR_ROW_POINTS = 64,
     SMALL_PLANE_BYTES = 512,
     TRANSPOSED_RUN_BYTES = 128, // of a transposed input, read at a time
     TRANSPOSED_TILE_BYTES = 16 << 10,
@@ -78,9 +80,7 @@ static int find_transposed_loop(const tr_nest *nest)
     return -1;
 }
 
-// Whether a kernel can use the operand where it lies: over the loops from `outermost` in, a block
-// of it is one dense run or, if that is allowed, one element.
-static bool is_direct(const tr_tiling *tiling, int i, int64_t size, int outermost, bool may_repeat)
+bool tr_is_direct(const tr_tiling *tiling, int i, int64_t size, int outermost, bool may_repeat)
 {
     bool is_dense = true;
     bool repeats = may_repeat;
@@ -100,8 +100,8 @@ static unsigned packed_operands(const tr_step *step, const tr_tiling *tiling)
     int outermost = tiling->variant == TR_MAP_FLAT ? 0 : tiling->nest.rank - 1;
     unsigned packed = 0;
     for (int i = 0; i < step->operands; i++)
-        if (!is_direct(tiling, i, tr_dtype_size(step->operand[i].dtype), outermost,
-                       map->fn != TR_FN_copy))
+        if (!tr_is_direct(tiling, i, tr_dtype_size(step->operand[i].dtype), outermost,
+                          map->fn != TR_FN_copy))
             packed |= 1U << i;
     return packed;
 }
@@ -120,13 +120,13 @@ static bool needs_no_buffer(const tr_step *step, const tr_nest *nest)
     return true;
 }
 
-// Only the basic functions' loops start a row cheaply. The others' rows are worth joining if that
-// takes no more than copying runs.
+// A heavy function pays for the overlap at each row's ragged end, so its rows are worth joining if
+// that takes no more than copying runs.
 static bool has_dear_rows(const tr_step *step, const tr_nest *nest)
 {
     int inner = nest->rank - 1;
     const tr_map_params *map = step->params;
-    if (map->fn < TR_BASIC_FN_COUNT || nest->shape[inner] >= DEAR_ROW_POINTS)
+    if (tr_fns[map->fn].cost == TR_LIGHT || nest->shape[inner] >= DEAR_ROW_POINTS)
         return false;
     for (int i = 0; i < step->operands; i++)
         if (nest->stride[i][inner] != tr_dtype_size(step->operand[i].dtype) &&
@@ -135,19 +135,24 @@ static bool has_dear_rows(const tr_step *step, const tr_nest *nest)
     return true;
 }
 
-// The narrowest operand decides, since its rows are the first to be shorter than a vector.
+// A function's loop takes two vectors of the compute type at a time. For a copy or a conversion
+// the narrowest operand decides, since its rows are the first to be shorter than a vector.
 static bool has_short_rows(const tr_step *step, const tr_nest *nest)
 {
+    const tr_map_params *map = step->params;
     int inner = nest->rank - 1;
     if (inner == 0)
         return false;
-    if (has_dear_rows(step, nest))
-        return true;
-    int64_t size = TR_MAX_ELEMENT_SIZE;
-    for (int i = 0; i < step->operands; i++)
-        size = tr_min64(size, tr_dtype_size(step->operand[i].dtype));
-    return nest->shape[inner] < SHORT_ROW_BYTES / size ||
-           (inner > 1 && nest->shape[inner] * nest->shape[inner - 1] < SMALL_PLANE_BYTES / size);
+    int64_t narrowest = TR_MAX_ELEMENT_SIZE;
+    bool only_computes = map->fn != TR_FN_copy;
+    for (int i = 0; i < step->operands; i++) {
+        narrowest = tr_min64(narrowest, tr_dtype_size(step->operand[i].dtype));
+        only_computes &= !tr_map_buffers(step, i);
+    }
+    int64_t cols = nest->shape[inner];
+    return (map->fn != TR_FN_copy && cols < PAIR_BYTES / tr_dtype_size(map->compute)) ||
+           (!only_computes && cols < SHORT_ROW_BYTES / narrowest) || has_dear_rows(step, nest) ||
+           (inner > 1 && cols * nest->shape[inner - 1] < SMALL_PLANE_BYTES / narrowest);
 }
 
 // Returns the bytes of a tile. Main memory wants longer runs on both sides than a cache does.
@@ -190,7 +195,9 @@ void tr_tile_map(const tr_step *step, int cores, tr_tiling *tiling)
     if (has_short_rows(step, nest)) {
         tiling->kernel = "short rows";
         tiling->variant = TR_MAP_FLAT;
-        tr_grow_tile(tiling, inner, 0, BUFFERED_BLOCK_BYTES / size);
+        bool moves_bits = map->fn == TR_FN_copy && step->operand[0].dtype == step->operand[1].dtype;
+        buffer_bytes = moves_bits ? MOVED_BLOCK_BYTES : buffer_bytes;
+        tr_grow_tile(tiling, inner, 0, buffer_bytes / size);
     } else if (transposed >= 0) {
         tiling->kernel = "transposed tiles";
         tiling->variant = TR_MAP_TRANSPOSED;

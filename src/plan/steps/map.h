@@ -33,6 +33,10 @@ typedef enum {
 // The scratch, if there is any, is two equal buffers for each operand: one to pack a block of it
 // and one to convert that.
 
+// Whether a kernel can use operand i where it lies: over the loops from `outermost` in, a block of
+// it is one dense run or, if that is allowed, one element.
+bool tr_is_direct(const tr_tiling *tiling, int i, int64_t size, int outermost, bool may_repeat);
+
 // Whether an operand is converted in a pass of its own, rather than in registers or not at all.
 static inline bool tr_map_converts(const tr_map_params *map, tr_dtype dtype)
 {

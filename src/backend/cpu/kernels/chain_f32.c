@@ -35,11 +35,14 @@ static int carried_input(const tr_chain_params *chain, int k)
 static bool needs_store(const tr_chain_params *chain, int k)
 {
     const tr_place *result = &chain->link[k].place[0];
-    for (int j = k + 1; j < chain->links && !same_place(&chain->link[j].place[0], result); j++)
+    for (int j = k + 1; j < chain->links; j++) {
         for (int i = 1; i <= tr_fns[chain->link[j].map.fn].inputs; i++)
             if (same_place(&chain->link[j].place[i], result) &&
                 (j > k + 1 || i != carried_input(chain, j)))
                 return true;
+        if (same_place(&chain->link[j].place[0], result))
+            break;
+    }
     return result->kind == TR_PLACE_OPERAND;
 }
 

@@ -62,21 +62,17 @@ TR_INLINE lane tr_softplus(const lane *x)
     return lane_select(z > x[2], x[0], tr_smooth_relu(z) / x[1]);
 }
 
-// sigmoid(x), given exp(-|x|), which cannot overflow.
-TR_INLINE lane tr_logistic(lane x, lane small)
-{
-    return lane_select(x < 0, small, lane_of(1)) / (small + 1);
-}
-
-TR_INLINE lane tr_sigmoid(const lane *x)
-{
-    return tr_logistic(x[0], lane_exp(-lane_abs(x[0])));
-}
-
 // x * sigmoid(gate)
 TR_INLINE lane tr_gated(lane x, lane gate)
 {
-    return x * tr_logistic(gate, lane_exp_bounded(-lane_abs(gate)));
+    return x / lane_one_plus_decay(gate);
+}
+
+// Far below zero it is exp(x), which reaches the subnormals.
+TR_INLINE lane tr_sigmoid(const lane *x)
+{
+    lane usual = tr_gated(lane_of(1), x[0]);
+    return lane_any(x[0] < -87) ? lane_select(x[0] < -87, lane_exp(x[0]), usual) : usual;
 }
 
 TR_INLINE lane tr_silu(const lane *x)

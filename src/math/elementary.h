@@ -1,4 +1,4 @@
-// exp, log, tanh, erf and their relatives for f32, with no branches or tables. Each is right at
+// exp, log, tanh, erf and their relatives for f32, with no tables. Each is right at
 // NaN, the infinities, subnormals and zero. Errors are in units in the last place (ulp); the tests
 // check them. The coefficients are minimax fits of the relative error.
 //
@@ -60,14 +60,23 @@ TR_INLINE lane tr_power_of_two(lane_word biased)
     return lane_of_bits(biased << TR_F32_FRACTION_BITS);
 }
 
-// 1.5 ulp. Two factors carry the result into the subnormals and up to the largest float.
-TR_INLINE lane lane_exp(lane x)
+// Two factors carry the result into the subnormals and up to the largest float.
+TR_INLINE lane tr_join_exp(tr_exp_parts parts)
 {
-    tr_exp_parts parts = tr_split_exp(lane_min(lane_of(89), lane_max(lane_of(-105), x)));
     lane_word twice_biased = parts.biased + TR_F32_BIAS;
     lane_word half = twice_biased >> 1;
     lane first = tr_power_of_two(half);
     return lane_fma(parts.excess, first, first) * tr_power_of_two(twice_biased - half);
+}
+
+// 1.5 ulp. The short cut for normal results gives the same bits.
+TR_INLINE lane lane_exp(lane x)
+{
+    if (!lane_any(lane_abs(x) > 87)) {
+        tr_exp_parts parts = tr_split_exp(x);
+        return (parts.excess + 1) * tr_power_of_two(parts.biased);
+    }
+    return tr_join_exp(tr_split_exp(lane_min(lane_of(89), lane_max(lane_of(-105), x))));
 }
 
 // A cheaper exp for x <= 88 or NaN, such as a softmax needs. A subnormal result may become 0.
@@ -76,6 +85,13 @@ TR_INLINE lane lane_exp_bounded(lane x)
     tr_exp_parts parts = tr_split_exp(lane_max(lane_of(-88), x));
     lane scale = tr_power_of_two(parts.biased);
     return lane_fma(parts.excess, scale, scale);
+}
+
+// 1 + exp(-x), to 2 ulp. It is infinite from a little before it should be, where x < -88.3.
+TR_INLINE lane lane_one_plus_decay(lane x)
+{
+    tr_exp_parts parts = tr_split_exp(-lane_min(lane_of(88), lane_max(lane_of(-89), x)));
+    return lane_fma(parts.excess + 1, tr_power_of_two(parts.biased), lane_of(1));
 }
 
 // exp(x) - 1 for |x| <= 88 or NaN, but for the sign of a zero.
@@ -105,22 +121,50 @@ TR_INLINE lane lane_tanh(lane x)
     return lane_of_bits(lane_bits(grown) ^ sign) / (grown + 2);
 }
 
-// 1.5 ulp. With x = 2^n (1 + f) and 1 + f between sqrt(1/2) and sqrt(2), it is n ln 2 + log(1 + f).
-TR_INLINE lane lane_log(lane x)
+// x = 2^exponent (1 + excess), with 1 + excess between sqrt(1/2) and sqrt(2). Both are finite, even
+// where x has no logarithm.
+typedef struct {
+    lane exponent, excess;
+} tr_log_parts;
+
+// For an x that is not subnormal, and has been multiplied by 2^raised.
+TR_INLINE tr_log_parts tr_split_normal(lane x, lane raised)
+{
+    const uint32_t root_half = 0x3f3504f3;
+    const uint32_t one = 0x3f800000;
+    lane_word bits = lane_bits(x) + (one - root_half);
+    lane biased = lane_of_bits(bits >> TR_F32_FRACTION_BITS | lane_bits(lane_of(TR_ROUNDER)));
+    tr_log_parts parts = {biased - (raised + (TR_ROUNDER + TR_F32_BIAS)),
+                          lane_of_bits((bits & ((1U << TR_F32_FRACTION_BITS) - 1)) + root_half) -
+                              1};
+    return parts;
+}
+
+// The exponent is the whole result for an x that is not positive and finite.
+TR_INLINE tr_log_parts tr_split_log(lane x)
+{
+    if (!lane_any(lane_bits(x) - 0x00800000U >= 0x7f000000U)) // all are positive and normal
+        return tr_split_normal(x, lane_of(0));
+    tr_log_parts parts = tr_split_normal(lane_select(x < 0x1p-126F, x * 0x1p23F, x),
+                                         lane_select(x < 0x1p-126F, lane_of(23), lane_of(0)));
+    lane special = lane_select(x == 0, lane_of(-INFINITY), lane_select(x < 0, lane_of(NAN), x));
+    parts.exponent = lane_select((x > 0) & (x < INFINITY), parts.exponent, special);
+    return parts;
+}
+
+TR_INLINE lane tr_log_of_fraction(tr_log_parts parts)
 {
     const float series[] = {0.0873479173F, -0.143075004F, 0.149179816F, -0.165705115F,
                             0.199620724F,  -0.250017554F, 0.333339512F, -0.499999911F};
-    const uint32_t root_half = 0x3f3504f3;
-    const uint32_t one = 0x3f800000;
-    lane_word bits = lane_bits(lane_select(x < 0x1p-126F, x * 0x1p23F, x)) + (one - root_half);
-    lane bias = lane_select(x < 0x1p-126F, lane_of(TR_ROUNDER + TR_F32_BIAS + 23),
-                            lane_of(TR_ROUNDER + TR_F32_BIAS));
-    lane n = lane_of_bits(bits >> TR_F32_FRACTION_BITS | lane_bits(lane_of(TR_ROUNDER))) - bias;
-    lane f = lane_of_bits((bits & ((1U << TR_F32_FRACTION_BITS) - 1)) + root_half) - 1;
-    lane small = lane_fma(TR_POLYNOMIAL(f, series), f * f, n * TR_LN2_LOW) + f;
-    lane result = lane_fma(n, lane_of(TR_LN2_HIGH), small);
-    lane special = lane_select(x == 0, lane_of(-INFINITY), lane_select(x < 0, lane_of(NAN), x));
-    return lane_select((x > 0) & (x < INFINITY), result, special);
+    lane f = parts.excess;
+    return lane_fma(TR_POLYNOMIAL(f, series), f * f, f);
+}
+
+// 1.5 ulp.
+TR_INLINE lane lane_log(lane x)
+{
+    tr_log_parts parts = tr_split_log(x);
+    return lane_fma(parts.exponent, lane_constant(M_LN2), tr_log_of_fraction(parts));
 }
 
 // log(1 + x) for 0 <= x <= 1 or NaN, to 3 ulp, as 2 atanh(x / (2 + x)).

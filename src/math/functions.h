@@ -6,10 +6,9 @@
 //   domain      the compute types that it has: ANY; ORDERED (not complex); INTEGER (and bool);
 //               INEXACT (floats and complex) or FLOAT, for which integers are promoted to f32
 //   cost        how much work it is, and how much code its loops on the CPU are worth:
-//                 LIGHT             memory sets its speed; loops for every type and mix of floats
-//                 PER_ROW           that in f32, and one for parameters constant along a row
-//                 COMPACT, HEAVY    light or heavy; in f32, short loops for operands of one dtype
-//                 RARE, RARE_HEAVY  light or heavy, with one loop that only computes
+//                 LIGHT             memory sets its speed; in f32, loops for any mix of floats
+//                 COMPACT, HEAVY    light or heavy; in f32, loops for operands of one dtype
+//                 RARE, RARE_HEAVY  light or heavy; 16-bit floats go through buffers
 #pragma once
 
 #include "core/dtype.h"
@@ -19,7 +18,7 @@
 #define TR_ARITHMETIC_FUNCTIONS(X)         \
     X(neg, 1, 0, ANY, COMPACT)             \
     X(abs, 1, 0, ORDERED, COMPACT)         \
-    X(sign, 1, 0, ORDERED, RARE)           \
+    X(sign, 1, 0, ORDERED, COMPACT)        \
     X(maximum, 2, 0, ORDERED, COMPACT)     \
     X(minimum, 2, 0, ORDERED, COMPACT)     \
     X(cube, 1, 0, ANY, COMPACT)            \
@@ -28,30 +27,30 @@
     X(mul_add, 3, 0, ANY, RARE)            \
     X(mul_mul, 3, 0, ANY, RARE)            \
     X(sub_mul, 3, 0, ANY, RARE)            \
-    X(sub_mul_add, 1, 3, ANY, PER_ROW)     \
+    X(sub_mul_add, 1, 3, ANY, LIGHT)       \
     X(mul_add_mul, 4, 0, ANY, RARE)        \
     X(squared_difference, 2, 0, ANY, RARE) \
     X(addcmul, 3, 1, ANY, COMPACT)         \
     X(addcdiv, 3, 1, FLOAT, COMPACT)       \
-    X(norm_gradient, 2, 4, FLOAT, PER_ROW) \
-    X(weighted_sum, 2, 2, FLOAT, COMPACT)  \
-    X(add_square, 2, 2, FLOAT, COMPACT)    \
-    X(adam_step, 3, 3, FLOAT, COMPACT)     \
+    X(norm_gradient, 2, 4, FLOAT, LIGHT)   \
+    X(weighted_sum, 2, 2, FLOAT, LIGHT)    \
+    X(add_square, 2, 2, FLOAT, LIGHT)      \
+    X(adam_step, 3, 3, FLOAT, LIGHT)       \
     X(lerp, 3, 0, FLOAT, COMPACT)          \
     X(lerp_by, 2, 1, FLOAT, COMPACT)
 
-// In predicates.h. On the CPU, each has a further loop that writes bools, which needs it RARE.
-#define TR_PREDICATE_FUNCTIONS(X)     \
-    X(eq, 2, 0, ANY, RARE)            \
-    X(ne, 2, 0, ANY, RARE)            \
-    X(gt, 2, 0, ORDERED, RARE)        \
-    X(ge, 2, 0, ORDERED, RARE)        \
-    X(both, 2, 0, INTEGER, RARE)      \
-    X(either, 2, 0, INTEGER, RARE)    \
-    X(just_one, 2, 0, INTEGER, RARE)  \
-    X(is_finite, 1, 0, ANY, RARE)     \
-    X(is_infinite, 1, 0, FLOAT, RARE) \
-    X(sign_bit, 1, 0, FLOAT, RARE)    \
+// In predicates.h. On the CPU, each has a further loop that writes bools.
+#define TR_PREDICATE_FUNCTIONS(X)        \
+    X(eq, 2, 0, ANY, COMPACT)            \
+    X(ne, 2, 0, ANY, COMPACT)            \
+    X(gt, 2, 0, ORDERED, COMPACT)        \
+    X(ge, 2, 0, ORDERED, COMPACT)        \
+    X(both, 2, 0, INTEGER, RARE)         \
+    X(either, 2, 0, INTEGER, RARE)       \
+    X(just_one, 2, 0, INTEGER, RARE)     \
+    X(is_finite, 1, 0, ANY, COMPACT)     \
+    X(is_infinite, 1, 0, FLOAT, COMPACT) \
+    X(sign_bit, 1, 0, FLOAT, COMPACT)    \
     X(is_close, 2, 3, FLOAT, RARE)
 
 // In whole_numbers.h. Those that divide are listed again in tr_divides.
@@ -62,7 +61,7 @@
     X(shift_left, 2, 0, INTEGER, RARE)      \
     X(shift_right, 2, 0, INTEGER, RARE)     \
     X(gcd, 2, 0, INTEGER, RARE_HEAVY)       \
-    X(trunc_div, 2, 0, INTEGER, RARE_HEAVY) \
+    X(trunc_div, 2, 0, ORDERED, HEAVY)      \
     X(floor_div, 2, 0, ORDERED, RARE_HEAVY) \
     X(fmod, 2, 0, ORDERED, RARE_HEAVY)      \
     X(remainder, 2, 0, ORDERED, RARE_HEAVY) \
@@ -70,13 +69,15 @@
     X(ceil, 1, 0, FLOAT, COMPACT)           \
     X(trunc, 1, 0, FLOAT, COMPACT)          \
     X(round, 1, 0, FLOAT, COMPACT)          \
-    X(frac, 1, 0, FLOAT, RARE)
+    X(frac, 1, 0, FLOAT, COMPACT)           \
+    X(round_to_parts, 1, 1, FLOAT, COMPACT) \
+    X(round_to_units, 1, 1, FLOAT, RARE)
 
 // In maths.h.
 #define TR_MATHS_FUNCTIONS(X)              \
     X(pow, 2, 0, ORDERED, RARE_HEAVY)      \
     X(sqrt, 1, 0, FLOAT, HEAVY)            \
-    X(rsqrt, 1, 0, FLOAT, RARE_HEAVY)      \
+    X(rsqrt, 1, 0, FLOAT, HEAVY)           \
     X(exp, 1, 0, FLOAT, HEAVY)             \
     X(exp2, 1, 0, FLOAT, RARE_HEAVY)       \
     X(expm1, 1, 0, FLOAT, RARE_HEAVY)      \
@@ -100,7 +101,7 @@
     X(direction, 2, 0, FLOAT, RARE_HEAVY)  \
     X(mul_cos, 2, 0, FLOAT, RARE_HEAVY)    \
     X(mul_sin, 2, 0, FLOAT, RARE_HEAVY)    \
-    X(angle, 1, 0, FLOAT, RARE)            \
+    X(angle, 1, 0, FLOAT, COMPACT)         \
     X(tanh, 1, 0, FLOAT, HEAVY)            \
     X(sinh, 1, 0, FLOAT, RARE_HEAVY)       \
     X(cosh, 1, 0, FLOAT, RARE_HEAVY)       \
@@ -110,16 +111,16 @@
     X(erf, 1, 0, FLOAT, RARE_HEAVY)        \
     X(erfc, 1, 0, FLOAT, RARE_HEAVY)       \
     X(erfinv, 1, 0, FLOAT, RARE_HEAVY)     \
-    X(nan_to_num, 1, 3, FLOAT, RARE)
+    X(nan_to_num, 1, 3, FLOAT, COMPACT)
 
 // In activations.h.
 #define TR_ACTIVATION_FUNCTIONS(X)             \
     X(threshold, 1, 2, ORDERED, COMPACT)       \
-    X(add_relu, 2, 1, FLOAT, RARE)             \
+    X(add_relu, 2, 1, FLOAT, COMPACT)          \
     X(leaky_relu, 1, 1, FLOAT, COMPACT)        \
     X(hardsigmoid, 1, 0, FLOAT, COMPACT)       \
     X(hardswish, 1, 0, FLOAT, COMPACT)         \
-    X(softshrink, 1, 1, FLOAT, RARE)           \
+    X(softshrink, 1, 1, FLOAT, COMPACT)        \
     X(elu, 1, 3, FLOAT, HEAVY)                 \
     X(softplus, 1, 2, FLOAT, HEAVY)            \
     X(sigmoid, 1, 0, FLOAT, HEAVY)             \
@@ -139,16 +140,16 @@
 // In gradients.h.
 #define TR_GRADIENT_FUNCTIONS(X)                     \
     X(threshold_backward, 2, 1, ORDERED, COMPACT)    \
-    X(leaky_relu_backward, 2, 1, FLOAT, RARE)        \
+    X(leaky_relu_backward, 2, 1, FLOAT, COMPACT)     \
     X(prelu_weight_backward, 2, 0, FLOAT, RARE)      \
-    X(hardtanh_backward, 2, 2, FLOAT, RARE)          \
-    X(shrink_backward, 2, 1, FLOAT, RARE)            \
-    X(hardsigmoid_backward, 2, 0, FLOAT, RARE)       \
-    X(hardswish_backward, 2, 1, FLOAT, RARE)         \
+    X(hardtanh_backward, 2, 2, FLOAT, COMPACT)       \
+    X(shrink_backward, 2, 1, FLOAT, COMPACT)         \
+    X(hardsigmoid_backward, 2, 0, FLOAT, COMPACT)    \
+    X(hardswish_backward, 2, 1, FLOAT, COMPACT)      \
     X(elu_backward, 2, 3, FLOAT, RARE_HEAVY)         \
     X(elu_backward_by_result, 2, 3, FLOAT, RARE)     \
     X(softplus_backward, 2, 2, FLOAT, RARE_HEAVY)    \
-    X(sigmoid_backward, 2, 0, FLOAT, RARE)           \
+    X(sigmoid_backward, 2, 0, FLOAT, COMPACT)        \
     X(tanh_backward, 2, 0, FLOAT, COMPACT)           \
     X(silu_backward, 2, 0, FLOAT, HEAVY)             \
     X(gelu_backward, 2, 0, FLOAT, HEAVY)             \
@@ -164,18 +165,18 @@
 
 // In losses.h.
 #define TR_LOSS_FUNCTIONS(X)                               \
-    X(mse_backward, 3, 0, FLOAT, RARE)                     \
+    X(mse_backward, 3, 0, FLOAT, COMPACT)                  \
     X(l1, 2, 0, FLOAT, RARE)                               \
-    X(l1_backward, 3, 0, FLOAT, RARE)                      \
+    X(l1_backward, 3, 0, FLOAT, COMPACT)                   \
     X(smooth_l1, 2, 1, FLOAT, RARE)                        \
-    X(smooth_l1_backward, 3, 1, FLOAT, RARE)               \
+    X(smooth_l1_backward, 3, 1, FLOAT, COMPACT)            \
     X(bce, 2, 1, FLOAT, RARE_HEAVY)                        \
     X(bce_backward, 3, 1, FLOAT, RARE)                     \
     X(bce_with_logits, 2, 2, FLOAT, RARE_HEAVY)            \
     X(bce_with_logits_backward, 3, 2, FLOAT, RARE_HEAVY)   \
     X(kl_div, 2, 0, FLOAT, RARE_HEAVY)                     \
     X(kl_div_log, 2, 0, FLOAT, RARE_HEAVY)                 \
-    X(kl_div_backward, 3, 0, FLOAT, RARE)                  \
+    X(kl_div_backward, 3, 0, FLOAT, COMPACT)               \
     X(kl_div_log_backward, 3, 0, FLOAT, RARE_HEAVY)        \
     X(kl_div_target_backward, 3, 0, FLOAT, RARE_HEAVY)     \
     X(kl_div_log_target_backward, 3, 0, FLOAT, RARE_HEAVY) \
@@ -207,7 +208,6 @@ enum {
 // TR_WORK_<cost> says how soon a function is worth more threads.
 typedef enum { TR_LIGHT, TR_HEAVY } tr_cost;
 #define TR_WORK_LIGHT TR_LIGHT
-#define TR_WORK_PER_ROW TR_LIGHT
 #define TR_WORK_COMPACT TR_LIGHT
 #define TR_WORK_RARE TR_LIGHT
 #define TR_WORK_HEAVY TR_HEAVY

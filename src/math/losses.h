@@ -59,6 +59,12 @@ TR_INLINE lane tr_bce_with_logits(const lane *x)
     return lane_fma(x[3] * x[1], hit, (1 - x[1]) * miss) * x[2];
 }
 
+// sigmoid(x), given exp(-|x|).
+TR_INLINE lane tr_logistic(lane x, lane small)
+{
+    return lane_select(x < 0, small, lane_of(1)) / (small + 1);
+}
+
 // Parameters: the same two.
 TR_INLINE lane tr_bce_with_logits_backward(const lane *x)
 {

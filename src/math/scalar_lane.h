@@ -57,6 +57,7 @@
 #ifndef TR_LANE_HAS_ELEMENTARY
 #define lane_exp exp
 #define lane_exp_bounded exp
+#define lane_one_plus_decay(x) (1 + exp(-(x)))
 #define lane_expm1 expm1
 #define lane_log log
 #define lane_log1p_unit log1p

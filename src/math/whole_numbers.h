@@ -3,6 +3,11 @@
 
 #include "math/basic_formulas.h"
 
+// Marks a value that must be rounded to the compute type, for a lane that is wider than that.
+#ifndef lane_rounded
+#define lane_rounded(x) (x)
+#endif
+
 #ifdef TR_LANE_INTEGER
 TR_INLINE lane tr_bit_and(const lane *x)
 {
@@ -79,6 +84,24 @@ TR_INLINE lane tr_trunc(const lane *x)
 TR_INLINE lane tr_round(const lane *x)
 {
     return lane_rint(x[0]);
+}
+
+// Parameter: the parts into which a whole is cut.
+TR_INLINE lane tr_round_to_parts(const lane *x)
+{
+    return lane_rint(lane_rounded(x[0] * x[1])) / x[1];
+}
+
+// Parameter: the wholes that make a unit.
+TR_INLINE lane tr_round_to_units(const lane *x)
+{
+    return lane_rint(lane_rounded(x[0] / x[1])) * x[1];
+}
+
+// As in PyTorch, the quotient is rounded to the compute type first: 1 / 0.1F gives 10.
+TR_INLINE lane tr_trunc_div(const lane *x)
+{
+    return lane_trunc(lane_rounded(x[0] / x[1]));
 }
 
 TR_INLINE lane tr_frac(const lane *x)

@@ -76,15 +76,8 @@ tr_status tr_plan_sub_from(tr_plan *p, const tr_view *self, const tr_view *numbe
 tr_status tr_plan_divide(tr_plan *p, const tr_view *self, const tr_view *other,
                          tr_quotient_rounding rounding, tr_view *out)
 {
-    const tr_inputs *in = TR_INPUTS(self, other);
-    if (rounding != TR_TOWARD_ZERO)
-        return tr_plan_map(p, rounding == TR_DOWNWARD ? TR_FN_floor_div : TR_FN_div, out, in);
-    tr_dtype dtype = TR_NO_DTYPE;
-    TR_TRY(tr_declare_map(p, TR_FN_floor_div, out, in, &dtype));
-    if (!tr_dtype_in(dtype, TR_FLOATS))
-        return tr_map(p, TR_FN_trunc_div, dtype, out, in);
-    // As in PyTorch, the quotient is rounded to the compute type first: 1 / 0.1F gives 10.
-    tr_view quotient;
-    TR_TRY(tr_map_to_temporary(p, TR_FN_div, in, &quotient));
-    return tr_map(p, TR_FN_trunc, dtype, out, TR_INPUTS(&quotient));
+    tr_fn fn = rounding == TR_TOWARD_ZERO ? TR_FN_trunc_div
+               : rounding == TR_DOWNWARD  ? TR_FN_floor_div
+                                          : TR_FN_div;
+    return tr_plan_map(p, fn, out, TR_INPUTS(self, other));
 }

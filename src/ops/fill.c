@@ -79,7 +79,7 @@ static tr_status make_triangle_mask(tr_plan *p, const tr_view *matrices, tr_tria
 {
     int64_t rows = matrices->shape[matrices->rank - 2];
     int64_t cols = matrices->shape[matrices->rank - 1];
-    tr_view flags = {.rank = 1, .shape = {rows - 1 + cols}, .dtype = tr_as_bits(matrices).dtype};
+    tr_view flags = {.rank = 1, .shape = {rows - 1 + cols}, .dtype = TR_BOOL};
     TR_TRY(tr_temporary(p, &flags));
     bool keeps_lower = kept == TR_KEEP_LOWER;
     int64_t last_lower =
@@ -111,13 +111,9 @@ static tr_view cleared_corner(const tr_view *matrices, tr_triangle kept, int64_t
                     reach > far_extent - near_extent ? far_extent - reach : near_extent, 1);
 }
 
-tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
-                           tr_view *out)
+static tr_status keep_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
+                               const tr_view *out)
 {
-    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
-    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
-    if (tr_count(out) == 0)
-        return TR_OK;
     tr_view mask;
     TR_TRY(make_triangle_mask(p, out, kept, diagonal, &mask));
     if (out->slot != self->slot)
@@ -126,6 +122,22 @@ tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, in
     mask = cleared_corner(&mask, kept, diagonal);
     const tr_view corner = cleared_corner(out, kept, diagonal);
     return tr_fill_under(p, &corner, &corner, &mask, tr_integer(0));
+}
+
+tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
+                           tr_view *out)
+{
+    TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
+    TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
+    if (tr_count(out) == 0)
+        return TR_OK;
+    const int rows = out->rank - 2, cols = out->rank - 1;
+    if (tr_abs64(out->stride[rows]) >= tr_abs64(out->stride[cols]))
+        return keep_triangle(p, self, kept, diagonal, out);
+    // The mask should run forward along the output's memory.
+    const tr_view turned[] = {tr_swap_axes(self, rows, cols), tr_swap_axes(out, rows, cols)};
+    return keep_triangle(p, &turned[0], kept == TR_KEEP_LOWER ? TR_KEEP_UPPER : TR_KEEP_LOWER,
+                         -tr_max64(diagonal, -INT64_MAX), &turned[1]);
 }
 
 // The first `length` elements whose indices are all equal.

@@ -42,15 +42,8 @@ tr_status tr_plan_round(tr_plan *p, const tr_view *self, int64_t decimals, tr_vi
         return tr_refuse(p, "decimals is %" PRId64 "; for integers it must be 0 or more", decimals);
     if (fn == TR_FN_copy || decimals == 0)
         return tr_plan_map(p, fn, out, TR_INPUTS(self));
-    TR_TRY(tr_output(p, out, self, TR_OUT_CASTS));
-    tr_view unit;
-    tr_view scaled;
-    TR_TRY(tr_make_number(p, tr_real(pow(10, fabs((double)decimals))), &unit));
-    TR_TRY(tr_map_to_temporary(p, decimals > 0 ? TR_FN_mul : TR_FN_div, TR_INPUTS(self, &unit),
-                               &scaled));
-    TR_TRY(tr_map(p, fn, scaled.dtype, &scaled, TR_INPUTS(&scaled)));
-    return tr_map(p, decimals > 0 ? TR_FN_div : TR_FN_mul, scaled.dtype, out,
-                  TR_INPUTS(&scaled, &unit));
+    return tr_plan_map_with(p, decimals > 0 ? TR_FN_round_to_parts : TR_FN_round_to_units, out,
+                            TR_INPUTS(self), TR_CONSTANTS(pow(10, fabs((double)decimals))));
 }
 
 tr_status tr_plan_measure(tr_plan *p, tr_fn of_real, tr_fn of_parts, const tr_view *self,
@@ -95,7 +88,8 @@ tr_status tr_plan_complex(tr_plan *p, const tr_view *real, const tr_view *imagin
     tr_view part[2];
     tr_dtype dtype = TR_NO_DTYPE;
     TR_TRY(declare_parts(p, TR_INPUTS(real, imaginary), out, part, &dtype));
-    TR_TRY(tr_assign(p, &part[0], real));
+    // A cast to the whole writes densely, which is quicker than filling in the real parts.
+    TR_TRY(tr_assign(p, out, real));
     return tr_assign(p, &part[1], imaginary);
 }
 

@@ -197,33 +197,33 @@ tr_status tr_plan_sgd(tr_plan *p, const tr_view *param, const tr_view *grad, con
     return s->status;
 }
 
-// The largest magnitude is finite only if all are.
-static const tr_view *is_all_finite(sheet *s, const tr_view *grad)
+static void find_largest(sheet *s, tr_view largest, const tr_view *of)
 {
-    tr_view ones = *grad;
-    for (int axis = 0; axis < ones.rank; axis++)
-        ones.shape[axis] = 1;
-    const tr_view *largest = new_like(s, &ones);
+    for (largest.rank = 0; largest.rank < of->rank;)
+        largest = tr_insert_axis(&largest, 0, 1);
     if (s->status == TR_OK)
-        s->status = tr_reduce(s->p, largest, grad,
-                              (tr_reduce_params){TR_REDUCE_NORM, (1U << grad->rank) - 1,
-                                                 largest->dtype, .order = INFINITY});
-    return FACTOR(s, is_finite, largest);
+        s->status = tr_reduce(s->p, &largest, of,
+                              (tr_reduce_params){TR_REDUCE_NORM, (1U << of->rank) - 1,
+                                                 tr_compute_dtype(of->dtype), .order = INFINITY});
 }
 
+// The largest magnitude is finite only if all are.
 tr_status tr_plan_unscale(tr_plan *p, tr_outputs grads, const tr_view *found_inf,
                           const tr_view *inverse_scale)
 {
     TR_TRY(check_factors(p, VIEWS(found_inf, inverse_scale)));
     sheet *s = &(sheet){p, TR_OK};
-    const tr_view *one = number(s, 1);
+    const tr_view *each = new_value(s, &(tr_view){.rank = 1, .shape = {grads.count}}, TR_F64);
+    TR_TRY(s->status);
     for (int i = 0; i < grads.count; i++) {
-        const tr_view *grad = grads.view[i];
-        if (tr_count(grad) == 0)
-            continue;
-        store(s, found_inf, TR_FN_masked_fill, TR_INPUTS(one, is_all_finite(s, grad), found_inf));
-        store(s, grad, TR_FN_mul, TR_INPUTS(grad, inverse_scale));
+        find_largest(s, tr_slice(each, 0, i, 1, 1), grads.view[i]);
+        store(s, grads.view[i], TR_FN_mul, TR_INPUTS(grads.view[i], inverse_scale));
     }
+    const tr_view *largest = grads.count == 1 ? each : new_value(s, &single, TR_F64);
+    if (largest != each)
+        find_largest(s, *largest, each);
+    store(s, found_inf, TR_FN_masked_fill,
+          TR_INPUTS(number(s, 1), FACTOR(s, is_finite, largest), found_inf));
     return s->status;
 }
 

@@ -1,3 +1,5 @@
+target_link_libraries(math_elementary PRIVATE ${SLEEF_LIBRARY})
+
 # Fused multiply-adds round differently, so the bounds are checked for AVX2 too if it runs here.
 if(TARGET kernels_avx2)
   include(CheckCSourceRuns)
@@ -6,6 +8,6 @@ endif()
 if(RUNS_AVX2)
   add_executable(math_elementary_avx2 test_elementary.c)
   target_compile_options(math_elementary_avx2 PRIVATE ${isa_flags_avx2} ${numeric_flags})
-  target_link_libraries(math_elementary_avx2 PRIVATE test_support)
+  target_link_libraries(math_elementary_avx2 PRIVATE test_support ${SLEEF_LIBRARY})
   add_program_test(math/elementary_avx2 math_elementary_avx2)
 endif()

@@ -1,5 +1,5 @@
-// The error bounds that math/elementary.h states, against libm in f64. With the argument "all" it
-// tries every f32, which takes many minutes.
+// The error bounds that math/elementary.h and lane_f32.h state, against libm in f64. With the
+// argument "all" it tries every f32, which takes many minutes.
 #define LANE_DTYPE TR_F32
 #define LANE_SCALAR float
 #define LANE_SIZE 4
@@ -80,6 +80,39 @@ static double inverse_erf(double x)
     return copysign(y, x);
 }
 
+static double one_plus_decay(double x)
+{
+    return 1 + exp(-x);
+}
+
+#if VEC_IS_CURRENT
+static void check_power(float x, float y)
+{
+    float got = lane_pow(lane_of(x), lane_of(y))[LANES - 1];
+    if (error_in_ulps(&(claim){0}, got, pow(x, y)) > 0.55)
+        fail_msg("pow(%.9g, %.9g) is %.9g, not %.9g", x, y, got, pow(x, y));
+}
+
+static void powers_are_nearly_exact(void **state)
+{
+    (void)state;
+    const float special[] = {0,           0x1p-149F, 0.5F,    1,        2,  3,
+                             0x1p23F + 1, 0x1p24F,   FLT_MAX, INFINITY, NAN};
+    for (size_t i = 0; i < 2 * TR_COUNT_OF(special); i++)
+        for (size_t k = 0; k < 2 * TR_COUNT_OF(special); k++)
+            check_power(i % 2 ? -special[i / 2] : special[i / 2],
+                        k % 2 ? -special[k / 2] : special[k / 2]);
+    // The exponents carry each base over the whole range of results.
+    for (uint32_t bits = 1; bits < 0x7f800000; bits += spacing) {
+        float x = tr_f32_from_bits(bits), near_one = 1 + (float)(bits % 4001 - 2000.0) / 4099;
+        double reach = bits % 283 - 152.5;
+        check_power(x, (float)(reach / log2(x)));
+        check_power(near_one, (float)(reach / log2(near_one)));
+        check_power(-near_one, (float)(bits % 41 - 20.0));
+    }
+}
+#endif
+
 #define CLAIM(function, ...)                          \
     {                                                 \
 #function, check, NULL, NULL, &(claim)        \
@@ -104,6 +137,17 @@ int main(int argc, char **argv)
         CLAIM(lane_erfinv, inverse_erf, -INFINITY, INFINITY, .ulps = 6),
         CLAIM(lane_normal_cdf, normal_cdf, -INFINITY, INFINITY, 4, .ulps_per_square = 2,
               .may_flush = true),
+        CLAIM(lane_one_plus_decay, one_plus_decay, -88.3F, INFINITY, .ulps = 2),
+#if VEC_IS_CURRENT
+        CLAIM(lane_exp2, exp2, -INFINITY, INFINITY, .ulps = 1.5),
+        CLAIM(lane_log2, log2, -INFINITY, INFINITY, .ulps = 2.5),
+        CLAIM(lane_log10, log10, -INFINITY, INFINITY, .ulps = 0.51),
+        CLAIM(lane_sin, sin, -NEAR_ANGLE, NEAR_ANGLE, .ulps = 2.5),
+        CLAIM(lane_cos, cos, -NEAR_ANGLE, NEAR_ANGLE, .ulps = 2.5),
+        CLAIM(lane_sin, sin, -INFINITY, INFINITY, .ulps = 3.5),
+        CLAIM(lane_cos, cos, -INFINITY, INFINITY, .ulps = 3.5),
+        cmocka_unit_test(powers_are_nearly_exact),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

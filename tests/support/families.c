@@ -27,7 +27,13 @@ static void map_calls(int64_t n, int64_t side, tr_dtype type, visitor *visit)
     VISIT("aclnnEqTensor", {flat, flat, DENSE(TR_BOOL, n)});
     VISIT("aclnnNeScalar", {square, DENSE(TR_BOOL, side, side + 2)});
     VISIT("aclnnSWhere", {DENSE(TR_BOOL, side + 2), square, DENSE(type, side, 1), square});
+    tr_view wide = DENSE(type, rows_of(n, 150), 150), ragged = tr_slice(&wide, 1, 0, 75, 1);
+    VISIT("aclnnInplaceMul", {ragged, DENSE(type, wide.shape[0], 1)});
+    VISIT("aclnnInplaceFillScalar", {ragged});
+    VISIT("aclnnInplaceTriu", {transposed(square, 0, 1)}, {-9});
     if (tr_dtype_in(type, TR_FLOATS)) {
+        VISIT("aclnnInplaceGeScalar", {ragged});
+        VISIT("aclnnInplaceFmodScalar", {square});
         VISIT("aclnnDiv", {flat, flat, flat});
         VISIT("aclnnFloor", {flat, flat});
     }

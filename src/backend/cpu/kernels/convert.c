@@ -70,14 +70,24 @@ TR_INLINE double read_imaginary(tr_dtype dtype, const char *from)
     return tr_dtype_in(dtype, TR_COMPLEX) ? read_f64(dtype, from + tr_dtype_size(dtype) / 2) : 0;
 }
 
+// Keeps 12 bits of the fraction, of which the last is set if any later one is. That is two more
+// than f16 has, and f32 holds it exactly unless both 16-bit floats round it to zero or infinity.
+TR_INLINE float shorten_to_odd(double value)
+{
+    const uint64_t lost = ((uint64_t)1 << 40) - 1;
+    uint64_t bits = READ(uint64_t, &value);
+    bits = (bits | ((bits & lost) + lost)) & ~lost;
+    return (float)READ(double, &bits);
+}
+
 TR_INLINE float read_odd_f32(tr_dtype dtype, const char *from)
 {
     if (dtype <= TR_I16 || has_f32_parts(dtype))
         return read_f32(dtype, from);
     if (dtype == TR_U64)
-        return tr_f64_to_odd_f32(tr_u64_to_odd_f64(READ(uint64_t, from)));
-    return tr_f64_to_odd_f32(dtype == TR_I64 ? tr_i64_to_odd_f64(READ(int64_t, from))
-                                             : read_f64(dtype, from));
+        return shorten_to_odd(tr_u64_to_odd_f64(READ(uint64_t, from)));
+    return shorten_to_odd(dtype == TR_I64 ? tr_i64_to_odd_f64(READ(int64_t, from))
+                                          : read_f64(dtype, from));
 }
 
 TR_INLINE int64_t read_for_integer(tr_dtype target, tr_dtype dtype, const char *from)

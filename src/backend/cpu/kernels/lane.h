@@ -70,10 +70,7 @@ TR_INLINE lane lane_of(scalar value)
 
 TR_INLINE bool lane_any(lane_mask mask)
 {
-    int64_t any = 0;
-    for (int i = 0; i < VEC_BYTES / 8; i++)
-        any |= ((vi64)mask)[i];
-    return any != 0;
+    return vec_bits_of_bytes((vu8)mask) != 0;
 }
 
 TR_INLINE lane lane_select(lane_mask mask, lane if_true, lane if_false)

@@ -1,7 +1,7 @@
 // The functions on lanes that only the map loops need. Define first what lane.h asks for.
 //
 //   integer lanes   LANE_BITS, lane_shift, and lane_quotient, which truncates and must not overflow
-//   float lanes     lane_floor, lane_fmod, lane_tan, lane_erfc, ..., each as C's function
+//   float lanes     lane_fmod, lane_tan, lane_erfc, ..., each as C's function
 #pragma once
 
 #include "backend/cpu/kernels/lane.h"
@@ -34,28 +34,16 @@ static __attribute__((noinline)) lane lane_quotient(lane a, lane b)
 #endif
 
 #ifdef TR_LANE_FLOAT
-#include "backend/cpu/kernels/vec_round.h"
-
 #include <math.h>
 
 #if LANE_SIZE == 4
 #define TR_LANE_HAS_ELEMENTARY
-#define LANE_ROUND VEC_ROUND_F32
 #define LANE_WHOLE_FROM 0x1p23F // every value of this size is a whole number
 #else
-#define LANE_ROUND VEC_ROUND_F64
 #define LANE_WHOLE_FROM 0x1p52
 #define lane_erfc LANE_SLEEF(erfc, u15)
 #endif
 
-#define lane_floor(x) LANE_ROUND(floor, NEG_INF, rndm, x)
-#define lane_ceil(x) LANE_ROUND(ceil, POS_INF, rndp, x)
-#define lane_trunc(x) LANE_ROUND(trunc, ZERO, rnd, x)
-#define lane_rint(x) LANE_ROUND(rint, NEAREST_INT, rndn, x)
-
-#define lane_exp2 LANE_SLEEF(exp2, u10)
-#define lane_log2 LANE_SLEEF(log2, u35)
-#define lane_log10 LANE_SLEEF(log10, u10)
 #define lane_tan LANE_SLEEF(tan, u35)
 #define lane_asin LANE_SLEEF(asin, u35)
 #define lane_acos LANE_SLEEF(acos, u35)

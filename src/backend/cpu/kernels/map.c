@@ -4,7 +4,7 @@
 #include "backend/cpu/kernels/move.h"
 #include "backend/fault.h"
 
-enum { MAX_OPERANDS = 1 + TR_MAX_INPUTS, SMALL_LIGHT_ROW = 2048, SMALL_HEAVY_ROW = 512 };
+enum { MAX_OPERANDS = 1 + TR_MAX_INPUTS, SMALL_LIGHT_ROW = 4096, SMALL_HEAVY_ROW = 1536 };
 enum { TRUTH_CHUNK = 1024 };
 
 // One thread's place in the work.
@@ -18,44 +18,6 @@ typedef struct {
     // Where each input came from, so that one which blocks share is prepared once.
     const char *origin[MAX_OPERANDS];
 } cursor;
-
-// A row shorter than a vector runs on padded copies.
-static void map_short_row(tr_map_loop *loop, int operands, const tr_rows *operand, int64_t row,
-                          int64_t cols, int64_t lanes)
-{
-    _Alignas(VEC_BYTES) char padded[MAX_OPERANDS][VEC_BYTES] = {{0}};
-    tr_rows copy[MAX_OPERANDS];
-    for (int i = 0; i < operands; i++) {
-        copy[i] = operand[i];
-        copy[i].data = padded[i];
-        if (i > 0)
-            move_run(padded[i], operand[i].data + row * operand[i].stride,
-                     (operand[i].repeats ? 1 : cols) * tr_dtype_size(operand[i].dtype), false);
-    }
-    loop(copy, 1, lanes, false);
-    move_run(operand[0].data + row * operand[0].stride, padded[0],
-             cols * tr_dtype_size(operand[0].dtype), false);
-}
-
-void tr_map_rows(tr_fn fn, tr_dtype compute, const tr_rows *operand, int64_t rows, int64_t cols,
-                 bool streams)
-{
-#define ROW(DTYPE, dtype) [TR_##DTYPE] = &TR_KERNEL(map_loops_##dtype),
-    static const tr_map_loops *const loops[] = {ROW(BOOL, u8) TR_COMPUTE_TYPES(ROW)};
-    tr_map_loop *loop = loops[compute]->with_bool[fn];
-    if (!loop || operand[tr_map_bool_operand(&(tr_map_params){fn, compute})].dtype != TR_BOOL)
-        loop = loops[compute]->map[fn];
-    int64_t size = tr_dtype_size(compute);
-    if (cols * size >= VEC_BYTES) {
-        int64_t bytes = cols * tr_dtype_size(operand[0].dtype);
-        streams &= suits_streaming(operand[0].data, bytes) &&
-                   suits_streaming(operand[0].data + operand[0].stride, bytes);
-        loop(operand, rows, cols, streams);
-        return;
-    }
-    for (int64_t row = 0; row < rows; row++)
-        map_short_row(loop, 1 + tr_fns[fn].inputs, operand, row, cols, VEC_BYTES / size);
-}
 
 static tr_dtype dtype_of(const cursor *c, int i)
 {
@@ -169,6 +131,10 @@ static void map_block(cursor *c)
 static void copy_block(cursor *c)
 {
     const tr_nest *nest = &c->work->tiling.nest;
+    const tr_rows out = rows_of(c, 0), in = rows_of(c, 1);
+    if (in.repeats && !c->work->tiling.scratch &&
+        tr_fill_rows(&out, &in, c->rows, c->cols, c->work->streams))
+        return;
     tr_box box = box_of(c, 0);
     bool transposes = c->work->tiling.variant == TR_MAP_TRANSPOSED && c->rows > 4;
     bool packs = (c->work->streams || transposes) && is_packed(c, 1) && !is_packed(c, 0);
@@ -213,6 +179,18 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, void *sc
     vec_fence(c.work->streams);
 }
 
+// False if no loop takes the row as it is.
+static bool copy_small_row(const tr_rows *out, const tr_rows *in, int64_t count)
+{
+    if (in->repeats)
+        return in->dtype == out->dtype && tr_fill_rows(out, in, 1, count, false);
+    if (in->dtype == out->dtype)
+        move_run(out->data, in->data, count * tr_dtype_size(out->dtype), false);
+    else
+        tr_convert_rows(out, in, 1, count, false);
+    return true;
+}
+
 // The short cut for most small calls: one block, which is one row that needs no buffer.
 static bool map_small_row(const tr_job *job)
 {
@@ -220,7 +198,7 @@ static bool map_small_row(const tr_job *job)
     const tr_map_params *map = step->params;
     int64_t count = tr_count(&step->operand[0]);
     if (count > (tr_fns[map->fn].cost == TR_LIGHT ? SMALL_LIGHT_ROW : SMALL_HEAVY_ROW) ||
-        map->fn == TR_FN_copy || tr_divides(map->fn, map->compute))
+        tr_divides(map->fn, map->compute))
         return false;
     tr_rows operand[MAX_OPERANDS];
     int i = 0;
@@ -234,8 +212,10 @@ static bool map_small_row(const tr_job *job)
         }
         if (!(is_dense || repeats) || tr_map_buffers(step, i))
             return false;
-        operand[i] = (tr_rows){job->data[i], 0, view->dtype, repeats};
+        operand[i] = (tr_rows){job->data[i], 0, view->dtype, repeats && !is_dense};
     } while (i++ < tr_fns[map->fn].inputs);
+    if (map->fn == TR_FN_copy)
+        return copy_small_row(&operand[0], &operand[1], count);
     tr_map_rows(map->fn, map->compute, operand, 1, count, false);
     return true;
 }
@@ -252,7 +232,7 @@ static bool copies_onto_itself(const tr_job *job)
 
 TR_CPU_STEP(map)(const tr_job *job)
 {
-    if (map_small_row(job) || copies_onto_itself(job))
+    if (copies_onto_itself(job) || map_small_row(job))
         return TR_OK;
     return tr_run_blocks(job, map_blocks);
 }

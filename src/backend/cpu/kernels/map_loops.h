@@ -2,315 +2,239 @@
 #pragma once
 
 #include "backend/cpu/kernels/lane_special.h"
-#include "backend/cpu/kernels/map_strips.h"
 #include "backend/cpu/kernels/map_table.h"
+#include "backend/cpu/kernels/vec_bool.h"
 #include "math/formulas.h"
-
-#ifndef TR_LANE_COMPLEX
-#include "backend/cpu/kernels/map_bools.h"
-#endif
-
-// GROUP is the vectors in one turn of the main loop.
-enum { GROUP = 4, ALIGNED_ROW_BYTES = 1024 };
-
-typedef enum {
-    OWN_DTYPE, // every operand has the lane's dtype, so the loop has no branches
-    ANY_FLOAT, // each is f32, f16 or bf16
-    ONLY_F16,  // each is f16, or one repeated value
-    // Each is bf16, or one repeated value. Vectors come in twos: the even and the odd elements.
-    SPLIT_BF16,
-} loop_storage;
 
 // What is known when a loop is compiled.
 typedef struct {
     lane (*formula)(const lane *x);
     int inputs;
-    loop_storage storage;
-    int held; // the last inputs, each one repeated element, which stay in registers for a row
+    int held;         // the last inputs, which are repeated and stay in registers for a row
+    int vectors;      // in one turn: 1 or 2
+    tr_dtype out, in; // in memory; TR_NO_DTYPE for whichever float the job says
+    bool has_mask;    // the second input is bool
 } loop_form;
 
-TR_INLINE int fewest_vectors(loop_form form)
+// From bf16 to bf16 the two vectors are the even and the odd elements, which takes no shuffle.
+TR_INLINE bool splits(loop_form form)
 {
-    return form.storage == SPLIT_BF16 ? 2 : 1;
+    return form.in == TR_BF16 && form.out == TR_BF16;
 }
 
-// One row of an operand. A repeated element is a row with step 0 over some copies of it.
-typedef struct {
-    char *data;
-    int64_t step;
-    tr_dtype dtype;
-    lane value; // of one that is held
-} map_operand;
-
-// Branching on the dtype here, once for several vectors, costs little beside the loads and saves
-// a loop for each mix of dtypes.
-TR_INLINE void load_vectors(loop_form form, const map_operand *in, int64_t at, int count, lane *x)
+TR_INLINE void load_as(tr_dtype dtype, const char *from, int vectors, lane x[2])
 {
-    const char *from = in->data + at * in->step;
-    if (form.storage == OWN_DTYPE || in->dtype == LANE_DTYPE)
-        for (int v = 0; v < count; v++)
-            x[v] = lane_load(LANE_DTYPE, from + (int64_t)v * VEC_BYTES);
-    else if (form.storage == SPLIT_BF16)
-        for (int v = 0; v < count; v += 2)
-            vf32_split_bf16(vec_load(from + (int64_t)v * VEC_BYTES / 2), (vf32 *)&x[v]);
-    else if (form.storage == ONLY_F16 || in->dtype == TR_F16)
-        for (int v = 0; v < count; v++)
-            x[v] = lane_load(TR_F16, from + (int64_t)v * VEC_BYTES / 2);
+#pragma GCC unroll 2
+    for (int v = 0; v < vectors; v++)
+        x[v] = lane_load(dtype, from + v * LANES * stored_size(dtype));
+}
+
+TR_INLINE void load_input(loop_form form, const tr_pair_rows *in, const char *from, lane x[2])
+{
+    const tr_dtype dtype = form.in == TR_NO_DTYPE ? in->dtype : form.in;
+    if (splits(form))
+        vf32_split_bf16(vec_load(from), (vf32 *)x);
+    else if (dtype == LANE_DTYPE)
+        load_as(LANE_DTYPE, from, form.vectors, x);
+    else if (dtype == TR_F16)
+        load_as(TR_F16, from, form.vectors, x);
     else
-        for (int v = 0; v < count; v++)
-            x[v] = lane_load(TR_BF16, from + (int64_t)v * VEC_BYTES / 2);
+        load_as(TR_BF16, from, form.vectors, x);
 }
 
-TR_INLINE void store_as(tr_dtype dtype, char *to, int count, const lane *x, bool streams)
+// Each is zero where its bool is.
+TR_INLINE void load_mask(const char *from, int vectors, lane x[2])
 {
-    if (streams)
-        for (int v = 0; v < count; v++)
-            lane_store(dtype, to + v * LANES * stored_size(dtype), x[v], true);
-    else
-        for (int v = 0; v < count; v++)
-            lane_store(dtype, to + v * LANES * stored_size(dtype), x[v], false);
+    for (int v = 0; v < vectors; v++)
+        x[v] = (lane)vec_load_bools(from + v * LANES, LANE_SIZE);
 }
 
-TR_INLINE void store_vectors(loop_form form, const map_operand *out, int64_t at, int count,
-                             const lane *x, bool streams)
+TR_INLINE void store_bools(char *to, int vectors, const lane x[2])
 {
-    char *to = out->data + at * out->step;
-    if (form.storage == SPLIT_BF16)
-        for (int v = 0; v < count; v += 2)
-            vec_store(to + (int64_t)v * VEC_BYTES / 2, vf32_join_bf16((const vf32 *)&x[v]),
-                      streams);
-    else if (form.storage == OWN_DTYPE || out->dtype == LANE_DTYPE)
-        store_as(LANE_DTYPE, to, count, x, streams);
-    else if (out->dtype == TR_F16)
-        store_as(TR_F16, to, count, x, streams);
-    else
-        store_as(TR_BF16, to, count, x, streams);
+    vu8 flags[LANE_SIZE];
+    for (int v = 0; v < LANE_SIZE; v++)
+        flags[v] = (vu8)x[v % vectors];
+    const vu8 bools = vec_pack_bools(flags, LANE_SIZE);
+    memcpy(to, &bools, (size_t)(vectors * LANES));
 }
 
-TR_INLINE void compute_vectors(loop_form form, const map_operand *in, int64_t at, int count,
-                               lane *result)
+TR_INLINE void store_as(tr_dtype dtype, char *to, int vectors, const lane x[2], bool streams)
 {
-    lane loaded[TR_MAX_INPUTS][GROUP];
+#pragma GCC unroll 2
+    for (int v = 0; v < vectors; v++)
+        lane_store(dtype, to + v * LANES * stored_size(dtype), x[v], streams);
+}
+
+TR_INLINE void store_result(loop_form form, const tr_pair_rows *out, char *to, const lane x[2],
+                            bool streams)
+{
+    const tr_dtype dtype = form.out == TR_NO_DTYPE ? out->dtype : form.out;
+    __asm__ volatile("" : "+r"(streams)); // or the compiler copies the loop for each value
+    if (form.out == TR_BOOL) {
+        store_bools(to, form.vectors, x);
+    } else if (dtype != LANE_DTYPE) {
+        const vu8 halves = splits(form)      ? vf32_join_bf16((const vf32 *)x)
+                           : dtype == TR_F16 ? vf32_pair_to_f16((const vf32 *)x)
+                                             : vf32_pair_to_bf16((const vf32 *)x);
+        vec_store(to, halves, __builtin_expect(streams, false));
+    } else if (__builtin_expect(streams, false)) {
+        store_as(LANE_DTYPE, to, form.vectors, x, true);
+    } else {
+        store_as(LANE_DTYPE, to, form.vectors, x, false);
+    }
+}
+
+// `x` has the inputs that are held.
+TR_INLINE void compute_turn(loop_form form, const tr_pairs *job, const char *const from[], lane *x,
+                            lane result[2])
+{
+    lane loaded[TR_MAX_INPUTS][2];
 #pragma GCC unroll 6
     for (int i = 0; i < form.inputs - form.held; i++)
-        load_vectors(form, &in[i], at, count, loaded[i]);
-#pragma GCC unroll 4
-    for (int v = 0; v < count; v++) {
-        lane x[TR_MAX_INPUTS];
-        for (int i = 0; i < form.inputs; i++)
-            x[i] = i < form.inputs - form.held ? loaded[i][v] : in[i].value;
+        if (form.has_mask && i == 1)
+            load_mask(from[i], form.vectors, loaded[i]);
+        else
+            load_input(form, &job->in[i], from[i], loaded[i]);
+#pragma GCC unroll 2
+    for (int v = 0; v < form.vectors; v++) {
+#pragma GCC unroll 6
+        for (int i = 0; i < form.inputs - form.held; i++)
+            x[i] = loaded[i][v];
         result[v] = form.formula(x);
     }
 }
 
-// The first element whose address suits a whole vector, or 0 if the row is too short to care.
-TR_INLINE int64_t aligned_start(const map_operand *out, int64_t cols, int64_t unit)
+TR_INLINE void run_pairs(loop_form form, const tr_pairs *job, int64_t first, int64_t end)
 {
-    if (cols * LANE_SIZE < ALIGNED_ROW_BYTES)
-        return 0;
-    int64_t size = stored_size(out->dtype);
-    return (int64_t)(-(uintptr_t)out->data & (uintptr_t)(unit * size - 1)) >> __builtin_ctzll(size);
-}
-
-TR_INLINE void prefetch_group(loop_form form, const map_operand *operand, int64_t at)
-{
-    bool is_narrow = form.storage == ONLY_F16 || form.storage == SPLIT_BF16;
-    for (int line = 0; line < GROUP * VEC_BYTES / (is_narrow ? 2 : 1); line += CACHE_LINE)
-        vec_prefetch(operand->data, at * operand->step + line + PREFETCH_DISTANCE);
-}
-
-// Ragged ends are whole vectors that overlap the body. They are computed before anything is stored,
-// in case the output is an input.
-TR_INLINE void map_row(loop_form form, const map_operand *out, const map_operand *in, int64_t cols,
-                       bool streams)
-{
-    const int few = fewest_vectors(form);
-    const int64_t unit = few * LANES;
-    int64_t at = aligned_start(out, cols, unit);
-    int ends = at ? 2 : cols % unit != 0;
-    lane end[2][2];
-#pragma GCC unroll 1
-    for (int k = 0; k < ends; k++)
-        compute_vectors(form, in, k ? 0 : cols - unit, few, end[k]);
-    streams &= ((uintptr_t)(out->data + at * out->step) & (uintptr_t)(unit * out->step - 1)) == 0;
-    lane result[GROUP];
-    for (; at + GROUP * LANES <= cols; at += GROUP * LANES) {
-        // From the cache, processors run ahead of loads by themselves, but poorly ahead of stores.
-        if (!streams)
-            prefetch_group(form, out, at);
-        for (int i = 0; streams && i < form.inputs - form.held; i++)
-            prefetch_group(form, &in[i], at);
-        compute_vectors(form, in, at, GROUP, result);
-        store_vectors(form, out, at, GROUP, result, streams);
-    }
-#pragma GCC unroll 1
-    for (; at + unit <= cols; at += unit) {
-        compute_vectors(form, in, at, few, result);
-        store_vectors(form, out, at, few, result, streams);
-    }
-#pragma GCC unroll 1
-    for (int k = 0; k < ends; k++)
-        store_vectors(form, out, k ? 0 : cols - unit, few, end[k], false);
-}
-
-TR_INLINE map_operand row_of(loop_form form, const tr_rows *rows, int64_t index, lane copies[GROUP])
-{
-    char *data = rows->data + index * rows->stride;
-    tr_dtype dtype = form.storage == OWN_DTYPE ? LANE_DTYPE : rows->dtype;
-    if (!copies || !rows->repeats) {
-        dtype = form.storage == SPLIT_BF16 ? TR_BF16 : form.storage == ONLY_F16 ? TR_F16 : dtype;
-        return (map_operand){.data = data, .step = stored_size(dtype), .dtype = dtype};
-    }
-    lane repeated = lane_repeat(dtype, data);
-    if (form.storage == SPLIT_BF16)
-        repeated = joinable(repeated, TR_BF16);
-    for (int v = 0; v < GROUP; v++)
-        copies[v] = repeated;
-    return (map_operand){.data = (char *)copies, .dtype = LANE_DTYPE};
-}
-
-TR_INLINE void map_rows(loop_form form, const tr_rows *operand, int64_t rows, int64_t cols,
-                        bool streams)
-{
-    lane copies[TR_MAX_INPUTS][GROUP];
-    for (int64_t index = 0; index < rows; index++) {
-        map_operand out = row_of(form, &operand[0], index, NULL);
-        map_operand in[TR_MAX_INPUTS];
+    // Copies, since any store might change the job.
+    const int64_t turn = form.vectors * LANES, ahead[] = {job->ahead[0], job->ahead[1]};
+    const int64_t size = form.out == TR_NO_DTYPE ? job->out.size
+                         : form.out == TR_BOOL   ? 1
+                                                 : stored_size(form.out);
+    const bool streams = job->streams;
+    const char *row[TR_MAX_INPUTS];
+    int64_t step[TR_MAX_INPUTS];
 #pragma GCC unroll 6
-        for (int i = 0; i < form.inputs; i++)
-            if (i < form.inputs - form.held)
-                in[i] = row_of(form, &operand[1 + i], index, copies[i]);
-            else
-                in[i].value = lane_repeat(LANE_DTYPE, element_at(&operand[1 + i], index, 0));
-        map_row(form, &out, in, cols, streams);
+    for (int i = 0; i < form.inputs; i++) {
+        row[i] = job->in[i].data + first * job->in[i].size;
+        step[i] = turn * job->in[i].size;
     }
+    char *out = job->out.data;
+    int64_t rows = job->rows;
+    do {
+        const char *from[TR_MAX_INPUTS];
+        lane x[TR_MAX_INPUTS];
+#pragma GCC unroll 6
+        for (int i = 0; i < form.inputs; i++) {
+            from[i] = row[i];
+            x[i] = i < form.inputs - form.held ? lane_of(0) : (lane)vec_load(row[i]);
+            row[i] += job->in[i].stride;
+        }
+        char *to = out, *const past = out + (end - first) * size;
+#pragma GCC unroll 1
+        do {
+            lane result[2];
+            vec_prefetch(to, ahead[0]);
+            vec_prefetch(from[0], ahead[1]);
+            compute_turn(form, job, from, x, result);
+            store_result(form, &job->out, to, result, streams);
+#pragma GCC unroll 6
+            for (int i = 0; i < form.inputs - form.held; i++)
+                from[i] += step[i];
+        } while ((to += turn * size) < past);
+        out += job->out.stride;
+    } while (--rows);
 }
 
-TR_INLINE loop_storage choose_storage(const tr_rows *operand, int inputs, int64_t cols)
-{
-    if (LANE_DTYPE != TR_F32)
-        return OWN_DTYPE;
-    bool is_own = true;
-    bool is_f16 = true;
-    bool is_bf16 = cols >= 2 * LANES;
-    for (int i = 0; i <= inputs; i++) {
-        is_own &= operand[i].dtype == LANE_DTYPE;
-        is_f16 &= operand[i].dtype == TR_F16 || (i > 0 && operand[i].repeats);
-        is_bf16 &= operand[i].dtype == TR_BF16 || (i > 0 && operand[i].repeats);
+#define DEFINE_LOOP(loop, ...)                                        \
+    static void loop(const tr_pairs *job, int64_t first, int64_t end) \
+    {                                                                 \
+        run_pairs((loop_form){__VA_ARGS__}, job, first, end);         \
     }
-    return is_own ? OWN_DTYPE : is_f16 ? ONLY_F16 : is_bf16 ? SPLIT_BF16 : ANY_FLOAT;
-}
 
-TR_INLINE void map_light(lane (*formula)(const lane *), int inputs, const tr_rows *operand,
-                         int64_t rows, int64_t cols, bool streams)
-{
-    loop_storage storage = choose_storage(operand, inputs, cols);
-    if (storage == OWN_DTYPE)
-        map_rows((loop_form){formula, inputs, OWN_DTYPE, 0}, operand, rows, cols, streams);
-    else if (storage == ONLY_F16)
-        map_rows((loop_form){formula, inputs, ONLY_F16, 0}, operand, rows, cols, streams);
-    else if (storage == ANY_FLOAT)
-        map_rows((loop_form){formula, inputs, ANY_FLOAT, 0}, operand, rows, cols, streams);
-    else
-        map_rows((loop_form){formula, inputs, SPLIT_BF16, 0}, operand, rows, cols, streams);
-}
-
-TR_INLINE void map_per_row(lane (*formula)(const lane *), int inputs, int held,
-                           const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
-{
-    bool holds = choose_storage(operand, inputs, cols) == OWN_DTYPE;
-    for (int i = inputs - held; i < inputs; i++)
-        holds &= operand[1 + i].repeats;
-    if (holds)
-        map_rows((loop_form){formula, inputs, OWN_DTYPE, held}, operand, rows, cols, streams);
-    else
-        map_light(formula, inputs, operand, rows, cols, streams);
-}
-
-#define MAP_LOOP(name) \
-    static void map_##name(const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
-#define LOOP_FOR_EACH_STORAGE(name, inputs)                         \
-    MAP_LOOP(name)                                                  \
-    {                                                               \
-        map_light(tr_##name, inputs, operand, rows, cols, streams); \
-    }
-#define LOOP_HOLDING_PARAMETERS(name, inputs)                                                 \
-    MAP_LOOP(name)                                                                            \
-    {                                                                                         \
-        map_per_row(tr_##name, inputs, (inputs)-tr_fns[TR_FN_##name].operands, operand, rows, \
-                    cols, streams);                                                           \
-    }
-#define STRIP_LOOP(name) static void strip_##name(char *out, const strip_input *in, int64_t vectors)
-#define LOOP_OVER_STRIP(name, inputs)                             \
-    MAP_LOOP(name)                                                \
-    {                                                             \
-        (void)streams;                                            \
-        map_by_strips(strip_##name, inputs, operand, rows, cols); \
-    }
-#define DEFINE_STRIP(name, inputs)                      \
-    STRIP_LOOP(name)                                    \
-    {                                                   \
-        run_strip(tr_##name, inputs, out, in, vectors); \
-    }
-#define LOOP_BY_STRIPS(name, inputs) DEFINE_STRIP(name, inputs) LOOP_OVER_STRIP(name, inputs)
-#define LOOP_FOR_UNIFORM_CALLS(name, inputs)                                                      \
-    DEFINE_STRIP(name, inputs)                                                                    \
-    static void uniform_##name(const uniform_row *row, tr_dtype dtype, int64_t at, int64_t end,   \
-                               char *out)                                                         \
-    {                                                                                             \
-        run_uniform((uniform_form){tr_##name, tr_fns[TR_FN_##name].operands, inputs}, row, dtype, \
-                    at, end, out);                                                                \
-    }                                                                                             \
-    MAP_LOOP(name)                                                                                \
-    {                                                                                             \
-        map_uniform(uniform_##name, strip_##name, &tr_fns[TR_FN_##name], operand, rows, cols,     \
-                    streams);                                                                     \
-    }
-#define LOOP_TO_BOOLS(name, inputs)                                             \
-    STRIP_LOOP(name##_to_bools)                                                 \
-    {                                                                           \
-        run_predicate_strip(tr_##name, strip_##name, inputs, out, in, vectors); \
-    }                                                                           \
-    LOOP_OVER_STRIP(name##_to_bools, inputs)
-
-// Code is spent on the instruction sets of today's processors: there on the light functions, and in
-// f32 on the others that are not rare.
+// Code is spent on the instruction sets of today's processors, and there mostly on f32.
 #if VEC_IS_CURRENT
-#define LOOP_LIGHT LOOP_FOR_EACH_STORAGE
+#define VECTORS(cost) (TR_WORK_##cost == TR_LIGHT IF_UNIFORM_##cost(|| true) ? 2 : 1)
 #else
-#define LOOP_LIGHT LOOP_BY_STRIPS
+#define VECTORS(cost) 1
 #endif
 #if VEC_IS_CURRENT && defined(TR_LANE_FLOAT) && LANE_SIZE == 4
-#include "backend/cpu/kernels/map_uniform.h"
-#define LOOP_PER_ROW LOOP_HOLDING_PARAMETERS
-#define LOOP_COMPACT LOOP_FOR_UNIFORM_CALLS
+#define IF_F32(...) __VA_ARGS__
 #else
-#define LOOP_PER_ROW LOOP_BY_STRIPS
-#define LOOP_COMPACT LOOP_BY_STRIPS
+#define IF_F32(...)
 #endif
-#define LOOP_HEAVY LOOP_COMPACT
-#define LOOP_RARE LOOP_BY_STRIPS
-#define LOOP_RARE_HEAVY LOOP_BY_STRIPS
+#define IF_UNIFORM_LIGHT IF_F32
+#define IF_UNIFORM_COMPACT IF_F32
+#define IF_UNIFORM_HEAVY IF_F32
+#define IF_UNIFORM_RARE(...)
+#define IF_UNIFORM_RARE_HEAVY(...)
+#define IF_MIXED_LIGHT IF_F32
+#define IF_MIXED_COMPACT(...)
+#define IF_MIXED_HEAVY(...)
+#define IF_MIXED_RARE(...)
+#define IF_MIXED_RARE_HEAVY(...)
 
-#define DEFINE_LOOP(name, operands, parameters, domain, cost) \
-    TR_IF_##domain(LOOP_##cost(name, (operands) + (parameters)))
-TR_FUNCTIONS(DEFINE_LOOP)
+#define DEFINE_FOR_FLOATS(loop, formula, inputs, held)                          \
+    DEFINE_LOOP(loop##_f16, formula, inputs, held, 2, TR_F16, TR_F16, false)    \
+    DEFINE_LOOP(loop##_bf16, formula, inputs, held, 2, TR_BF16, TR_BF16, false) \
+    DEFINE_LOOP(loop##_f32, formula, inputs, held, 2, TR_F32, TR_F32, false)
+#define DEFINE_MIXED(name, inputs)                                       \
+    DEFINE_FOR_FLOATS(map_##name##_first, tr_##name, inputs, (inputs)-1) \
+    DEFINE_LOOP(map_##name##_any, tr_##name, inputs, 0, 2, TR_NO_DTYPE, TR_NO_DTYPE, false)
+#define DEFINE_ALL(name, inputs, parameters, cost)                                              \
+    DEFINE_LOOP(map_##name, tr_##name, inputs, 0, VECTORS(cost), LANE_DTYPE, LANE_DTYPE, false) \
+    IF_UNIFORM_##cost(DEFINE_FOR_FLOATS(map_##name##_only, tr_##name, inputs, parameters))      \
+        IF_MIXED_##cost(DEFINE_MIXED(name, inputs))
+#define DEFINE_LOOPS(name, operands, parameters, domain, cost) \
+    TR_IF_##domain(DEFINE_ALL(name, (operands) + (parameters), parameters, cost))
+TR_FUNCTIONS(DEFINE_LOOPS)
 
 #ifndef TR_LANE_COMPLEX
-#define DEFINE_LOOP_TO_BOOLS(name, operands, parameters, domain, cost) \
-    DEFINE_LOOP(name, operands, parameters, domain, TO_BOOLS)
-TR_PREDICATE_FUNCTIONS(DEFINE_LOOP_TO_BOOLS)
-LOOP_OVER_STRIP(fill_by_bools, 3)
+// Bools fill a vector from one of bytes.
+#define BOOL_VECTORS (LANE_SIZE > 1 ? VECTORS(LIGHT) : 1)
+#define DEFINE_TO_BOOLS(name, operands, parameters, domain, cost)                              \
+    TR_IF_##domain(DEFINE_LOOP(map_##name##_to_bools, tr_##name, (operands) + (parameters), 0, \
+                               BOOL_VECTORS, TR_BOOL, LANE_DTYPE, false)                       \
+                       IF_UNIFORM_##cost(DEFINE_LOOP(map_##name##_mixed_to_bools, tr_##name,   \
+                                                     (operands) + (parameters), 0, 2, TR_BOOL, \
+                                                     TR_NO_DTYPE, false)))
+TR_PREDICATE_FUNCTIONS(DEFINE_TO_BOOLS)
+
+TR_INLINE lane fill_by_bools(const lane *x)
+{
+    return lane_select((lane_mask)x[1] == 0, x[0], x[2]);
+}
+
+DEFINE_LOOP(map_fill_by_bools, fill_by_bools, 3, 0, VECTORS(LIGHT), LANE_DTYPE, LANE_DTYPE, true)
 #endif
 
-#define LIST_LOOP(name, operands, parameters, domain, cost) \
-    TR_IF_##domain([TR_FN_##name] = map_##name, )
-#define LIST_LOOP_TO_BOOLS(name, operands, parameters, domain, cost) \
-    TR_IF_##domain([TR_FN_##name] = map_##name##_to_bools, )
-const tr_map_loops MAP_LOOPS = {
-    .map = {TR_FUNCTIONS(LIST_LOOP)},
+// A loop that is not listed is not compiled, so none is listed that would equal another.
+#define LIST_UNIFORM(name, parameters)             \
+    map_##name##_only_f16, map_##name##_only_bf16, \
+        (parameters) ? map_##name##_only_f32 : map_##name,
+#define LIST_FIRST(name, operands, dtype) ((operands) > 1 ? map_##name##_first_##dtype : NULL)
+#define LIST_MIXED(name, operands)                                     \
+    LIST_FIRST(name, operands, f16), LIST_FIRST(name, operands, bf16), \
+        LIST_FIRST(name, operands, f32), map_##name##_any
+#define LIST_LOOPS(name, operands, parameters, domain, cost)                                 \
+    TR_IF_##domain([TR_FN_##name].plain = {map_##name,                                       \
+                                           IF_UNIFORM_##cost(LIST_UNIFORM(name, parameters)) \
+                                               IF_MIXED_##cost(LIST_MIXED(name, operands))}, )
+#define LIST_TO_BOOLS(name, operands, parameters, domain, cost) \
+    TR_IF_##domain([TR_FN_##name].with_bool = {                 \
+                       map_##name##_to_bools,                   \
+                       IF_UNIFORM_##cost([TR_ANY_FLOAT] = map_##name##_mixed_to_bools)}, )
+const tr_map_loops MAP_LOOPS[TR_FN_COUNT] = {
 #ifndef TR_LANE_COMPLEX
-    .with_bool = {[TR_FN_masked_fill] = map_fill_by_bools,
-                  TR_PREDICATE_FUNCTIONS(LIST_LOOP_TO_BOOLS)},
+    [TR_FN_masked_fill].with_bool = {map_fill_by_bools},
+    TR_PREDICATE_FUNCTIONS(LIST_TO_BOOLS)
 #endif
-};
+        TR_FUNCTIONS(LIST_LOOPS)};
+
+#if defined(TR_LANE_FLOAT) && LANE_SIZE == 4
+DEFINE_LOOP(to_f16, tr_copy, 1, 0, 2, TR_F16, TR_F32, false)
+DEFINE_LOOP(to_bf16, tr_copy, 1, 0, 2, TR_BF16, TR_F32, false)
+DEFINE_LOOP(from_f16, tr_copy, 1, 0, 2, TR_F32, TR_F16, false)
+DEFINE_LOOP(from_bf16, tr_copy, 1, 0, 2, TR_F32, TR_BF16, false)
+tr_pair_loop *const tr_cast_loops[2][2] = {{to_f16, to_bf16}, {from_f16, from_bf16}};
+#endif

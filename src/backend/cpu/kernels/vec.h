@@ -52,6 +52,23 @@ TR_INLINE vhalf vec_load_half(const void *from)
     return v;
 }
 
+// An element of 1, 2, 4, 8 or 16 bytes in every place.
+TR_INLINE vu8 vec_repeat(const char *element, int64_t size)
+{
+#define REPEAT(type) (memcpy(&value, element, sizeof(type)), (vu8)((VEC_OF(type)){0} + (type)value))
+    uint64_t value = 0;
+    if (size < 16)
+        return size == 4   ? REPEAT(uint32_t)
+               : size == 2 ? REPEAT(uint16_t)
+               : size == 8 ? REPEAT(uint64_t)
+                           : REPEAT(uint8_t);
+#undef REPEAT
+    vu8 v;
+    for (int part = 0; part < VEC_BYTES; part += 16)
+        memcpy((char *)&v + part, element, 16);
+    return v;
+}
+
 // A streaming store bypasses the cache. It needs an address aligned to its size, and vec_fence
 // before another thread reads it.
 TR_INLINE void vec_store(void *to, vu8 v, bool streams)
@@ -204,6 +221,48 @@ TR_INLINE vhalf vf32_to_bf16(vf32 v)
 #endif
 }
 
+TR_INLINE void vf32_split_parts(vf32 v, vhalf_f32 *low, vhalf_f32 *high)
+{
+#ifdef __AVX2__
+    *low = _mm256_castps256_ps128(v);
+    *high = _mm256_extractf128_ps(v, 1);
+#else
+    *low = (vhalf_f32){v[0], v[1]};
+    *high = (vhalf_f32){v[2], v[3]};
+#endif
+}
+
+TR_INLINE vf32 vf32_join_parts(vhalf_f32 low, vhalf_f32 high)
+{
+#ifdef __AVX2__
+    return _mm256_set_m128(high, low);
+#else
+    return (vf32){low[0], low[1], high[0], high[1]};
+#endif
+}
+
+// Two vectors as one of 16-bit floats, in order.
+TR_INLINE vu8 vf32_pair_to_f16(const vf32 x[2])
+{
+    return (vu8)vf32_join_parts((vhalf_f32)vf32_to_f16(x[0]), (vhalf_f32)vf32_to_f16(x[1]));
+}
+
+TR_INLINE vu8 vf32_pair_to_bf16(const vf32 x[2])
+{
+#ifdef __AVX2__
+    vu32 rounded[2];
+    for (int v = 0; v < 2; v++)
+        rounded[v] = (vu32)x[v] + 0x7fff + (((vu32)x[v] >> 16) & 1);
+    if (__builtin_expect(_mm256_movemask_ps(_mm256_cmp_ps(x[0], x[1], _CMP_UNORD_Q)), false))
+        for (int v = 0; v < 2; v++)
+            rounded[v] = vf32_round_bf16(x[v]);
+    __m256i mixed = _mm256_packus_epi32((__m256i)(rounded[0] >> 16), (__m256i)(rounded[1] >> 16));
+    return (vu8)_mm256_permute4x64_epi64(mixed, 0xd8);
+#else
+    return (vu8)vf32_join_parts((vhalf_f32)vf32_to_bf16(x[0]), (vhalf_f32)vf32_to_bf16(x[1]));
+#endif
+}
+
 TR_INLINE vf64 vf64_from_f32(vhalf_f32 v)
 {
 #ifdef __AVX2__
@@ -216,6 +275,19 @@ TR_INLINE vf64 vf64_from_f32(vhalf_f32 v)
 TR_INLINE vhalf_f32 vf64_to_f32(vf64 v)
 {
     return __builtin_convertvector(v, vhalf_f32);
+}
+
+// A comparison's result as one bit for each byte.
+TR_INLINE uint32_t vec_bits_of_bytes(vu8 mask)
+{
+#ifdef __AVX2__
+    return (uint32_t)_mm256_movemask_epi8((__m256i)mask);
+#elif defined(__x86_64__)
+    return (uint32_t)_mm_movemask_epi8((__m128i)mask);
+#else
+    uint8x16_t bits = (uint8x16_t)((vi64)mask & (int64_t)0x8040201008040201);
+    return vaddv_u8(vget_low_u8(bits)) | (uint32_t)vaddv_u8(vget_high_u8(bits)) << 8;
+#endif
 }
 
 // A vector whose 16-byte parts come from addresses `apart` bytes apart.

@@ -191,16 +191,3 @@ TR_INLINE void vec_prefetch_run(const void *base, int64_t offset, int64_t bytes)
     for (int64_t line = 0; line < bytes; line += CACHE_LINE)
         vec_prefetch(base, offset + line);
 }
-
-#ifdef __AVX2__
-TR_INLINE void vf32_split_parts(vf32 v, vhalf_f32 *low, vhalf_f32 *high)
-{
-    *low = _mm256_castps256_ps128(v);
-    *high = _mm256_extractf128_ps(v, 1);
-}
-
-TR_INLINE vf32 vf32_join_parts(vhalf_f32 low, vhalf_f32 high)
-{
-    return _mm256_set_m128(high, low);
-}
-#endif

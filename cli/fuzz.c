@@ -253,7 +253,7 @@ static int fuzz(int argc, char **argv)
     if (status == TR_OK && f.prints)
         status = print_cases(&f);
     else if (status == TR_OK)
-        status = tr_harness_run(&f.harness, (tr_batch){f.cases, &f, make, take, true});
+        status = tr_harness_run(&f.harness, (tr_case_batch){f.cases, &f, make, take, true});
     if (status != TR_OK)
         tr_complain_of_cause();
     report_findings(&f);

@@ -66,7 +66,7 @@ void tr_harness_option(tr_harness *h, int option)
         h->findings = optarg;
 }
 
-tr_status tr_harness_run(tr_harness *h, tr_batch batch)
+tr_status tr_harness_run(tr_harness *h, tr_case_batch batch)
 {
     if (!h->settings.jobs)
         h->settings.jobs =
@@ -151,7 +151,7 @@ void tr_harness_finding(tr_harness *h, tr_entry entry, const tr_result *result, 
 
 int tr_harness_finish(tr_harness *h, bool has_bad_input)
 {
-    const tr_tally total = h->report.total;
+    const tr_case_tally total = h->report.total;
     if (tr_cases_in(&total))
         tr_print_table(&h->report);
     if (tr_is_interrupted())

@@ -39,7 +39,7 @@ void tr_harness_init(tr_harness *h, const char *command, const char *const *grou
 // Does nothing unless `option` is one of TR_HARNESS_OPTIONS. Exits on a bad value.
 void tr_harness_option(tr_harness *h, int option);
 // Runs the batch until it ends or is interrupted.
-tr_status tr_harness_run(tr_harness *h, tr_batch batch);
+tr_status tr_harness_run(tr_harness *h, tr_case_batch batch);
 
 // Makes the case of a finding, perhaps a smaller one with its own result. False if it cannot.
 typedef bool tr_remaker(void *context, tr_case *c, tr_result *result);

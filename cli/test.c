@@ -13,7 +13,7 @@
 
 typedef struct {
     const tr_sheet *sheet;
-    const tr_row *row;
+    const tr_sheet_row *row;
     bool has_run;
     double seconds;
     tr_result *result; // NULL if it passed
@@ -37,10 +37,11 @@ static int64_t count_cases(const tester *t)
     return (int64_t)(t->cases.length / sizeof(test_case));
 }
 
-static bool is_chosen(const tester *t, const tr_sheet *sheet, const tr_row *row)
+static bool is_chosen(const tester *t, const tr_sheet *sheet, const tr_sheet_row *row)
 {
-    return !t->filter || !fnmatch(t->filter, tr_cell(sheet, row, TR_COLUMN_NAME), FNM_CASEFOLD) ||
-           !fnmatch(t->filter, tr_cell(sheet, row, TR_COLUMN_OP), FNM_CASEFOLD);
+    return !t->filter ||
+           !fnmatch(t->filter, tr_cell_text(sheet, row, TR_COLUMN_NAME), FNM_CASEFOLD) ||
+           !fnmatch(t->filter, tr_cell_text(sheet, row, TR_COLUMN_OP), FNM_CASEFOLD);
 }
 
 static void add_file(tester *t, const char *path)
@@ -51,7 +52,7 @@ static void add_file(tester *t, const char *path)
         t->has_bad_input = tr_complain_of_cause();
         return;
     }
-    for (const tr_row *row = sheet->row; row < sheet->row + sheet->rows; row++)
+    for (const tr_sheet_row *row = sheet->row; row < sheet->row + sheet->rows; row++)
         if (is_chosen(t, sheet, row))
             tr_append_bytes(&t->cases, &(test_case){.sheet = sheet, .row = row}, sizeof(test_case));
 }
@@ -112,8 +113,8 @@ static bool remake(void *context, tr_case *c, tr_result *result)
 static void report_case(tester *t, const test_case *test)
 {
     const tr_result *result = test->result ? test->result : &(tr_result){.seconds = test->seconds};
-    const char *op_name = tr_cell(test->sheet, test->row, TR_COLUMN_OP);
-    const char *name = tr_cell(test->sheet, test->row, TR_COLUMN_NAME);
+    const char *op_name = tr_cell_text(test->sheet, test->row, TR_COLUMN_OP);
+    const char *name = tr_cell_text(test->sheet, test->row, TR_COLUMN_NAME);
     const tr_op *op;
     tr_lookup_op(op_name, &op);
     tr_report_count(&t->harness.report, op, 0, result);
@@ -182,7 +183,7 @@ static int test(int argc, char **argv)
         t.has_bad_input =
             tr_complain(optind == argc ? "which file or folder? See toprope test --help"
                                        : "there is no case to run");
-    if (tr_harness_run(&t.harness, (tr_batch){count_cases(&t), &t, make, take, true}) != TR_OK)
+    if (tr_harness_run(&t.harness, (tr_case_batch){count_cases(&t), &t, make, take, true}) != TR_OK)
         t.has_bad_input = tr_complain_of_cause();
     for (int64_t i = 0; i < count_cases(&t); i++)
         if (case_at(&t, i)->has_run)

@@ -35,7 +35,7 @@ void tr_when_reached(tr_queue *queue, tr_action *action, void *context)
 {
     bool is_done;
     if (tr_watched.checks && queue) {
-        tr_defer(queue, (tr_work){.action = action, .context = context});
+        tr_defer(queue, (tr_deferred){.action = action, .context = context});
         return;
     }
     if (queue)

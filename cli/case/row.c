@@ -133,7 +133,7 @@ static tr_status blame(const char *title)
     return TR_INVALID;
 }
 
-static tr_status read_cells(const tr_sheet *sheet, const tr_row *row, tr_case *c)
+static tr_status read_cells(const tr_sheet *sheet, const tr_sheet_row *row, tr_case *c)
 {
     if (row->cells > sheet->header.cells) {
         tr_fail(TR_INVALID, "it has no title", "put a cell that holds '%c' in double quotes",
@@ -152,10 +152,10 @@ static tr_status read_cells(const tr_sheet *sheet, const tr_row *row, tr_case *c
     return tr_case_complete(c) == TR_OK ? TR_OK : blame("args");
 }
 
-tr_status tr_row_to_case(const tr_sheet *sheet, const tr_row *row,
+tr_status tr_row_to_case(const tr_sheet *sheet, const tr_sheet_row *row,
                          tr_tolerance (*tolerance_of)(const tr_op *op), tr_case *c)
 {
-    const char *name = tr_cell(sheet, row, TR_COLUMN_OP);
+    const char *name = tr_cell_text(sheet, row, TR_COLUMN_OP);
     const tr_op *op;
     if (!*name) {
         tr_fail(TR_INVALID, "column op", "it is empty; begin a row with # to have it ignored");
@@ -164,7 +164,7 @@ tr_status tr_row_to_case(const tr_sheet *sheet, const tr_row *row,
     if (tr_lookup_op(name, &op) != TR_OK)
         return blame("op");
     tr_case_init(c, op);
-    c->name = tr_cell(sheet, row, TR_COLUMN_NAME);
+    c->name = tr_cell_text(sheet, row, TR_COLUMN_NAME);
     c->folder = sheet->folder;
     c->tolerance = tolerance_of(op);
     tr_status status = read_cells(sheet, row, c);

@@ -17,7 +17,7 @@ const char *const tr_column_names[TR_COLUMN_COUNT] = {
 
 typedef struct {
     tr_sheet *sheet;
-    tr_buffer cells, rows; // of const char * and of tr_row
+    tr_buffer cells, rows; // of const char * and of tr_sheet_row
     int64_t number;
     bool is_after_return;
 } reader;
@@ -66,7 +66,7 @@ static int column_called(const char *title)
     return -1;
 }
 
-static bool is_header(const tr_row *row)
+static bool is_header(const tr_sheet_row *row)
 {
     for (int i = 0; row->cells > 1 && i < row->cells; i++)
         if (column_called(row->cell[i]) == TR_COLUMN_OP)
@@ -75,15 +75,15 @@ static bool is_header(const tr_row *row)
 }
 
 // Not a comment, nor the header again where two files were joined.
-static bool is_case(const tr_sheet *sheet, const tr_row *row)
+static bool is_case(const tr_sheet *sheet, const tr_sheet_row *row)
 {
-    const char *name = tr_cell(sheet, row, TR_COLUMN_OP);
+    const char *name = tr_cell_text(sheet, row, TR_COLUMN_OP);
     const tr_op *op;
     return column_called(name) != TR_COLUMN_OP &&
            (*row->cell[0] != '#' || tr_lookup_op(name, &op) == TR_OK);
 }
 
-static void take_header(tr_sheet *sheet, const tr_row *row)
+static void take_header(tr_sheet *sheet, const tr_sheet_row *row)
 {
     sheet->header = *row;
     for (int i = row->cells - 1; i >= 0; i--) {
@@ -102,7 +102,7 @@ static void end_row(int mark, void *context)
     r->is_after_return = mark == '\r';
     r->number += !is_second_half;
     const char **cell = (const char **)r->cells.text;
-    tr_row row = {.number = r->number, .cells = (int)(r->cells.length / sizeof *cell)};
+    tr_sheet_row row = {.number = r->number, .cells = (int)(r->cells.length / sizeof *cell)};
     r->cells.length = 0;
     while (row.cells && !*cell[row.cells - 1])
         row.cells--;
@@ -139,8 +139,8 @@ static int64_t split(tr_sheet *sheet, const char *text, size_t length)
     csv_free(&parser);
     tr_buffer_release(&r.cells);
     free(sheet->row);
-    sheet->row = (tr_row *)r.rows.text;
-    sheet->rows = (int64_t)(r.rows.length / sizeof(tr_row));
+    sheet->row = (tr_sheet_row *)r.rows.text;
+    sheet->rows = (int64_t)(r.rows.length / sizeof(tr_sheet_row));
     return is_whole ? 0 : r.number + 1;
 }
 
@@ -199,7 +199,7 @@ void tr_sheet_release(tr_sheet *sheet)
     tr_arena_release(&sheet->arena);
 }
 
-const char *tr_cell(const tr_sheet *sheet, const tr_row *row, tr_column column)
+const char *tr_cell_text(const tr_sheet *sheet, const tr_sheet_row *row, tr_column column)
 {
     int place = sheet->place[column];
     return place >= 0 && place < row->cells ? row->cell[place] : "";

@@ -28,15 +28,15 @@ typedef struct {
     int64_t number; // as a spreadsheet shows it
     int cells;
     const char **cell; // without spaces at either end
-} tr_row;
+} tr_sheet_row;
 
 // Must not be moved once read.
 typedef struct {
     const char *path, *folder;
     char separator;
-    tr_row header;              // a known column's cell is its name in tr_column_names
+    tr_sheet_row header;        // a known column's cell is its name in tr_column_names
     int place[TR_COLUMN_COUNT]; // -1 if there is no such column
-    tr_row *row;                // the cases
+    tr_sheet_row *row;          // the cases
     int64_t rows;
     tr_arena arena;
 } tr_sheet;
@@ -45,13 +45,14 @@ typedef struct {
 // the sheet even after a failure.
 tr_status tr_sheet_read(tr_sheet *sheet, const char *path, const char *encoding);
 void tr_sheet_release(tr_sheet *sheet);
-const char *tr_cell(const tr_sheet *sheet, const tr_row *row, tr_column column); // "" if absent
+const char *tr_cell_text(const tr_sheet *sheet, const tr_sheet_row *row,
+                         tr_column column); // "" if absent
 
 // row.c
 
 // Makes a complete case, whose tolerance is `tolerance_of(op)` unless the row has one. The cause of
 // a failure names the column, and there is then nothing to release.
-tr_status tr_row_to_case(const tr_sheet *sheet, const tr_row *row,
+tr_status tr_row_to_case(const tr_sheet *sheet, const tr_sheet_row *row,
                          tr_tolerance (*tolerance_of)(const tr_op *op), tr_case *c);
 void tr_write_header(FILE *file);
 void tr_write_row(FILE *file, const tr_case *c, const char *note);

@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     const tr_settings *settings;
-    const tr_batch *batch;
+    const tr_case_batch *batch;
     shared_state *shared;
     int pipe[2];
     int64_t done, findings;
@@ -255,7 +255,7 @@ static void supervise(supervisor *s)
         fputs("\r\033[K", stderr);
 }
 
-tr_status tr_run_batch(const tr_settings *settings, const tr_batch *batch)
+tr_status tr_run_batch(const tr_settings *settings, const tr_case_batch *batch)
 {
     supervisor s = {.settings = settings, .batch = batch};
     if (pipe2(s.pipe, O_CLOEXEC) != 0)

@@ -12,11 +12,11 @@ typedef struct {
     // In the caller's process, in any order unless there is one job. False ends the batch.
     bool (*take)(void *context, const tr_result *result);
     bool shows_progress;
-} tr_batch;
+} tr_case_batch;
 
 // Returns when no worker is left. Fails if the library cannot be used at all, or if a worker fails
 // outside any case.
-tr_status tr_run_batch(const tr_settings *settings, const tr_batch *batch);
+tr_status tr_run_batch(const tr_settings *settings, const tr_case_batch *batch);
 
 // From now on Ctrl-C and SIGTERM end batches early instead of the process.
 void tr_catch_interrupts(void);
@@ -27,6 +27,6 @@ int tr_fork_child(void);
 // peer.c: a second process that holds the device `settings->against`.
 
 // In a worker, before it loads its own library.
-tr_status tr_start_peer(const tr_settings *settings, const tr_batch *batch);
+tr_status tr_start_peer(const tr_settings *settings, const tr_case_batch *batch);
 tr_oracle tr_ask_peer;
 void tr_stop_peer(void);

@@ -8,13 +8,13 @@
 #include <string.h>
 
 typedef struct {
-    tr_call call;
+    tr_attempt call;
     pthread_mutex_t *gate;   // held until every caller has been started
     pthread_barrier_t *line; // where they wait for each other; NULL for a lone caller
     pthread_t thread;
 } caller;
 
-bool tr_note_status(const tr_call *call, const char *where, aclError status)
+bool tr_note_status(const tr_attempt *call, const char *where, aclError status)
 {
     tr_outcome *outcome = call->outcome;
     if (status != ACL_SUCCESS && outcome->status == ACL_SUCCESS) {
@@ -25,21 +25,21 @@ bool tr_note_status(const tr_call *call, const char *where, aclError status)
     return status == ACL_SUCCESS;
 }
 
-void tr_finish_call(const tr_call *call)
+void tr_finish_call(const tr_attempt *call)
 {
     call->outcome->has_run = call->outcome->status == ACL_SUCCESS;
     if (call->outcome->has_run)
         tr_note_status(call, "aclrtSynchronizeStream", tr_acl.aclrtSynchronizeStream(call->stream));
 }
 
-static bool prepare(const tr_call *call, const char *where, aclError status)
+static bool prepare(const tr_attempt *call, const char *where, aclError status)
 {
     call->outcome->is_setback |= status != ACL_SUCCESS && call->outcome->status == ACL_SUCCESS;
     return tr_note_status(call, where, status);
 }
 
-static bool copy_windows(const tr_call *call, const tr_storage *storage, char *to, const char *from,
-                         aclrtMemcpyKind kind)
+static bool copy_windows(const tr_attempt *call, const tr_storage *storage, char *to,
+                         const char *from, aclrtMemcpyKind kind)
 {
     for (const tr_span *part = storage->window; part < storage->window + storage->windows; part++) {
         size_t bytes = (size_t)(part->end - part->first);
@@ -50,7 +50,7 @@ static bool copy_windows(const tr_call *call, const tr_storage *storage, char *t
     return true;
 }
 
-static bool upload(tr_call *call)
+static bool upload(tr_attempt *call)
 {
     if (!prepare(call, "aclrtSetDevice", tr_acl.aclrtSetDevice(0)) ||
         !prepare(call, "aclrtCreateStream", tr_acl.aclrtCreateStream(&call->stream)))
@@ -68,7 +68,7 @@ static bool upload(tr_call *call)
     return true;
 }
 
-static void download(const tr_call *call)
+static void download(const tr_attempt *call)
 {
     for (int i = 0; i < call->scene->storages && call->device[i]; i++) {
         const tr_storage *storage = &call->scene->storage[i];
@@ -85,9 +85,10 @@ static void download(const tr_call *call)
 
 static void *make_call(void *argument)
 {
-    static void (*const routes[])(const tr_call *) = {tr_call_aclnn, tr_call_direct, tr_call_graph};
+    static void (*const routes[])(const tr_attempt *) = {tr_call_aclnn, tr_call_direct,
+                                                         tr_call_graph};
     caller *self = argument;
-    tr_call *call = &self->call;
+    tr_attempt *call = &self->call;
     size_t storages = (size_t)call->scene->storages;
     *call->outcome = (tr_outcome){.after = tr_zeroed(storages, sizeof(char *))};
     call->device = tr_zeroed(storages, sizeof *call->device);

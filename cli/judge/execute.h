@@ -34,13 +34,13 @@ typedef struct {
     char **device;         // each storage's address, past its guard
     aclrtStream stream;
     tr_outcome *outcome;
-} tr_call;
+} tr_attempt;
 
 // Keeps `status` with the library's message if it is the first failure. True if it is success.
-bool tr_note_status(const tr_call *call, const char *where, aclError status);
+bool tr_note_status(const tr_attempt *call, const char *where, aclError status);
 // Waits for the call's work, if it was accepted.
-void tr_finish_call(const tr_call *call);
+void tr_finish_call(const tr_attempt *call);
 
-void tr_call_aclnn(const tr_call *call);
-void tr_call_direct(const tr_call *call);
-void tr_call_graph(const tr_call *call);
+void tr_call_aclnn(const tr_attempt *call);
+void tr_call_direct(const tr_attempt *call);
+void tr_call_graph(const tr_attempt *call);

@@ -46,7 +46,7 @@ static void answer_with_outputs(const tr_settings *settings, tr_scene *scene, tr
 
 // The worker has made this case and its scene already, so a failure here is not worth telling
 // apart from a crash.
-static _Noreturn void serve(const tr_settings *settings, const tr_batch *batch)
+static _Noreturn void serve(const tr_settings *settings, const tr_case_batch *batch)
 {
     tr_publish_stage(NULL);
     tr_result result = {0};
@@ -67,7 +67,7 @@ static _Noreturn void serve(const tr_settings *settings, const tr_batch *batch)
     _exit(0);
 }
 
-tr_status tr_start_peer(const tr_settings *settings, const tr_batch *batch)
+tr_status tr_start_peer(const tr_settings *settings, const tr_case_batch *batch)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || (peer = tr_fork_child()) < 0)

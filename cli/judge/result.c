@@ -21,7 +21,7 @@ void tr_publish_stage(int *place)
     published_stage = place;
 }
 
-void tr_enter_stage(tr_stage stage)
+void tr_enter_stage(tr_case_stage stage)
 {
     if (published_stage)
         __atomic_store_n(published_stage, (int)stage, __ATOMIC_RELAXED);

@@ -48,8 +48,8 @@ typedef enum {
     TR_STAGE_RUNTIME,
     TR_STAGE_FIRST_PHASE,
     TR_STAGE_EXECUTION,
-} tr_stage;
+} tr_case_stage;
 extern const char *const tr_stage_names[];
 
-void tr_enter_stage(tr_stage stage);
+void tr_enter_stage(tr_case_stage stage);
 void tr_publish_stage(int *place); // from now on tr_enter_stage writes there

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static aclTensor *create_tensor(const tr_call *call, const tr_operand *operand)
+static aclTensor *create_tensor(const tr_attempt *call, const tr_operand *operand)
 {
     const tr_tensor_spec *spec = operand->spec;
     int64_t stride[TR_SPEC_RANK], storage[TR_SPEC_RANK];
@@ -20,7 +20,7 @@ static aclScalar *create_scalar(const aclScalar *scalar)
     return tr_acl.aclCreateScalar((void *)scalar->value, scalar->data_type);
 }
 
-static tr_value create(const tr_call *call, int param)
+static tr_value create(const tr_attempt *call, int param)
 {
     const tr_spec *spec = &call->scene->c->spec[param];
     const tr_operand *operand = &call->scene->operand[call->scene->first_operand[param]];
@@ -70,7 +70,7 @@ static void destroy(tr_param_kind kind, tr_value value)
         tr_acl.aclDestroyFloatArray(value.floats);
 }
 
-static void launch(const tr_call *call, uint64_t workspace_bytes, aclOpExecutor *executor)
+static void launch(const tr_attempt *call, uint64_t workspace_bytes, aclOpExecutor *executor)
 {
     void *workspace = NULL;
     if (workspace_bytes &&
@@ -88,7 +88,7 @@ static void launch(const tr_call *call, uint64_t workspace_bytes, aclOpExecutor 
 // operator delete[], if the program has a C++ library. Shapes then come from its operator new[].
 extern void cxx_delete_array(void *array) __asm__("_ZdaPv") __attribute__((weak));
 
-static void read_shapes(const tr_call *call, const tr_value *value)
+static void read_shapes(const tr_attempt *call, const tr_value *value)
 {
     const tr_scene *scene = call->scene;
     tr_view *shape = call->outcome->shape = tr_zeroed((size_t)scene->operands, sizeof *shape);
@@ -106,7 +106,7 @@ static void read_shapes(const tr_call *call, const tr_value *value)
     }
 }
 
-void tr_call_aclnn(const tr_call *call)
+void tr_call_aclnn(const tr_attempt *call)
 {
     const tr_op *op = call->scene->c->op;
     tr_value value[TR_MAX_PARAMS];

@@ -16,7 +16,7 @@ static void add_absent(side *to, const tr_param *param)
     to->buffer[to->count++] = tr_acl.aclCreateDataBuffer(NULL, 0);
 }
 
-static void add_tensor(const tr_call *call, side *to, const tr_operand *operand)
+static void add_tensor(const tr_attempt *call, side *to, const tr_operand *operand)
 {
     const tr_tensor_spec *spec = operand->spec;
     aclTensorDesc *desc = tr_acl.aclCreateTensorDesc(tr_dtype_to_acl(spec->dtype), spec->rank,
@@ -34,7 +34,7 @@ static void add_tensor(const tr_call *call, side *to, const tr_operand *operand)
     to->buffer[to->count++] = tr_acl.aclCreateDataBuffer(data, bytes);
 }
 
-static void set_attribute(aclopAttr *attr, const tr_call *call, int param)
+static void set_attribute(aclopAttr *attr, const tr_attempt *call, int param)
 {
     const char *name = call->scene->c->op->param[param].name;
     tr_spec spec;
@@ -63,7 +63,7 @@ static void release(const side *of)
     }
 }
 
-void tr_call_direct(const tr_call *call)
+void tr_call_direct(const tr_attempt *call)
 {
     const tr_scene *scene = call->scene;
     const tr_op *op = scene->c->op;

@@ -8,7 +8,7 @@
 #include <string.h>
 
 typedef struct {
-    const tr_call *call;
+    const tr_attempt *call;
     toprope_graph *graph;
     const char *source[TR_MAX_PARAMS];
     toprope_attr attr[TR_MAX_PARAMS];
@@ -16,7 +16,7 @@ typedef struct {
     int sources, attrs, feeds, results;
 } builder;
 
-static toprope_tensor tensor_of(const tr_call *call, const tr_operand *operand)
+static toprope_tensor tensor_of(const tr_attempt *call, const tr_operand *operand)
 {
     const tr_tensor_spec *spec = operand->spec;
     toprope_tensor tensor = {.dtype = tr_dtype_to_acl(spec->dtype),
@@ -27,7 +27,7 @@ static toprope_tensor tensor_of(const tr_call *call, const tr_operand *operand)
     return tensor;
 }
 
-static toprope_attr attribute_of(const tr_call *call, int param)
+static toprope_attr attribute_of(const tr_attempt *call, int param)
 {
     const char *name = call->scene->c->op->param[param].name;
     tr_spec spec;
@@ -104,7 +104,7 @@ static aclError build_and_run(builder *b)
     return toprope_graph_run(b->graph, b->feed, b->feeds, b->result, b->results, b->call->stream);
 }
 
-void tr_call_graph(const tr_call *call)
+void tr_call_graph(const tr_attempt *call)
 {
     builder b = {.call = call};
     tr_enter_stage(TR_STAGE_EXECUTION);

@@ -137,7 +137,7 @@ void tr_shrink(const tr_settings *settings, tr_recipe *recipe, tr_result *result
     // Goes on from the choice that was last lowered, and ends after a whole pass with no gain.
     for (int gains = 0; gains < MAX_GAINS && !tr_is_interrupted();) {
         s.gain = -1;
-        tr_batch batch = {count_moves(recipe) - s.first, &s, make, take, false};
+        tr_case_batch batch = {count_moves(recipe) - s.first, &s, make, take, false};
         if (tr_run_batch(&alone, &batch) != TR_OK || (s.gain < 0 && s.first == 0))
             break;
         s.first = s.gain > 0 ? s.gain - (s.gain - 1) % MOVES : 0;

@@ -1,6 +1,7 @@
 #include "report/finding.h"
 
 #include "case/sheet.h"
+#include "case/text.h"
 #include "report/report.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@ typedef struct {
 
 static void write_csv(FILE *file, finding *f)
 {
-    fputs("\xef\xbb\xbf", file); // so that Excel reads it as UTF-8
+    fputs(TR_UTF8_MARK, file); // so that Excel reads it as UTF-8
     tr_write_header(file);
     tr_write_row(file, f->scene.c, f->detail);
 }

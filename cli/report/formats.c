@@ -50,7 +50,7 @@ static void list_tests(const tr_report *report, tr_buffer *tests)
     tr_append_bytes(tests, report->entries.text, report->entries.length);
     for (int row = 0; !report->lists_passes && row < tr_op_count; row++)
         for (int group = 0; report->groups[group]; group++) {
-            const tr_tally *tally = &report->tally[row][group];
+            const tr_case_tally *tally = &report->tally[row][group];
             tr_entry cell = {.name = report->groups[group],
                              .op = tr_tally_name(row),
                              .place = "",
@@ -83,7 +83,7 @@ void tr_write_junit(FILE *file, const tr_report *report)
     tr_buffer_release(&tests);
 }
 
-static void add_tally(cJSON *json, const tr_tally *tally)
+static void add_tally(cJSON *json, const tr_case_tally *tally)
 {
     cJSON_AddNumberToObject(json, "passed", (double)tally->passed);
     cJSON_AddNumberToObject(json, "failed", (double)tally->failed);

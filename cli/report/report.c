@@ -23,7 +23,7 @@ void tr_report_release(tr_report *report)
     tr_arena_release(&report->arena);
 }
 
-static void count_in(tr_tally *tally, const tr_result *result)
+static void count_in(tr_case_tally *tally, const tr_result *result)
 {
     tally->passed += result->verdict == TR_PASSED;
     tally->skipped += result->verdict == TR_SKIPPED;
@@ -83,7 +83,7 @@ const char *tr_tally_name(int row)
     return row < tr_op_count ? tr_ops[row].name : "(unknown)";
 }
 
-static tr_text tally_text(const tr_tally *tally)
+static tr_text tally_text(const tr_case_tally *tally)
 {
     const int64_t counts[] = {tally->failed, tally->skipped, tally->bad};
     const char *const words[] = {"failed", "skipped", "bad"};
@@ -106,7 +106,7 @@ static void measure(const tr_report *report, int *name_width, int width[])
 {
     for (int row = 0; row <= tr_op_count; row++)
         for (int group = 0; report->groups[group]; group++) {
-            const tr_tally *tally = &report->tally[row][group];
+            const tr_case_tally *tally = &report->tally[row][group];
             if (!tr_cases_in(tally))
                 continue;
             *name_width = widest(*name_width, tr_tally_name(row));
@@ -127,7 +127,7 @@ static void print_row(const tr_report *report, int row, int name_width, const in
         return;
     printf("%-*s", name_width, tr_tally_name(row));
     for (int group = 0; report->groups[group]; group++) {
-        const tr_tally *tally = &report->tally[row][group];
+        const tr_case_tally *tally = &report->tally[row][group];
         if (width[group])
             printf("  %*s", width[group], tr_cases_in(tally) ? tally_text(tally).text : "-");
     }
@@ -145,7 +145,7 @@ void tr_print_table(const tr_report *report)
     puts("  ms in calls");
     for (int row = 0; row <= tr_op_count; row++)
         print_row(report, row, name_width, width);
-    const tr_tally *total = &report->total;
+    const tr_case_tally *total = &report->total;
     double seconds = (double)(tr_nanoseconds() - report->start) * 1e-9;
     printf("\n%" PRId64 " cases in %.2f s: %" PRId64 " passed, %" PRId64 " failed, %" PRId64
            " skipped, %" PRId64 " bad\n",

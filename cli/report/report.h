@@ -24,14 +24,14 @@ typedef struct {
 typedef struct {
     int64_t passed, failed, skipped, bad;
     double seconds;
-} tr_tally;
+} tr_case_tally;
 
 // Must not be moved once in use.
 typedef struct {
     const char *command;
-    const char *const *groups;        // the table's columns, then NULL
-    tr_tally (*tally)[TR_MAX_GROUPS]; // by operator; the last row is for unknown ones
-    tr_tally total;
+    const char *const *groups;             // the table's columns, then NULL
+    tr_case_tally (*tally)[TR_MAX_GROUPS]; // by operator; the last row is for unknown ones
+    tr_case_tally total;
     tr_buffer entries;
     bool lists_passes; // if not, passes are known only by their tallies
     int64_t start;
@@ -58,7 +58,7 @@ static inline const tr_entry *tr_last_entry(const tr_report *report)
     return first + count - 1;
 }
 
-static inline int64_t tr_cases_in(const tr_tally *tally)
+static inline int64_t tr_cases_in(const tr_case_tally *tally)
 {
     return tally->passed + tally->failed + tally->skipped + tally->bad;
 }

@@ -18,13 +18,14 @@ static void check_side(const void *address, const char *name, bool is_said_devic
     tr_site site;
     tr_take_site(&site, who, TR_STACK_DEPTH);
     if (is_wrong)
-        tr_report((tr_finding){TR_FOUND_COPY_KIND, &site, name, .block = block},
-                  "is %s memory, but the call takes it for %s memory",
-                  is_said_device ? "host" : "device", is_said_device ? "device" : "host");
+        tr_report_finding((tr_finding){TR_FOUND_COPY_KIND, &site, name, .block = block},
+                          "is %s memory, but the call takes it for %s memory",
+                          is_said_device ? "host" : "device", is_said_device ? "device" : "host");
     else
-        tr_report((tr_finding){TR_FOUND_UNPINNED_COPY, &site, .argument = name},
-                  "is not from aclrtMallocHost, so the copy waits here, and no use of that memory "
-                  "before the stream is synchronised can be seen; pin it to have it checked");
+        tr_report_finding(
+            (tr_finding){TR_FOUND_UNPINNED_COPY, &site, .argument = name},
+            "is not from aclrtMallocHost, so the copy waits here, and no use of that memory "
+            "before the stream is synchronised can be seen; pin it to have it checked");
 }
 
 void tr_check_copy_kind(const tr_transfer *t, tr_on_device on_device, bool is_async,
@@ -53,11 +54,11 @@ void tr_explain_bounds(const void *data, tr_span span, const char *who, const ch
     tr_lock_watch();
     const tr_allocation *block = tr_allocation_at(data);
     if (block && block->is_freed)
-        tr_report((tr_finding){TR_FOUND_USE_AFTER_FREE, &site, name, .block = block},
-                  "is in memory that was freed");
+        tr_report_finding((tr_finding){TR_FOUND_USE_AFTER_FREE, &site, name, .block = block},
+                          "is in memory that was freed");
     else
-        tr_report((tr_finding){TR_FOUND_OUT_OF_BOUNDS, &site, name, .block = block}, "%s",
-                  why.text);
+        tr_report_finding((tr_finding){TR_FOUND_OUT_OF_BOUNDS, &site, name, .block = block}, "%s",
+                          why.text);
     tr_unlock_watch();
 }
 
@@ -78,10 +79,10 @@ void tr_explain_free(const void *address, const char *maker, const char *who, co
     tr_lock_watch();
     const tr_allocation *block = tr_allocation_at(address);
     if (block && block->is_freed)
-        tr_report((tr_finding){TR_FOUND_DOUBLE_FREE, &site, name, .block = block},
-                  "was already freed");
+        tr_report_finding((tr_finding){TR_FOUND_DOUBLE_FREE, &site, name, .block = block},
+                          "was already freed");
     else
-        tr_report((tr_finding){TR_FOUND_BAD_FREE, &site, name, .block = block},
-                  "is %p, where no live memory from %s begins", address, maker);
+        tr_report_finding((tr_finding){TR_FOUND_BAD_FREE, &site, name, .block = block},
+                          "is %p, where no live memory from %s begins", address, maker);
     tr_unlock_watch();
 }

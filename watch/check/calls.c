@@ -34,8 +34,9 @@ void tr_check_workspace(const tr_plan *p, void *workspace, uint64_t bytes, uint6
                                          : "has too small a workspaceSize";
         tr_site site;
         tr_take_site(&site, p->name, TR_STACK_DEPTH);
-        tr_report((tr_finding){TR_FOUND_WORKSPACE, &site, "workspace", .block = block},
-                  "%s; %sGetWorkspaceSize asked for %" PRIu64 " bytes", fault, p->name, needed);
+        tr_report_finding((tr_finding){TR_FOUND_WORKSPACE, &site, "workspace", .block = block},
+                          "%s; %sGetWorkspaceSize asked for %" PRIu64 " bytes", fault, p->name,
+                          needed);
     }
     tr_unlock_watch();
 }
@@ -44,8 +45,9 @@ static void report_unwritten(const tr_use *use, const char *name, const tr_view 
                              const char *byte)
 {
     const tr_allocation *block = tr_allocation_at(byte);
-    tr_report((tr_finding){TR_FOUND_NEVER_WRITTEN, &use->site, name, .view = view, .block = block},
-              "is read, but byte %td of its allocation was never written", byte - block->begin);
+    tr_report_finding(
+        (tr_finding){TR_FOUND_NEVER_WRITTEN, &use->site, name, .view = view, .block = block},
+        "is read, but byte %td of its allocation was never written", byte - block->begin);
 }
 
 // These read only what their indices, masks or triangles pick, which planning cannot know.

@@ -151,7 +151,7 @@ static tr_status transfer(tr_queue *queue, const tr_transfer *t)
     if (can_wait) {
         deferred_transfer *d = tr_zeroed(1, sizeof *d);
         *d = (deferred_transfer){queue, inner};
-        tr_defer(queue, (tr_work){.action = run_transfer, .context = d});
+        tr_defer(queue, (tr_deferred){.action = run_transfer, .context = d});
     } else {
         if (queue)
             tr_finish_queue(queue);
@@ -227,7 +227,7 @@ static tr_status run(tr_queue *queue, tr_job *job, const tr_plan *p)
                                      (job->data[i] - first)
                                : tr_backing_of(job->data[i]);
     }
-    tr_defer(queue, (tr_work){.action = run_job, .context = d, .bytes = bytes});
+    tr_defer(queue, (tr_deferred){.action = run_job, .context = d, .bytes = bytes});
     tr_unlock_watch();
     return TR_OK;
 }
@@ -255,7 +255,8 @@ static void give_back(tr_queue *queue, tr_spare lent)
     loan *inner = loans;
     loans = inner->outer;
     free(inner);
-    tr_defer(queue, (tr_work){.action = release_loan, .context = lent.data, .bytes = lent.bytes});
+    tr_defer(queue,
+             (tr_deferred){.action = release_loan, .context = lent.data, .bytes = lent.bytes});
 }
 
 const tr_backend *tr_check_backend(const tr_backend *real_backend)

@@ -15,11 +15,11 @@ static void explain_pinned(const tr_site *site, const tr_allocation *block, cons
 {
     tr_waiting waiting = tr_waiting_access(address, 1);
     if (waiting.use && waiting.access->writes)
-        tr_report((tr_finding){TR_FOUND_UNSYNCHRONISED, site, NULL, &waiting.use->site,
-                               "that work was queued by", .block = block},
-                  "touches byte %td of pinned memory while %s may still be writing it; "
-                  "synchronise its stream first",
-                  address - block->begin, waiting.use->site.who);
+        tr_report_finding((tr_finding){TR_FOUND_UNSYNCHRONISED, site, NULL, &waiting.use->site,
+                                       "that work was queued by", .block = block},
+                          "touches byte %td of pinned memory while %s may still be writing it; "
+                          "synchronise its stream first",
+                          address - block->begin, waiting.use->site.who);
     tr_open_page(address);
 }
 
@@ -35,14 +35,14 @@ static bool explain(const tr_allocation *block, const char *address)
         return true;
     }
     if (!is_pinned)
-        tr_report((tr_finding){TR_FOUND_HOST_ACCESS, &site, .block = block},
-                  "touches byte %td of device memory; copy it with aclrtMemcpy", byte);
+        tr_report_finding((tr_finding){TR_FOUND_HOST_ACCESS, &site, .block = block},
+                          "touches byte %td of device memory; copy it with aclrtMemcpy", byte);
     else if (block->is_freed)
-        tr_report((tr_finding){TR_FOUND_USE_AFTER_FREE, &site, .block = block},
-                  "touches byte %td of pinned memory that was freed", byte);
+        tr_report_finding((tr_finding){TR_FOUND_USE_AFTER_FREE, &site, .block = block},
+                          "touches byte %td of pinned memory that was freed", byte);
     else
-        tr_report((tr_finding){TR_FOUND_OUT_OF_BOUNDS, &site, .block = block},
-                  "touches byte %td of pinned memory, which is past its end", byte);
+        tr_report_finding((tr_finding){TR_FOUND_OUT_OF_BOUNDS, &site, .block = block},
+                          "touches byte %td of pinned memory, which is past its end", byte);
     return false;
 }
 

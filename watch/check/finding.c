@@ -33,7 +33,7 @@ static void print_places(tr_buffer *to, const tr_finding *f)
     free(allocation);
 }
 
-void tr_report(tr_finding finding, const char *format, ...)
+void tr_report_finding(tr_finding finding, const char *format, ...)
 {
     const char *argument = finding.argument ? finding.argument : "";
     const tr_site *site = finding.site;

@@ -15,4 +15,4 @@ typedef struct {
 } tr_finding;
 
 // Repeats are findings of one kind about one argument, from one place in the program.
-void tr_report(tr_finding finding, const char *format, ...) TR_PRINTF(2, 3);
+void tr_report_finding(tr_finding finding, const char *format, ...) TR_PRINTF(2, 3);

@@ -93,10 +93,11 @@ static void refused(tr_handle_kind kind, const void *handle, const char *who, co
     if (r && kind == TR_HANDLE_EXECUTOR) {
         finding.kind = TR_FOUND_USED_EXECUTOR;
         finding.relation = "it was run or destroyed at";
-        tr_report(finding, "is used up: phase 2 frees an executor, unless it is made repeatable");
+        tr_report_finding(finding,
+                          "is used up: phase 2 frees an executor, unless it is made repeatable");
     } else {
-        tr_report(finding, r ? "is an %s that was destroyed" : "is not an %s",
-                  tr_handle_type_name(kind));
+        tr_report_finding(finding, r ? "is an %s that was destroyed" : "is not an %s",
+                          tr_handle_type_name(kind));
     }
     tr_unlock_watch();
 }
@@ -124,8 +125,8 @@ static bool is_runtimes(const record *r)
 static void report_block(const tr_allocation *block)
 {
     if (!block->is_freed && block->process == own_process)
-        tr_report((tr_finding){TR_FOUND_LEAK, .site = &block->made}, "%zu bytes were never freed",
-                  block->bytes);
+        tr_report_finding((tr_finding){TR_FOUND_LEAK, .site = &block->made},
+                          "%zu bytes were never freed", block->bytes);
 }
 
 void tr_check_exit(void)
@@ -136,8 +137,8 @@ void tr_check_exit(void)
     tr_each_allocation(report_block);
     for (const record *r = oldest; r; r = r->next)
         if (is_held(r) && !is_runtimes(r))
-            tr_report((tr_finding){TR_FOUND_LEAK, .site = &r->made}, "an %s was never %s",
-                      tr_handle_type_name(r->kind),
-                      r->kind == TR_HANDLE_EXECUTOR ? "run or destroyed" : "destroyed");
+            tr_report_finding((tr_finding){TR_FOUND_LEAK, .site = &r->made}, "an %s was never %s",
+                              tr_handle_type_name(r->kind),
+                              r->kind == TR_HANDLE_EXECUTOR ? "run or destroyed" : "destroyed");
     tr_unlock_watch();
 }

@@ -28,9 +28,9 @@ static void warn_if(bool is_past, const tr_plan *p, const tr_view *view, const c
     tr_site site;
     tr_take_site(&site, p->name, TR_STACK_DEPTH);
     tr_lock_watch();
-    tr_report((tr_finding){TR_FOUND_VENDOR_LIMIT, &site, .argument = tr_name(p, view)},
-              "is %s%s, but the vendor's operator %s", tr_dtype_name(view->dtype),
-              tr_shape_text(view).text, limit);
+    tr_report_finding((tr_finding){TR_FOUND_VENDOR_LIMIT, &site, .argument = tr_name(p, view)},
+                      "is %s%s, but the vendor's operator %s", tr_dtype_name(view->dtype),
+                      tr_shape_text(view).text, limit);
     tr_unlock_watch();
 }
 

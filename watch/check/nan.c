@@ -104,7 +104,7 @@ void tr_judge_inputs(tr_queue *queue, tr_use *use, const tr_plan *p)
             p->slot[i]->span.first < p->slot[i]->span.end)
             count_input(use, finiteness_of(&p->slot[i]->view, p->slot[i]->data));
     tr_action *scan_first = keeps_old_values(p) ? scan_inputs_and_outputs : scan_inputs;
-    tr_defer(queue, (tr_work){.action = scan_first, .context = use});
+    tr_defer(queue, (tr_deferred){.action = scan_first, .context = use});
 }
 
 void tr_judge_outputs(const tr_use *use)
@@ -113,9 +113,10 @@ void tr_judge_outputs(const tr_use *use)
         const tr_access *access = &use->access[i];
         int finiteness = access->writes ? finiteness_of_access(access) : FINITE;
         if (finiteness > use->finiteness)
-            tr_report((tr_finding){TR_FOUND_NAN, &use->site, access->name,
-                                   .block = tr_allocation_at(access->first), .view = &access->view},
-                      "holds %s, though %s", finiteness == HAS_NAN ? "a NaN" : "an infinity",
-                      use->finiteness == FINITE ? "every input was finite" : "no input held one");
+            tr_report_finding(
+                (tr_finding){TR_FOUND_NAN, &use->site, access->name,
+                             .block = tr_allocation_at(access->first), .view = &access->view},
+                "holds %s, though %s", finiteness == HAS_NAN ? "a NaN" : "an infinity",
+                use->finiteness == FINITE ? "every input was finite" : "no input held one");
     }
 }

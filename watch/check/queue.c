@@ -11,7 +11,7 @@ enum { MOST_WAITING = 8192, MOST_WAITING_BYTES = 1 << 30 };
 
 typedef struct item {
     struct item *next;
-    tr_work work;
+    tr_deferred work;
 } item;
 
 // The first `count` items of a queue.
@@ -97,7 +97,7 @@ void tr_finish_all_queues(void)
         tr_finish_queue(queue);
 }
 
-void tr_defer(tr_queue *queue, tr_work work)
+void tr_defer(tr_queue *queue, tr_deferred work)
 {
     item *added = tr_zeroed(1, sizeof *added);
     added->work = work;
@@ -254,7 +254,7 @@ static tr_status mark(tr_queue *queue, tr_marker *marker)
     marker->at = (point){queue, queue->queued + 1};
     marker->after.points = 0;
     add_history(&marker->after, &queue->after);
-    tr_defer(queue, (tr_work){.action = time_marker, .context = marker});
+    tr_defer(queue, (tr_deferred){.action = time_marker, .context = marker});
     if (is_idle)
         tr_finish_queue(queue);
     tr_unlock_watch();
@@ -274,7 +274,7 @@ static tr_status follow(tr_queue *queue, tr_marker *marker)
     *target = marker->at;
     add_history(&queue->after, &marker->after);
     add_point(&queue->after, marker->at);
-    tr_defer(queue, (tr_work){.action = reach_and_free, .context = target});
+    tr_defer(queue, (tr_deferred){.action = reach_and_free, .context = target});
     tr_unlock_watch();
     return TR_OK;
 }
@@ -293,8 +293,8 @@ static void need_reached(const tr_marker *marker, const char *name)
         return;
     tr_site site;
     tr_take_site(&site, "aclrtEventElapsedTime", TR_STACK_DEPTH);
-    tr_report((tr_finding){TR_FOUND_UNSYNCHRONISED, &site, .argument = name},
-              "may not have been reached yet; synchronise it first");
+    tr_report_finding((tr_finding){TR_FOUND_UNSYNCHRONISED, &site, .argument = name},
+                      "may not have been reached yet; synchronise it first");
     reach(marker->at);
 }
 

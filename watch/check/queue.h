@@ -11,10 +11,10 @@ typedef struct {
     void *context;
     const tr_use *use; // the client's memory that stays in use until this is done, or NULL
     size_t bytes;      // memory that it holds meanwhile
-} tr_work;
+} tr_deferred;
 
 // A queue has a finite depth, as on a device: past it, the oldest work runs. Takes the lock.
-void tr_defer(tr_queue *queue, tr_work work);
+void tr_defer(tr_queue *queue, tr_deferred work);
 void tr_finish_queue(tr_queue *queue);
 void tr_finish_all_queues(void);
 // Whether this process has ever queued any. A child of fork() may have only its parent's.

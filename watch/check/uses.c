@@ -84,10 +84,10 @@ void tr_check_idle(const char *first, size_t bytes, const tr_site *site, const c
     tr_waiting waiting = tr_waiting_access(first, bytes);
     if (!waiting.use)
         return;
-    tr_report((tr_finding){TR_FOUND_USE_AFTER_FREE, site, name, &waiting.use->site,
-                           "the work was queued by", .block = tr_allocation_at(first)},
-              "is freed while %s may still use it as %s; synchronise that stream first",
-              waiting.use->site.who, waiting.access->name);
+    tr_report_finding((tr_finding){TR_FOUND_USE_AFTER_FREE, site, name, &waiting.use->site,
+                                   "the work was queued by", .block = tr_allocation_at(first)},
+                      "is freed while %s may still use it as %s; synchronise that stream first",
+                      waiting.use->site.who, waiting.access->name);
     tr_finish_all_queues();
 }
 
@@ -102,14 +102,14 @@ static void check_order(const tr_queue *queue, const tr_use *use, const tr_acces
     search s = {.own = access};
     if (!tr_any_unordered(queue, find_conflict, &s))
         return;
-    tr_report((tr_finding){queue ? TR_FOUND_RACE : TR_FOUND_UNSYNCHRONISED, &use->site,
-                           access->name, &s.found.use->site, "that work was queued by", block,
-                           access->is_tensor ? &access->view : NULL},
-              "is %s while %s may still be %s it as %s%s", only_reads(access) ? "read" : "written",
-              s.found.use->site.who, only_reads(s.found.access) ? "reading" : "writing",
-              s.found.access->name,
-              queue ? " on another stream; put an event between them"
-                    : "; synchronise its stream first");
+    tr_report_finding((tr_finding){queue ? TR_FOUND_RACE : TR_FOUND_UNSYNCHRONISED, &use->site,
+                                   access->name, &s.found.use->site, "that work was queued by",
+                                   block, access->is_tensor ? &access->view : NULL},
+                      "is %s while %s may still be %s it as %s%s",
+                      only_reads(access) ? "read" : "written", s.found.use->site.who,
+                      only_reads(s.found.access) ? "reading" : "writing", s.found.access->name,
+                      queue ? " on another stream; put an event between them"
+                            : "; synchronise its stream first");
 }
 
 // The host may not touch pinned memory that the device is to write, nor change what it is to read.
@@ -131,7 +131,7 @@ void tr_begin_use(tr_queue *queue, tr_use *use)
         tr_access *access = &use->access[i];
         const tr_allocation *block = tr_allocation_at(access->first);
         if (block && block->is_freed)
-            tr_report(
+            tr_report_finding(
                 (tr_finding){TR_FOUND_USE_AFTER_FREE, &use->site, access->name, .block = block},
                 "is in memory that was freed");
         if (block)
@@ -165,7 +165,7 @@ static void retire_use(void *context)
         if (block && block->kind == TR_PINNED_MEMORY && access->writes)
             tr_release_pages(block, access->first, access->end);
         if (access->as_queued && was_changed(use, access))
-            tr_report(
+            tr_report_finding(
                 (tr_finding){TR_FOUND_BUFFER_CHANGED, &use->site, access->name, .block = block},
                 "was changed on the host before the stream was synchronised");
         free(access->as_queued);
@@ -187,7 +187,7 @@ void tr_end_use(tr_queue *queue, tr_use *use)
         bytes += access->as_queued ? (size_t)(access->end - access->first) : 0;
         is_done |= !tr_allocation_at(access->first); // work on ordinary memory waits
     }
-    tr_defer(queue, (tr_work){retire_use, use, use, bytes});
+    tr_defer(queue, (tr_deferred){retire_use, use, use, bytes});
     if (is_done)
         tr_finish_queue(queue);
 }

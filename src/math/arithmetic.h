@@ -100,6 +100,12 @@ TR_INLINE lane tr_norm_gradient(const lane *x)
     return (lane_fma(x[2] - x[1], x[3], x[0]) - x[4]) * x[5];
 }
 
+// The same where the scale, which may be 0, is the gradient's alone.
+TR_INLINE lane tr_group_gradient(const lane *x)
+{
+    return lane_fma(x[0], x[5], lane_fma(x[2] - x[1], x[3], -x[4]));
+}
+
 // Parameters: the factor of each.
 TR_INLINE lane tr_weighted_sum(const lane *x)
 {

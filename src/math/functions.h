@@ -33,6 +33,7 @@
     X(addcmul, 3, 1, ANY, COMPACT)         \
     X(addcdiv, 3, 1, FLOAT, COMPACT)       \
     X(norm_gradient, 2, 4, FLOAT, LIGHT)   \
+    X(group_gradient, 2, 4, FLOAT, LIGHT)  \
     X(weighted_sum, 2, 2, FLOAT, LIGHT)    \
     X(add_square, 2, 2, FLOAT, LIGHT)      \
     X(adam_step, 3, 3, FLOAT, LIGHT)       \

@@ -193,7 +193,9 @@ void tr_lines_of(tr_lines *lines, const tr_nest *nest, const tr_step *step,
     tr_tiling_begin(pieces, 1, 0);
     if (is_columns)
         tr_grow_tile(pieces, along->rank - 1, 0,
-                     tr_min64(tr_max64(PIECE_POINTS / width, FEWEST_STEPS), MOST_STEPS));
+                     tr_min64(spec->column_points ? spec->column_points / width
+                                                  : tr_max64(PIECE_POINTS / width, FEWEST_STEPS),
+                              MOST_STEPS));
     else
         cut_pieces_along(pieces, nest,
                          lines->is_across ? PIECE_POINTS / TURNED_LINES : spec->most_points);

@@ -8,10 +8,11 @@ typedef struct {
     unsigned axes; // a bit set, not empty
     int leader; // has the full shape, and its memory order counts; any before it are outputs with
                 // one value for each line
-    bool keeps_order;    // there is one axis, and a line must run from its index 0
-    int64_t turns_below; // if not 0, shorter lines are turned on their side, given enough of them
-    int64_t most_points; // in a piece whose vectors run along lines
-    int64_t most_lines;  // in a group whose vectors run across lines
+    bool keeps_order;      // there is one axis, and a line must run from its index 0
+    int64_t turns_below;   // if not 0, shorter lines are turned on their side, given enough of them
+    int64_t most_points;   // in a piece whose vectors run along lines
+    int64_t column_points; // if not 0, about how many a piece of columns has
+    int64_t most_lines;    // in a group whose vectors run across lines
 } tr_line_spec;
 
 // The pieces depend on shapes and strides alone, so they can fix the order of a sum.

@@ -7,6 +7,7 @@ enum {
     CACHED_PIECE = 4096, // one that is converted, searched twice or added up in f32
     DIRECT_PIECE = 16 << 10,
     WIDEST_COLUMNS = 1024,
+    WIDEST_PAIRS = 2048,
     COLUMN_STRIP = 32, // a narrower one takes as long
     FEW_GROUPS = 32,
     MOST_PARTS = 64,
@@ -110,12 +111,15 @@ static bool adds_short_rows(const tr_reduce_params *reduce)
 tr_line_spec tr_reduce_line_spec(const tr_step *step)
 {
     const tr_reduce_params *reduce = step->params;
+    bool has_pairs = reduce->reduction == TR_REDUCE_VARIANCE ||
+                     reduce->reduction == TR_REDUCE_DEVIATION || reduce->reduction == TR_REDUCE_DOT;
     return (tr_line_spec){.axes = reduce->axes,
                           .leader = TR_REDUCED_IN,
                           .keeps_order = tr_finds_place(reduce->reduction),
                           .turns_below = adds_short_rows(reduce) ? TR_NARROWEST_ROW : 0,
                           .most_points = is_direct(step) ? DIRECT_PIECE : CACHED_PIECE,
-                          .most_lines = WIDEST_COLUMNS};
+                          .column_points = has_pairs ? DIRECT_PIECE : 0,
+                          .most_lines = has_pairs ? WIDEST_PAIRS : WIDEST_COLUMNS};
 }
 
 static int64_t count_parts(const tr_tiling *tiling, const tr_lines *lines, int64_t size)

@@ -5,7 +5,7 @@
 #include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/vec.h"
 
-enum { TR_CANDIDATE_BYTES = 3 * VEC_BYTES, TR_SEARCHED_ROW_BYTES = 16 * VEC_BYTES };
+enum { TR_CANDIDATE_BYTES = 3 * VEC_BYTES, TR_SEARCHED_ROW_BYTES = 24 * VEC_BYTES };
 
 // Whether the functions below take such rows.
 static inline bool tr_suits_bit_search(tr_dtype dtype, int64_t cols)

@@ -204,6 +204,19 @@ tr_rows tr_fetch_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, boo
     return to;
 }
 
+bool tr_find_woven_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, int64_t points,
+                         tr_rows *rows)
+{
+    const tr_lines *lines = cursor->lines;
+    int64_t size = tr_dtype_size(dtype);
+    int64_t step;
+    *rows = (tr_rows){address_of(cursor, operand), points * cursor->count * size, dtype, false};
+    return cursor->between[operand] == size && !lines->is_across && lines->stack == 1 &&
+           cursor->cols % points == 0 && cursor->job->step->operand[operand].dtype == dtype &&
+           find_step(cursor, operand, lines->pieces.nest.rank - 1, &step) &&
+           step == cursor->count * size;
+}
+
 tr_rows tr_place_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, char *buffer)
 {
     tr_rows own;

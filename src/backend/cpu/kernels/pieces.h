@@ -60,6 +60,11 @@ static inline int64_t tr_bytes_ahead(const tr_cursor *cursor, tr_rows piece, int
 #define tr_fetch_piece TR_KERNEL(fetch_piece)
 tr_rows tr_fetch_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, bool may_repeat,
                        char *buffer);
+// Whether the group's lines take turns in one dense run of `dtype`, as an image's channels do. If
+// so, `rows` is that run with `points` elements of each line in a row; they must divide the piece.
+#define tr_find_woven_piece TR_KERNEL(find_woven_piece)
+bool tr_find_woven_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, int64_t points,
+                         tr_rows *rows);
 // Where to compute an output's piece as `dtype`. If that is `buffer`, tr_deliver_piece must follow.
 #define tr_place_piece TR_KERNEL(place_piece)
 tr_rows tr_place_piece(const tr_cursor *cursor, int operand, tr_dtype dtype, char *buffer);

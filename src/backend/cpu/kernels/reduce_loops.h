@@ -39,24 +39,59 @@ static bool is_reversed(const tr_reduce_params *reduce)
     return reduce->reduction == TR_REDUCE_NORM && reduce->order == -INFINITY;
 }
 
-static void reduce_pieces(tr_cursor *cursor, int64_t pieces, tr_totals totals, char *scratch)
+enum { WOVEN_POINTS = 16 };
+
+// A few lines that take turns are folded as many columns, and then those of each line together.
+static void fold_woven(term t, fold_piece piece, tr_rows x, scalar *columns)
+{
+    fold_piece woven = piece;
+    woven.x = x;
+    woven.rows = piece.cols / WOVEN_POINTS;
+    woven.cols = piece.rows * WOVEN_POINTS;
+    woven.is_across = true;
+    woven.ahead[0] = woven.rows * x.stride;
+    woven.result = columns;
+    fold(t, &woven);
+    fold(is_added(t)        ? TERM_VALUE
+         : t == TERM_FACTOR ? TERM_FACTOR
+                            : TERM_LARGEST,
+         &(fold_piece){.x = {(char *)columns, piece.rows * LANE_SIZE, LANE_DTYPE, false},
+                       .rows = WOVEN_POINTS,
+                       .cols = piece.rows,
+                       .is_across = true,
+                       .result = piece.result});
+}
+
+static void fold_terms(const tr_cursor *cursor, term t, scalar *result, char *buffers)
 {
     const tr_reduce_params *reduce = cursor->job->step->params;
-    int64_t array = tr_line_values_bytes(cursor->lines);
-    char *buffers = scratch + TR_WORKING_ARRAYS * array;
-    term t = term_of(reduce);
     bool is_direct = t == TERM_FACTOR && tr_dtype_in(reduce->dtype, TR_HALVES);
     tr_dtype loaded = is_direct ? reduce->dtype : loadable(reduce->dtype);
+    tr_rows x;
+    bool is_woven = loaded == reduce->dtype && cursor->count > 1 && cursor->cols > WOVEN_POINTS &&
+                    tr_find_woven_piece(cursor, TR_REDUCED_IN, loaded, WOVEN_POINTS, &x);
+    if (!is_woven)
+        x = tr_fetch_terms(cursor, reduce->dtype, loaded, buffers);
+    fold_piece piece = piece_at(cursor, TR_REDUCED_IN, x);
+    piece.order = is_power(t) ? (scalar)reduce->order : 0;
+    piece.flip = is_reversed(reduce) ? REVERSAL : 0;
+    piece.result = result;
+    if (is_woven) {
+        fold_woven(t, piece, x, (scalar *)buffers);
+        return;
+    }
+    if (t == TERM_LARGEST_MAGNITUDE && !is_reversed(reduce))
+        keep_candidates(&piece, buffers + 2 * tr_piece_bytes(cursor->lines));
+    fold(t, &piece);
+}
+
+static void reduce_pieces(tr_cursor *cursor, int64_t pieces, tr_totals totals, char *scratch)
+{
+    char *buffers = scratch + TR_WORKING_ARRAYS * tr_line_values_bytes(cursor->lines);
+    term t = term_of(cursor->job->step->params);
     for (int64_t i = 0; i < pieces; i++, tr_next_piece(cursor)) {
-        fold_piece piece =
-            piece_at(cursor, TR_REDUCED_IN, tr_fetch_terms(cursor, reduce->dtype, loaded, buffers));
-        piece.order = is_power(t) ? (scalar)reduce->order : 0;
-        piece.flip = is_reversed(reduce) ? REVERSAL : 0;
-        piece.result = (scalar *)scratch;
-        if (t == TERM_LARGEST_MAGNITUDE && !is_reversed(reduce))
-            keep_candidates(&piece, buffers + 3 * tr_piece_bytes(cursor->lines));
-        fold(t, &piece);
-        accumulate(t, totals.values, piece.result, cursor->count, i == 0);
+        fold_terms(cursor, t, (scalar *)scratch, buffers);
+        accumulate(t, totals.values, (scalar *)scratch, cursor->count, i == 0);
     }
 }
 

@@ -290,6 +290,8 @@ static void sum_lines(group *g)
     for (int64_t index = 0; index < cursor->lines->pieces.blocks; index++, tr_next_piece(cursor)) {
         fetch_piece(g);
         pass(g, false);
+        if (cursor->lines->pieces.blocks == 1 && g->function != TR_ROW_GRAD_NORM)
+            return;
         for (int64_t i = 0; i < cursor->count; i++) {
             g->sum[i] = (index ? g->sum[i] : 0) + p->sum[i];
             g->dot[i] = (index ? g->dot[i] : 0) + p->dot[i];

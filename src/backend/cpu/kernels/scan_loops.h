@@ -82,13 +82,17 @@ TR_INLINE void scan_vectors(row_cursor *row, tr_dtype dtype, int64_t first, int 
     const lane zero = {0};
     lane x[ROW_GROUP];
     lane total[ROW_GROUP];
+    lane given[ROW_GROUP];
     for (int v = 0; v < count; v++) {
         x[v] = lane_load(dtype, row->in + (first + v) * row->stride);
-        x[v] = row->is_reversed ? LANE_SHUFFLE(x[v], x[v], REVERSED) : x[v];
+        given[v] = x[v] = row->is_reversed ? LANE_SHUFFLE(x[v], x[v], REVERSED) : x[v];
     }
     running_sums(x, total, count);
     for (int v = 0; v < count; v++) {
-        x[v] = row->carry + (row->is_exclusive ? LANE_SHUFFLE(x[v], zero, PREVIOUS) : x[v]);
+        if (row->is_exclusive) // an integer can be taken out again
+            x[v] = tr_dtype_in(LANE_DTYPE, TR_FLOATS) ? LANE_SHUFFLE(x[v], zero, PREVIOUS)
+                                                      : x[v] - given[v];
+        x[v] += row->carry;
         x[v] = row->is_reversed ? LANE_SHUFFLE(x[v], x[v], REVERSED) : x[v];
         row->carry += total[v];
     }

@@ -1,6 +1,8 @@
 #include "ops/resize.h"
 
+#include "ops/arrange.h"
 #include "ops/axes.h"
+#include "plan/steps/gather.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"
 
@@ -10,6 +12,7 @@
 // Each result of a smoothing filter adds up its weights afresh for each block that it touches.
 static const double MOST_SMOOTHED_SHRINK = 1 << 14;
 static const double MOST_SHRINK = 0x1p63;
+enum { MOST_LISTED_PLACES = 2048 };
 
 double tr_widen_scale(double scale)
 {
@@ -53,9 +56,8 @@ static bool only_repeats(const tr_separable *s, const tr_view *out, const tr_vie
     for (int i = 0; i < s->axes; i++) {
         const tr_resampling *how = &s->axis[i];
         const int64_t times = out->shape[2 + i] / x->shape[2 + i];
-        if ((how->rule != TR_TAPS_NEAREST && how->rule != TR_TAPS_NEAREST_EXACT) ||
-            out->shape[2 + i] != times * x->shape[2 + i] || (times & (times - 1)) ||
-            how->scale * (double)times != 1)
+        if (!tr_is_nearest(how->rule) || out->shape[2 + i] != times * x->shape[2 + i] ||
+            (times & (times - 1)) || how->scale * (double)times != 1)
             return false;
     }
     return true;
@@ -70,6 +72,58 @@ static tr_status repeat_samples(tr_plan *p, tr_view out, tr_view x)
     return tr_assign(p, &out, &x);
 }
 
+// Whether the nearest samples are best picked as whole pixels, in one pass. If so, `pixels` is x
+// with its resized axes as one.
+static bool picks_pixels(const tr_separable *s, const tr_view *out, const tr_view *x,
+                         tr_view *pixels)
+{
+    for (int axis = 2; axis < x->rank; axis++)
+        if (out->shape[axis] > MOST_LISTED_PLACES)
+            return false;
+    return tr_is_nearest(s->axis[0].rule) && s->axes > 1 && x->shape[1] > 1 && x->stride[1] == 1 &&
+           out->stride[1] == 1 && tr_count(out) > 0 && tr_merge_in_place(x, 2, s->axes, pixels);
+}
+
+// The nearest sample to each result along an axis, times the pixels of x from one to the next.
+static tr_status list_nearest(tr_plan *p, const tr_separable *s, const tr_view *out,
+                              const tr_view *x, int axis, tr_view *list)
+{
+    const tr_resample_params r = {.compute = x->dtype == TR_F64 ? TR_F64 : TR_F32,
+                                  .how = s->axis[axis - 2],
+                                  .samples = x->shape[axis],
+                                  .results = out->shape[axis]};
+    const bool stays = r.samples == r.results && tr_changes_nothing(&r.how);
+    int64_t pixel[MOST_LISTED_PLACES];
+    int64_t apart = 1;
+    for (int inner = axis + 1; inner < x->rank; inner++)
+        apart *= x->shape[inner];
+    for (int64_t i = 0; i < r.results; i++)
+        pixel[i] = (stays ? i : tr_taps_of(&r, i).first) * apart;
+    *list = tr_vector_form(TR_I64, r.results);
+    TR_TRY(tr_constant(p, list, pixel));
+    *list = tr_with_rank(*list, x->rank - axis, 1);
+    return TR_OK;
+}
+
+static tr_status pick_pixels(tr_plan *p, const tr_separable *s, const tr_view *out,
+                             const tr_view *x, const tr_view *pixels)
+{
+    tr_view index;
+    TR_TRY(list_nearest(p, s, out, x, x->rank - 1, &index));
+    for (int axis = x->rank - 2; axis >= 2; axis--) {
+        const tr_view inner = index;
+        tr_view outer;
+        TR_TRY(list_nearest(p, s, out, x, axis, &outer));
+        TR_TRY(tr_temporary_like(p, tr_insert_axis(&inner, 0, out->shape[axis]), TR_I64, &index));
+        TR_TRY(tr_map(p, TR_FN_add, TR_I64, &index, TR_INPUTS(&outer, &inner)));
+    }
+    const tr_view first = tr_entry(pixels, 2, 0);
+    const tr_view source = tr_spread(&first, 0, out);
+    index = tr_expand(&index, out);
+    return tr_gather(p, out, &source, &index,
+                     (tr_gather_params){.stride = pixels->stride[2], .limit = pixels->shape[2]});
+}
+
 tr_status tr_plan_upsample(tr_plan *p, const tr_view *x, const tr_upsampling *how, tr_view *out)
 {
     tr_separable s;
@@ -77,7 +131,11 @@ tr_status tr_plan_upsample(tr_plan *p, const tr_view *x, const tr_upsampling *ho
     TR_TRY(tr_check_rank(p, x, 2 + how->axes, 2 + how->axes));
     TR_TRY(read_upsampling(p, x, how, &s, &result));
     TR_TRY(tr_output(p, out, &result, TR_OUT_EXACT));
-    return only_repeats(&s, out, x) ? repeat_samples(p, *out, *x) : tr_separable_sum(p, &s, out, x);
+    if (only_repeats(&s, out, x))
+        return repeat_samples(p, *out, *x);
+    tr_view pixels;
+    return picks_pixels(&s, out, x, &pixels) ? pick_pixels(p, &s, out, x, &pixels)
+                                             : tr_separable_sum(p, &s, out, x);
 }
 
 tr_status tr_plan_upsample_backward(tr_plan *p, const tr_view *gradient, tr_ints shape,

@@ -8,8 +8,7 @@
 
 enum { FEWEST_CHANNELS = 8 }; // that are worth keeping side by side
 
-// Whether an axis that keeps its extent is left as it is.
-static bool changes_nothing(const tr_resampling *how)
+bool tr_changes_nothing(const tr_resampling *how)
 {
     if (how->rule == TR_TAPS_WINDOW)
         return how->window.taps == 1 && how->window.stride == 1 &&
@@ -52,7 +51,7 @@ static int order_steps(const tr_separable *s, const tr_view *out, const tr_view 
     const int first = x->rank - s->axes;
     int count = 0;
     for (int axis = first; axis < x->rank; axis++) {
-        if (out->shape[axis] == x->shape[axis] && changes_nothing(&s->axis[axis - first]))
+        if (out->shape[axis] == x->shape[axis] && tr_changes_nothing(&s->axis[axis - first]))
             continue;
         int place = count++;
         for (; place > 0 && saving(out, x, order[place - 1]) < saving(out, x, axis); place--)
@@ -84,12 +83,6 @@ static tr_status partial_result(tr_plan *p, const tr_view *x, const tr_view *out
     return TR_OK;
 }
 
-static bool only_picks(tr_resample_kind kind, const tr_separable *s)
-{
-    return kind == TR_RESAMPLE_SUM &&
-           (s->axis[0].rule == TR_TAPS_NEAREST || s->axis[0].rule == TR_TAPS_NEAREST_EXACT);
-}
-
 // A crossed step changes the layout at no further cost, so the partial results before one keep x's.
 static tr_status add_sums(tr_plan *p, tr_resample_kind kind, const tr_separable *s,
                           const tr_view *out, const tr_view *x)
@@ -101,6 +94,7 @@ static tr_status add_sums(tr_plan *p, tr_resample_kind kind, const tr_separable 
     int turn = count - 1;
     while (turn > 0 && !is_crossed(out, x, order[turn]))
         turn--;
+    const bool only_picks = kind == TR_RESAMPLE_SUM && tr_is_nearest(s->axis[0].rule);
     tr_view done = *x;
     for (int k = 0; k < count; k++) {
         const tr_resample_params step = {.kind = kind,
@@ -110,7 +104,7 @@ static tr_status add_sums(tr_plan *p, tr_resample_kind kind, const tr_separable 
         tr_view next = *out;
         if (k < count - 1)
             TR_TRY(partial_result(p, &done, out, step.axis, k < turn ? x : out,
-                                  only_picks(kind, s) ? x->dtype : step.compute, &next));
+                                  only_picks ? x->dtype : step.compute, &next));
         TR_TRY(tr_resample(p, step, (const tr_view *[]){&next, NULL, &done, NULL}));
         done = next;
     }

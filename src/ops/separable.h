@@ -9,6 +9,9 @@ typedef struct {
     tr_resampling axis[TR_MOST_SLIDING_AXES];
 } tr_separable;
 
+// Whether an axis that keeps its extent is left as it is.
+bool tr_changes_nothing(const tr_resampling *how);
+
 // These add steps for views that have been checked. The second is the gradient of the first.
 tr_status tr_separable_sum(tr_plan *p, const tr_separable *s, const tr_view *out, const tr_view *x);
 tr_status tr_separable_spread(tr_plan *p, const tr_separable *s, const tr_view *out,

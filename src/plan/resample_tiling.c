@@ -19,7 +19,7 @@ enum {
     MOST_PICKS = 4096, // terms of a block whose vectors run along the axis
     MANY_LINES = 512,
     LEAST_SHARED_PLACES = 128,
-    COST_PER_TERM = 4,
+    COST_PER_TERM = 3,
 };
 
 // Whether a vector can be loaded across the lines of this loop.
@@ -175,6 +175,18 @@ static void tile_along(const tr_resample_params *r, tr_tiling *tiling)
     grow_lines(tiling, tr_round_up(tr_ceil_div(points, tiling->tile[0]), VECTOR));
 }
 
+// Threads share the outermost loop in memory, so that each finds the last step's results in its
+// cache.
+static int64_t shared_places(const tr_tiling *tiling)
+{
+    const tr_nest *nest = &tiling->nest;
+    for (int loop = 1; loop < nest->rank; loop++)
+        if (nest->stride[TR_RESAMPLE_OUT][loop] > tr_abs64(nest->stride[TR_RESAMPLE_OUT][0]) &&
+            nest->shape[loop] > 1)
+            return nest->shape[0];
+    return tr_ceil_div(nest->shape[0], tiling->threads);
+}
+
 // The places of a block should see about one span of x.
 static void tile_across(const tr_step *step, tr_tiling *tiling)
 {
@@ -195,8 +207,9 @@ static void tile_across(const tr_step *step, tr_tiling *tiling)
     // So is one that is dense along the axis together with a short loop, which is then taken whole.
     const int64_t runs =
         is_crossed && last > 1 && nest->shape[last - 1] < VECTOR ? nest->shape[last - 1] : 1;
-    const int64_t places = tr_min64(elements / least / runs, MOST_PLACES) / shrink;
-    tiling->tile[0] = tr_even_extent(nest->shape[0], places);
+    const int64_t places =
+        (tiling->packed ? tr_min64(elements / least / runs, MOST_PLACES) : MOST_PLACES) / shrink;
+    tiling->tile[0] = tr_even_extent(nest->shape[0], tr_min64(places, shared_places(tiling)));
     const int64_t points = block_points(tiling, elements / (packs_x(tiling) ? shrink : 1));
     const int64_t lines = tr_min64(points / tiling->tile[0] / runs & -CROSSED_LINES, most_lines);
     grow_lines(tiling, tr_max64(lines, least));
@@ -220,8 +233,8 @@ void tr_tile_resample(const tr_step *step, int cores, tr_tiling *tiling)
     const int64_t all_terms = tr_capped_mul(tr_nest_count(nest), terms);
     tr_nest_insert(nest, 0, step->operand, r->axis);
     order_lines(step, nest);
-    tr_tiling_begin(tiling, cores, tr_capped_mul(all_terms, COST_PER_TERM));
     const unsigned packed = packed_operands(step, nest);
+    tr_tiling_begin(tiling, cores, tr_capped_mul(all_terms, packed ? COST_PER_TERM : 1));
     tiling->variant = choose_variant(step, nest, packed);
     tiling->kernel = names[tiling->variant];
     if (tiling->variant == TR_RESAMPLE_ALONG) {

@@ -7,11 +7,14 @@
 
 static void fill_input(const call *c, const tensor *t, const tr_param *param, rng *r, values kind)
 {
-    if (kind == VALUES_ZERO || strcmp(param->name, "index") != 0) {
+    const bool is_in_plane = strcmp(param->name, "indices") == 0;
+    if (kind == VALUES_ZERO || (strcmp(param->name, "index") != 0 && !is_in_plane)) {
         tensor_fill(t, r, kind);
         return;
     }
-    int64_t limit = c->spec->tensor[0].shape[c->spec->integer[0]];
+    const int64_t *image = c->spec->tensor[1].shape;
+    int64_t limit =
+        is_in_plane ? image[2] * image[3] : c->spec->tensor[0].shape[c->spec->integer[0]];
     for (int64_t i = 0, count = tr_count(&t->view); i < count; i++)
         tensor_set(t, i, tr_integer(one_in(r, 8) ? limit - 1 : random_in(r, 0, limit - 1)));
 }
@@ -44,7 +47,9 @@ void call_open(call *c, const call_spec *spec, tensor (*make)(tr_view), values k
         } else if (param->kind == TR_PARAM_SCALAR) {
             c->value[i].scalar = c->scalar;
         } else if (param->kind == TR_PARAM_INTS) {
-            c->value[i].ints = aclCreateIntArray(integer++, 1);
+            const int64_t pair[] = {*integer, *integer};
+            c->value[i].ints = aclCreateIntArray(pair, strcmp(param->name, "inputSize") ? 1 : 2);
+            integer++;
         } else if (param->kind == TR_PARAM_BOOLS) {
             c->value[i].bools =
                 aclCreateBoolArray((bool[]){true, true, true}, (uint64_t)param->least);

@@ -8,7 +8,8 @@ enum { MAX_CALL_TENSORS = 12 };
 enum { TILED_BYTES = 320000 }; // operands of this size are split into tiles and among threads
 
 // Arguments are taken in the order of the signature. A dtype is the output's, a scalar is 2, a real
-// is 0.5, and a tensor named "index" gets indices into axis integer[0] of the first tensor.
+// is 0.5, and a tensor named "index" gets indices into axis integer[0] of the first tensor. One
+// named "indices" gets them into a plane of the second. "inputSize" holds its integer twice.
 typedef struct {
     const char *op;
     tr_view tensor[MAX_CALL_TENSORS];

@@ -231,6 +231,9 @@ static void vision_calls(int64_t n, tr_dtype type, bool channels_last, visitor *
     VISIT("aclnnAvgPool2d",
           {images(type, channels, side, true), images(type, channels, side, false)},
           {3, 1, 1, false, true, 8});
+    VISIT("aclnnIm2colBackward", {DENSE(type, 1, channels * 9, half.shape[2] * half.shape[3]), x},
+          {side, 3, 1, 1, 2});
+    VISIT("aclnnAdaptiveMaxPool2dBackward", {half, x, places, x});
     VISIT("aclnnGridSampler2D", {half, DENSE(type, 1, side, side, 2), x}, {0, 2});
     VISIT("aclnnGridSampler2DBackward",
           {x, half, DENSE(type, 1, side, side, 2), half, DENSE(type, 1, side, side, 2)}, {0, 2});

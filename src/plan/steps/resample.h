@@ -37,6 +37,11 @@ typedef enum {
     TR_TAPS_SMOOTH_CUBIC,
 } tr_taps_rule;
 
+static inline bool tr_is_nearest(tr_taps_rule rule)
+{
+    return rule == TR_TAPS_NEAREST || rule == TR_TAPS_NEAREST_EXACT;
+}
+
 typedef struct {
     tr_taps_rule rule;
     tr_window_axis window; // only a maximum may be dilated

@@ -15,6 +15,11 @@ enum { TR_ROUTE_OUT, TR_ROUTE_VALUES, TR_ROUTE_INDEX, TR_ROUTE_VIEWS };
 // The values are not empty unless out is.
 tr_status tr_route(tr_plan *p, const tr_view *out, const tr_view *values, const tr_view *index);
 
+typedef enum {
+    TR_ROUTE_ALONG,  // a chunk is taken a line at a time
+    TR_ROUTE_ACROSS, // a place at a time, where out's lines lie side by side
+} tr_route_variant;
+
 // The nest is the lines, and a block is some of its last loop. The scratch has a chunk of their
 // values and one of their indices, and then their sums if out is packed.
 enum { TR_ROUTE_CHUNK = 2048, TR_ROUTE_CHUNK_BYTES = TR_ROUTE_CHUNK * sizeof(int64_t) };

@@ -157,12 +157,17 @@ static void tile_planes(const tr_window_problem *q, int64_t share)
     tile[IMAGE] = tr_even_extent(q->out[IMAGE], planes / q->out[GROUP]);
 }
 
-static void tile_groups(const tr_window_problem *q, int64_t share)
+static void tile_groups(const tr_window_problem *q, int64_t share, int threads)
 {
     int64_t *tile = q->layout->tile;
     int64_t run = GROUP_RUN_BYTES / q->size;
     int64_t elements = tr_min64(GROUPS_BYTES / (q->size * staged_per_output(q)), share);
-    int64_t points = tr_max64(elements / tr_min64(run, q->out[GROUP]), 1);
+    // Blocks of a small plane would all stage much the same inputs, so threads share the groups.
+    const int64_t plane = tr_product_from(q->out, DEPTH);
+    if (plane < count_taps(q->window))
+        run = tr_max64(tr_min64(run, tr_ceil_div(q->out[GROUP], threads)), LINE / q->size);
+    const int64_t least = plane < count_taps(q->window) ? tr_min64(plane, FOLDED_TAPS) : 1;
+    int64_t points = tr_max64(elements / tr_min64(run, q->out[GROUP]), least);
     // A square has the narrowest margins.
     int64_t extent[AXES];
     for (int axis = 0; axis < AXES; axis++)
@@ -339,7 +344,7 @@ static void tile_plain(const tr_step *step, tr_tiling *tiling)
     if (variant == TR_WINDOW_PLANES || variant == TR_WINDOW_MAXIMA || variant == TR_WINDOW_COLUMNS)
         tile_planes(&q, share);
     else if (variant == TR_WINDOW_GROUPS)
-        tile_groups(&q, share);
+        tile_groups(&q, share, tiling->threads);
     else if (variant == TR_WINDOW_PIXELS)
         tile_pixels(&q, share);
     else if (variant == TR_WINDOW_PANELS)

@@ -70,7 +70,7 @@ static void transfer(const chunk *c, int operand, row *held, int64_t first_row, 
         tr_move_box(&box, own, stride, raw.data, held_stride, false);
 }
 
-TR_INLINE void list_chunk_as(int count, const chunk *c)
+TR_INLINE void list_chunk_as(int axes, int count, const chunk *c)
 {
 #define NUMBERED(i) (i)
     const tr_grid_params grid = *(const tr_grid_params *)c->job->step->params;
@@ -79,6 +79,8 @@ TR_INLINE void list_chunk_as(int count, const chunk *c)
     ruler rulers[TR_GRID_AXES];
     for (int i = 0, axis = image->rank - 1; i < TR_GRID_AXES; i++, axis--) {
         rulers[i].last = tr_grid_last(image->shape[axis]);
+        rulers[i].last_place = lane_constant(rulers[i].last);
+        rulers[i].half = lane_constant((rulers[i].last + !grid.aligns_corners) / 2);
         for (int k = 0; k < SCALARS; k++)
             rulers[i].stride[k] = (__typeof__(rulers[i].stride[k]))image->stride[axis];
     }
@@ -87,19 +89,26 @@ TR_INLINE void list_chunk_as(int count, const chunk *c)
     for (int64_t v = 0; v < c->vectors; v++) {
         const lane_mask is_point = (lane){EACH_SCALAR(NUMBERED)} < (scalar)(c->points - v * LANES);
         lane coordinate[TR_GRID_AXES];
-        for (int i = 0; i < TR_GRID_AXES; i++)
+        for (int i = 0; i < axes; i++)
             coordinate[i] = lane_keep(is_point, l->coordinate[i][v]);
-        end = list_taps(&grid, count, rulers, coordinate, is_point, end);
+        end = list_taps(&grid, axes, count, rulers, coordinate, is_point, end);
         l->first_tap[v + 1] = (int32_t)(end - l->taps);
     }
 }
 
-static void list_chunk(const chunk *c, tr_grid_mode mode)
+static void list_chunk(const chunk *c, const tr_grid_params *grid)
 {
-    if (mode == TR_GRID_LINEAR)
-        list_chunk_as(2, c);
+    const int count = grid->mode == TR_GRID_LINEAR  ? 2
+                      : grid->mode == TR_GRID_CUBIC ? CUBIC_TAPS
+                                                    : 1;
+    if (grid->axes == TR_GRID_AXES)
+        list_chunk_as(TR_GRID_AXES, count == 2 ? 2 : 1, c);
+    else if (IS_TUNED && count == 2)
+        list_chunk_as(2, 2, c);
+    else if (IS_TUNED && count == 1)
+        list_chunk_as(2, 1, c);
     else
-        list_chunk_as(mode == TR_GRID_CUBIC ? CUBIC_TAPS : 1, c);
+        list_chunk_as(2, count, c);
 }
 
 static void list_landings(chunk *c)
@@ -196,9 +205,8 @@ TR_INLINE void visit_rows(tr_dtype dtype, tr_grid_kind kind, int rows, const chu
 
 TR_INLINE void visit_planes(tr_dtype dtype, tr_grid_kind kind, const chunk *c, planes x)
 {
-    const bool takes_several = VEC_IS_CURRENT && LANE_DTYPE == TR_F32;
     int64_t r = 0;
-    for (; takes_several && r + ROWS_AT_ONCE <= x.count; r += ROWS_AT_ONCE)
+    for (; IS_TUNED && r + ROWS_AT_ONCE <= x.count; r += ROWS_AT_ONCE)
         visit_rows(dtype, kind, ROWS_AT_ONCE, c, (planes){x.first + r * x.stride, 0, x.stride},
                    c->l->value + r);
     for (; r < x.count; r++)
@@ -230,7 +238,7 @@ static void run_chunk(const tr_job *job, const tr_region *region, lists *l)
     chunk c = {job, region, l, .points = tr_region_count(region, DEPTH)};
     c.vectors = tr_ceil_div(c.points, LANES);
     transfer(&c, TR_GRID_POINTS, l->coordinate, 0, grid->axes);
-    list_chunk(&c, grid->mode);
+    list_chunk(&c, grid);
     if (grid->kind == TR_GRID_SPREAD)
         list_landings(&c);
     if (grid->kind == TR_GRID_SLOPES)

@@ -78,7 +78,7 @@ TR_INLINE void run_across_as(tr_dtype dtype, bool is_max, bool gathers,
                              const tr_resample_span *shared)
 {
     const tr_resample_span s = *shared; // a copy, which no store can change
-    const bool takes_most = VEC_IS_CURRENT && LANE_DTYPE == TR_F32 && !is_max && !gathers;
+    const bool takes_most = IS_TUNED && !is_max && !gathers;
     const int few = gathers ? 1 : 2;
     row r = {.partial = (result *)s.partial};
     for (int64_t run = 0; run < s.runs; run++) {

@@ -3,10 +3,8 @@
 
 #include "backend/cpu/kernels/move.h"
 #include "backend/cpu/kernels/resample_lanes.h"
-#include "backend/cpu/kernels/vec_pick.h"
 #include "plan/window_axes.h"
 
-enum { PART_BYTES = 16, PARTS = VEC_BYTES / PART_BYTES, PART_LANES = SCALARS / PARTS };
 enum { MOST_SHUFFLES = 2, LINES_AT_ONCE = MOST_VECTORS };
 
 // The next term of each of a vector's places. Where x is dense and the terms lie close, each part
@@ -79,8 +77,8 @@ static int count_shuffles(const tr_resample_span *s, const pick *end)
 {
     const tr_resample_lines *x = &s->of[TR_RESAMPLE_X];
     const int64_t size = tr_dtype_size(x->dtype);
-    if (!VEC_IS_CURRENT || LANE_DTYPE != TR_F32 || x->place_stride != size ||
-        (s->x_before + s->x_places) * size < PART_BYTES || s->x_places > INT32_MAX / size)
+    if (!IS_TUNED || x->place_stride != size || (s->x_before + s->x_places) * size < PART_BYTES ||
+        s->x_places > INT32_MAX / size)
         return 0;
     int64_t widest = 0;
     for (const pick *p = (const pick *)s->picks; p != end; p++) {
@@ -125,9 +123,9 @@ static void list_picks(tr_resample_span *s)
         end = list_terms_of_vector(s, first_place(s, next), end);
     s->shuffles = count_shuffles(s, end);
     for (pick *p = (pick *)s->picks; p != end; p++) {
-        if (s->shuffles && x->dtype == TR_U8)
+        if (IS_TUNED && s->shuffles && x->dtype == TR_U8)
             turn_to_shuffles(TR_U8, s, p);
-        else if (s->shuffles && LANE_DTYPE == TR_F32)
+        else if (IS_TUNED && s->shuffles)
             WITH_FLOAT(x->dtype, turn_to_shuffles, s, p);
         for (int i = 0; i < SCALARS && !s->shuffles; i++)
             p->offset[i] *= stride;
@@ -244,15 +242,14 @@ TR_INLINE starts next_lines(const tr_resample_span *s, bool is_max, int64_t *run
 TR_INLINE void run_along_as(tr_dtype dtype, bool is_max, const tr_resample_span *shared)
 {
     const tr_resample_span copy = *shared, *s = &copy; // which no store can change
-    const bool can_shuffle = VEC_IS_CURRENT && LANE_DTYPE == TR_F32;
     const bool is_whole = s->is_last && stores_vectors(shared);
     result *partial = (result *)s->partial;
     for (int64_t run = 0, line = 0; run < s->runs;) {
         const starts at = next_lines(s, is_max, &run, &line);
         result *end;
-        if (can_shuffle && s->shuffles == 1)
+        if (IS_TUNED && s->shuffles == 1)
             end = run_lines(dtype, is_max, 1, s, &at, is_whole, partial);
-        else if (can_shuffle && s->shuffles == 2)
+        else if (IS_TUNED && s->shuffles == 2)
             end = run_lines(dtype, is_max, 2, s, &at, is_whole, partial);
         else
             end = run_lines(dtype, is_max, 0, s, &at, is_whole, partial);

@@ -4,8 +4,12 @@
 
 #include "backend/cpu/kernels/lane.h"
 #include "backend/cpu/kernels/unaligned.h"
+#include "backend/cpu/kernels/vec_pick.h"
 
-typedef uint8_t lane_bytes __attribute__((vector_size(SCALARS)));
+// Whether these lanes are worth code for their speed.
+#define IS_TUNED (VEC_IS_CURRENT && LANE_DTYPE == TR_F32)
+
+enum { PART_BYTES = 16, PARTS = VEC_BYTES / PART_BYTES, PART_LANES = SCALARS / PARTS };
 
 // Runs `call(dtype, ...)` with the dtype as a constant, if it is a float beside f32 lanes.
 #define WITH_FLOAT(dtype, call, ...)    \
@@ -27,10 +31,7 @@ TR_INLINE lane lane_keep(lane_mask mask, lane x)
 
 TR_INLINE lane load_samples(tr_dtype dtype, const char *from)
 {
-    if (dtype != TR_U8)
-        return lane_load(dtype, from);
-    return __builtin_convertvector(__builtin_convertvector(READ(lane_bytes, from), lane_mask),
-                                   lane);
+    return dtype == TR_U8 ? (lane)vf32_load_u8(from) : lane_load(dtype, from);
 }
 
 // For u8 the values must be whole numbers in range.
@@ -39,9 +40,7 @@ TR_INLINE void store_samples(tr_dtype dtype, char *to, lane x)
     if (LANE_DTYPE != TR_F32 || dtype == TR_F32) {
         lane_store(LANE_DTYPE, to, x, false);
     } else if (dtype == TR_U8) {
-        const lane_bytes bytes =
-            __builtin_convertvector(__builtin_convertvector(x, lane_mask), lane_bytes);
-        memcpy(to, &bytes, sizeof bytes);
+        vf32_store_u8(to, (vf32)x);
     } else if (dtype == TR_F16) {
         lane_store(TR_F16, to, x, false);
     } else {
@@ -49,15 +48,13 @@ TR_INLINE void store_samples(tr_dtype dtype, char *to, lane x)
     }
 }
 
-// Of any dtype named above, whatever the lanes'.
+// Of any float dtype, whatever the lanes'.
 TR_INLINE scalar load_sample(tr_dtype dtype, const char *from)
 {
     if (dtype == TR_F64)
         return (scalar)READ(double, from);
     if (dtype == TR_F32)
         return READ(float, from);
-    if (dtype == TR_U8)
-        return (uint8_t)*from;
     return dtype == TR_F16 ? f32_from_f16(READ(uint16_t, from))
                            : tr_bf16_to_f32(READ(uint16_t, from));
 }
@@ -65,9 +62,12 @@ TR_INLINE scalar load_sample(tr_dtype dtype, const char *from)
 // The offsets count elements.
 TR_INLINE lane gather_samples(tr_dtype dtype, const char *base, const int64_t offset[SCALARS])
 {
+#define BYTE_AT(i) ((uint8_t)base[offset[i]])
 #define HALF_AT(i) READ(uint16_t, base + offset[i] * 2)
 #define SAMPLE_AT(i) load_sample(dtype, base + offset[i] * tr_dtype_size(dtype))
     if (LANE_DTYPE == TR_F32 && tr_dtype_in(dtype, TR_HALVES))
         return lane_load(dtype, (const char *)&(vhalf){EACH_SCALAR(HALF_AT)});
+    if (dtype == TR_U8)
+        return __builtin_convertvector((lane_mask){EACH_SCALAR(BYTE_AT)}, lane);
     return (lane){EACH_SCALAR(SAMPLE_AT)};
 }

@@ -1,4 +1,4 @@
-// Shuffles whose pattern is known only at run time. As in vec.h, intrinsics stop here.
+// Moves of single bytes within a vector. As in vec.h, intrinsics stop here.
 #pragma once
 
 #include "backend/cpu/kernels/vec.h"
@@ -27,5 +27,29 @@ TR_INLINE vhalf vec_merge_parts(vu8 v)
     return (vhalf)(_mm256_castsi256_si128((__m256i)v) | _mm256_extracti128_si256((__m256i)v, 1));
 #else
     return vec_load_half(&v);
+#endif
+}
+
+TR_INLINE vf32 vf32_load_u8(const char *from)
+{
+#ifdef __AVX2__
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)));
+#else
+    const uint8_t *byte = (const uint8_t *)from;
+    return __builtin_convertvector((vi32){byte[0], byte[1], byte[2], byte[3]}, vf32);
+#endif
+}
+
+// The values are whole numbers in range.
+TR_INLINE void vf32_store_u8(char *to, vf32 v)
+{
+    const vi32 words = __builtin_convertvector(v, vi32);
+#ifdef __AVX2__
+    const __m128i halves = _mm_packus_epi32(_mm256_castsi256_si128((__m256i)words),
+                                            _mm256_extracti128_si256((__m256i)words, 1));
+    _mm_storel_epi64((void *)to, _mm_packus_epi16(halves, halves));
+#else
+    for (int i = 0; i < 4; i++)
+        to[i] = (char)words[i];
 #endif
 }

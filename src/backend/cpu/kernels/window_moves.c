@@ -80,14 +80,19 @@ static void move_paired(const part *p, char *own, char *held, int64_t size, bool
 
 static void move_part(const tr_window_cursor *c, int operand, const part *p, char *scratch)
 {
-    const tr_box box = {p->rank, p->extent, tr_dtype_size(c->view[operand].dtype)};
+    int64_t extent[TR_MAX_RANK];
+    const tr_box box = {p->rank, extent, tr_dtype_size(c->view[operand].dtype)};
     int64_t own_stride[TR_MAX_RANK];
     int64_t held_stride[TR_MAX_RANK];
     for (int axis = 0; axis < p->rank; axis++) {
         if (p->extent[axis] <= 0)
             return;
-        own_stride[axis] = p->own_stride[axis] * box.size;
-        held_stride[axis] = p->held_stride[axis] * box.size;
+        // Groups that lie side by side in both places become the innermost loop, and move as runs.
+        const bool has_runs = p->own_stride[GROUP] == 1 && p->held_stride[GROUP] == 1;
+        const int loop = !has_runs ? axis : axis ? axis - 1 : p->rank - 1;
+        extent[loop] = p->extent[axis];
+        own_stride[loop] = p->own_stride[axis] * box.size;
+        held_stride[loop] = p->held_stride[axis] * box.size;
     }
     char *own = c->job->data[operand] + p->own * box.size;
     char *held = scratch + p->held * box.size;

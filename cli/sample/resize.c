@@ -44,9 +44,13 @@ static void sample_scaled(tr_sample *s)
     const resizing r = sample_resizing(s, 2);
     for (int i = 0, axis = r.to.rank - 1;
          axis >= 0 && i < (int)TR_COUNT_OF(from_last) && tr_chance(s, 2); i++, axis--) {
-        const double exact =
-            ((double)r.to.extent[axis] + tr_draw_real(s, 0, 0.9)) / (double)r.from.extent[axis];
-        tr_set_real(s, from_last[i], (float)(tr_chance(s, 6) ? tr_draw_real(s, -1, 4) : exact));
+        // Programs double by exactly 2. With a larger scale, PyTorch's result depends on the
+        // layout.
+        const bool doubles = tr_is_typical(s) && r.to.extent[axis] == 2 * r.from.extent[axis];
+        const double spare = tr_draw_real(s, 0, 0.9) * !doubles;
+        const double exact = ((double)r.to.extent[axis] + spare) / (double)r.from.extent[axis];
+        tr_set_real(s, from_last[i],
+                    (float)(tr_chance(s, 6) && !doubles ? tr_draw_real(s, -1, 4) : exact));
     }
 }
 

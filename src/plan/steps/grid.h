@@ -43,5 +43,5 @@ enum {
     TR_GRID_CHANNELS = 16, // whose samples, or gradients, are held at a time
     // For each point: a few numbers for each tap, for each channel and for each axis.
     TR_GRID_SCRATCH =
-        TR_GRID_CHUNK * (8 * TR_GRID_MOST_TAPS + 2 * TR_GRID_CHANNELS + 4 * TR_GRID_AXES) * 8,
+        TR_GRID_CHUNK * (5 * TR_GRID_MOST_TAPS + 2 * TR_GRID_CHANNELS + 4 * TR_GRID_AXES) * 8,
 };

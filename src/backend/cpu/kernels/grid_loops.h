@@ -9,19 +9,11 @@ enum { VECTORS = TR_GRID_CHUNK / SCALARS, ROWS_AT_ONCE = 4 };
 
 typedef lane row[VECTORS]; // a value for each point
 
-// One point's tap. Spreading is scalar work, so it lists only those that are seen.
-typedef struct {
-    int64_t offset;
-    scalar weight;
-    int32_t point;
-} landing;
-
 typedef struct {
     row coordinate[TR_GRID_AXES], slope[TR_GRID_AXES];
     row value[TR_GRID_CHANNELS], spare[TR_GRID_CHANNELS];
     int32_t first_tap[VECTORS + 1]; // of each vector
     tap taps[VECTORS * TR_GRID_MOST_TAPS];
-    landing landings[TR_GRID_CHUNK * TR_GRID_MOST_TAPS + 1];
 } lists;
 
 _Static_assert(sizeof(lists) <= TR_GRID_SCRATCH, "the tiling must ask for enough scratch");
@@ -30,7 +22,7 @@ typedef struct {
     const tr_job *job;
     const tr_region *region;
     lists *l;
-    int64_t points, vectors, landings;
+    int64_t points, vectors;
 } chunk;
 
 // Some channels of the image, or of its gradient.
@@ -111,22 +103,6 @@ static void list_chunk(const chunk *c, const tr_grid_params *grid)
         list_chunk_as(2, count, c);
 }
 
-static void list_landings(chunk *c)
-{
-    lists *l = c->l;
-    landing *end = l->landings;
-    for (int32_t v = 0; v < c->vectors; v++) {
-        for (const tap *t = l->taps + l->first_tap[v]; t != l->taps + l->first_tap[v + 1]; t++) {
-#pragma GCC unroll 8
-            for (int i = 0; i < SCALARS; i++) {
-                *end = (landing){t->offset[i], t->weight[0][i], v * SCALARS + i};
-                end -= t->is_seen[i];
-            }
-        }
-    }
-    c->landings = end - l->landings;
-}
-
 // `rows` channels share the tap's offsets.
 TR_INLINE void gather_tap(tr_dtype dtype, int rows, const tap *t, planes x, lane *seen)
 {
@@ -175,19 +151,26 @@ TR_INLINE void add_slopes(tr_dtype dtype, int rows, const chunk *c, planes x, ro
     }
 }
 
-// The dtype is f32 or f64.
+// The dtype is f32 or f64. A tap that is not seen adds 0 to the plane's first element.
 TR_INLINE void spread_rows(tr_dtype dtype, int rows, const chunk *c, planes sums, row *gradient)
 {
-    const int64_t size = tr_dtype_size(dtype);
-    const landing *end = c->l->landings + c->landings;
-    for (const landing *next = c->l->landings; next != end; next++) {
-        const landing one = *next;
+    const lists *l = c->l;
+    for (int64_t v = 0; v < c->vectors; v++) {
+        const tap *end = l->taps + l->first_tap[v + 1];
+        for (const tap *t = l->taps + l->first_tap[v]; t != end; t++) {
+            scalar term[ROWS_AT_ONCE][SCALARS];
 #pragma GCC unroll 4
-        for (int r = 0; r < rows; r++) {
-            char *to = sums.first + r * sums.stride + one.offset * size;
-            scalar_store(dtype, to,
-                         scalar_load(dtype, to) +
-                             one.weight * ((const scalar *)gradient[r])[one.point]);
+            for (int r = 0; r < rows; r++)
+                vec_store(term[r], (vu8)lane_keep(t->is_seen, t->weight[0] * gradient[r][v]),
+                          false);
+#pragma GCC unroll 8
+            for (int i = 0; i < SCALARS; i++) {
+                char *to = sums.first + t->offset[i] * tr_dtype_size(dtype);
+#pragma GCC unroll 4
+                for (int r = 0; r < rows; r++)
+                    scalar_store(dtype, to + r * sums.stride,
+                                 scalar_load(dtype, to + r * sums.stride) + term[r][i]);
+            }
         }
     }
 }
@@ -239,8 +222,6 @@ static void run_chunk(const tr_job *job, const tr_region *region, lists *l)
     c.vectors = tr_ceil_div(c.points, LANES);
     transfer(&c, TR_GRID_POINTS, l->coordinate, 0, grid->axes);
     list_chunk(&c, grid);
-    if (grid->kind == TR_GRID_SPREAD)
-        list_landings(&c);
     if (grid->kind == TR_GRID_SLOPES)
         memset(l->slope, 0, sizeof l->slope);
     visit_channels(&c, grid->kind);

@@ -49,6 +49,7 @@ typedef struct {
 
 static struct {
     _Alignas(LINE_PAIR) atomic_bool is_busy;
+    atomic_int callers;   // that are running a job which could use the pool
     int workers;          // started so far; belongs to the caller that set is_busy
     atomic_uint sleepers; // the futex: a sleep_bit for each worker that may be waiting on it
     _Alignas(LINE_PAIR) atomic_int threads;
@@ -297,6 +298,21 @@ static void run_together(int64_t items, int threads, tr_task *task, const void *
         wait_for(&pool.share[thread]);
 }
 
+// One caller at a time has the pool, less a thread for each other caller, who works alone.
+static void run_shared(int64_t items, int threads, size_t scratch_bytes, tr_task *task,
+                       const void *context, const tr_spare *scratch)
+{
+    int others = atomic_fetch_add_explicit(&pool.callers, 1, memory_order_relaxed);
+    threads = (int)tr_min64(threads, tr_pool_threads() - others);
+    if (threads > 1 && !atomic_exchange_explicit(&pool.is_busy, true, memory_order_acquire)) {
+        run_together(items, ready_threads(threads, scratch_bytes), task, context, scratch);
+        atomic_store_explicit(&pool.is_busy, false, memory_order_release);
+    } else {
+        task(context, 0, items, scratch->data);
+    }
+    atomic_fetch_sub_explicit(&pool.callers, 1, memory_order_relaxed);
+}
+
 tr_status tr_parallel(int64_t items, int threads, size_t scratch_bytes, tr_task *task,
                       const void *context)
 {
@@ -306,14 +322,10 @@ tr_status tr_parallel(int64_t items, int threads, size_t scratch_bytes, tr_task 
     if (scratch_bytes && !tr_spare_borrow(TR_SPARE_SCRATCH, scratch_bytes, &scratch))
         return tr_fail(TR_NO_MEMORY, "cpu", "no memory for %zu bytes of scratch", scratch_bytes);
 
-    if (threads > 1)
-        threads = (int)tr_min64(tr_min64(threads, tr_pool_threads()), items);
-    if (threads > 1 && !atomic_exchange_explicit(&pool.is_busy, true, memory_order_acquire)) {
-        run_together(items, ready_threads(threads, scratch_bytes), task, context, &scratch);
-        atomic_store_explicit(&pool.is_busy, false, memory_order_release);
-    } else {
+    if (threads > 1 && items > 1)
+        run_shared(items, (int)tr_min64(threads, items), scratch_bytes, task, context, &scratch);
+    else
         task(context, 0, items, scratch.data);
-    }
     if (scratch_bytes)
         tr_spare_return(TR_SPARE_SCRATCH, scratch);
     return TR_OK;
@@ -354,6 +366,7 @@ static void forget_workers(void)
             pool.share[thread].scratch = (tr_spare){0};
     }
     pool.workers = 0;
+    pool.callers = 0;
     pool.sleepers = 0;
     pool.is_busy = false;
 }

@@ -8,8 +8,8 @@ typedef void tr_task(const void *context, int64_t begin, int64_t end, void *scra
 
 // Runs `task` over ranges that cover [0, items) once, on at most `threads` threads, and returns
 // when all are done. Each thread begins with the same contiguous share on every call, so that its
-// data stays in its cache, and then helps the others. A caller that finds the pool busy works
-// alone. Fails, before any item has run, only if there is no memory for the scratch.
+// data stays in its cache, and then helps the others. Callers at once share the pool's thread
+// count. Fails, before any item has run, only if there is no memory for the scratch.
 tr_status tr_parallel(int64_t items, int threads, size_t scratch_bytes, tr_task *task,
                       const void *context);
 

@@ -12,7 +12,7 @@ HAS_CUDA = $(shell grep -s TOPROPE_CUDA:BOOL=ON $(BUILD)/CMakeCache.txt)
 UNBUILT = $(if $(HAS_CUDA),,':!src/backend/cuda/' ':!tests/cuda/')
 
 .PHONY: sdk demo test bench test-llama bench-llama test-torch bench-torch bench-watch test-wheel docs lint \
-	bench-wide bench-interfaces benchmarks test-cuda install clean configure
+	bench-wide bench-interfaces bench-growth bench-callers benchmarks test-cuda install clean configure
 .NOTPARALLEL:
 
 sdk: configure
@@ -41,6 +41,12 @@ bench-wide: benchmarks
 
 bench-interfaces: benchmarks
 	$(PYTHON) -m bench.interfaces $(ARGS)
+
+bench-growth: benchmarks
+	$(PYTHON) -m bench.wide.growth $(ARGS)
+
+bench-callers: benchmarks
+	$(PYTHON) -m bench.callers
 
 benchmarks: configure
 	@tools/setup/venv.sh $(TOPROPE_VENV) bench/requirements.txt

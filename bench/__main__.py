@@ -4,8 +4,6 @@ import argparse
 import importlib
 import os
 import re
-import signal
-import sys
 from pathlib import Path
 
 from tools.binding.sdk import BUILD
@@ -53,7 +51,6 @@ def measure(results: list[Result], args: argparse.Namespace) -> None:
 
 def main() -> None:
     args = parse_arguments()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))  # leaves no process stopped
     results = [Result(name, *stated, {}) for name, stated in all_cases(args.seed).items()]
     chosen = [result for result in results if args.filter.search(result.name)]
     if args.compile_only:

@@ -46,8 +46,8 @@ class Target:
     copy_share: float | None = None  # for dense work larger than the cache
 
 
-CORE = Target("core", mean=2.0, worst=0.9, copy_share=0.85)
-MODEL = Target("model", mean=2.0, worst=0.9)  # the further operators that llama.cpp needs
+CORE = Target("core", mean=2.5, worst=0.95, copy_share=0.85)
+MODEL = Target("model", mean=2.5, worst=0.95)  # the further operators that llama.cpp needs
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Contest(contextlib.ExitStack):
 
     def __init__(self, seed: int, threads: int) -> None:
         super().__init__()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))  # leaves none stopped
         self._seed, self._threads = seed, threads
         self._processes: dict[str, tuple[ProcessPoolExecutor, int]] = {}
 

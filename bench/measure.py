@@ -92,11 +92,16 @@ def peak_memory() -> int:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
 
 
-def first_run(attempt: Attempt, version: str) -> Timing:
+def extra_memory(repeat: Repeat) -> int:
+    """How far one run raises the process's memory, at its peak."""
     Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")  # resets the peak
     before = peak_memory()
-    attempt.repeat(1)
-    extra_bytes = peak_memory() - before
+    repeat(1)
+    return peak_memory() - before
+
+
+def first_run(attempt: Attempt, version: str) -> Timing:
+    extra_bytes = extra_memory(attempt.repeat)
     sample = take_sample(attempt.result()) if attempt.result else ""
     return Timing(settle(attempt.repeat), sample, extra_bytes, version)
 

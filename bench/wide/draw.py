@@ -111,25 +111,26 @@ def make_tensor(spec: Json, bounds: tuple[Any, ...] | None, position: int) -> Ar
     return view
 
 
-def draw_lines(names: list[str], size: str, layout: str, dtype: str, seed: int) -> list[Json]:
-    """One call of each operator."""
+def draw_calls(names: list[str], size: int, layout: str, dtype: str, seed: int) -> Iterator[Case]:
+    """One call of each operator, with about `size` elements."""
     command = [str(SDK / "bin/toprope"), "fuzz", *names, "--print", f"--cases={len(names)}"]
-    command += [f"--size={SIZES[size]}", f"--scenario={LAYOUTS[layout]}"]
+    command += [f"--size={size}", f"--scenario={LAYOUTS[layout]}"]
     command += [f"--dtype={dtype}", f"--seed={seed}"]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return [json.loads(line) for line in text.splitlines()]
+    size_name = next((name for name, count in SIZES.items() if count == size), size)
+    for line in map(json.loads, text.splitlines()):
+        op = line["op"]
+        name = f"{op}/{size_name}/{layout}/{dtype}"
+        yield Case(name, op, dtype, line["text"], line["args"], equivalent_of(op))
 
 
 def draw_cases(seed: int) -> Iterator[Case]:
     """Operators take f16 and bf16 by turns. One that reads no view has no strided cases."""
-    variants = itertools.product(SIZES, LAYOUTS, WIDTHS.values())
+    variants = itertools.product(SIZES.values(), LAYOUTS, WIDTHS.values())
     for at, (size, layout, dtypes) in enumerate(variants):
         is_dense = layout == "dense"
         names = [name for name, row in operators().items() if is_dense or row.headers]
         for turn, dtype in enumerate(dtypes):
             chosen = names[(turn + seed + at // 2) % len(dtypes) :: len(dtypes)]
-            for line in draw_lines(chosen, size, layout, dtype, seed * 100 + at):
-                if is_dense or "strides=[" in line["text"]:
-                    op = line["op"]
-                    name = f"{op}/{size}/{layout}/{dtype}"
-                    yield Case(name, op, dtype, line["text"], line["args"], equivalent_of(op))
+            drawn = draw_calls(chosen, size, layout, dtype, seed * 100 + at)
+            yield from (case for case in drawn if is_dense or "strides=[" in case.text)

@@ -12,7 +12,7 @@ from tools.binding.arrays import DTYPES
 
 from .draw import Case
 from .equivalents import Equivalent
-from .measure import Measure, Output, best_call, members, overhead
+from .measure import Measure, Output, best_call, less_overhead, members
 from .spell import Call, Spelling
 
 NOTHING = torch.empty(0)
@@ -106,5 +106,5 @@ def measure(case: Case, seconds: float, widens: bool = False) -> Measure:
     best = best_call(
         calls[0] if len(calls) == 1 else lambda: [f() for f in calls], restore, seconds
     )
-    best -= overhead(lambda: torch.numel(NOTHING))
+    best = less_overhead(best, lambda: torch.numel(NOTHING))
     return Measure(best, [output(result) for result in results[: case.equivalent.judged]])

@@ -57,11 +57,12 @@ def best_call(call: Callable[[], object], restore: Callable[[], object], seconds
 _least_overhead = math.inf
 
 
-def overhead(empty_call: Callable[[], object]) -> float:
-    """What this side's Python binding costs for a call that does nothing, at its least so far."""
+def less_overhead(seconds: float, empty_call: Callable[[], object]) -> float:
+    """Takes off what this side's Python binding costs for a call that does nothing, at its least
+    so far. A method with no arguments can cost less than that, so half the time is always left."""
     global _least_overhead
     _least_overhead = min(_least_overhead, best_call(empty_call, lambda: None, OVERHEAD_SECONDS))
-    return _least_overhead
+    return seconds - min(_least_overhead, seconds / 2)
 
 
 def members(value: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from tools.binding.arrays import Array, storage_of
 from tools.binding.device import Device, plain_value
 
 from .draw import Case
-from .measure import Measure, Output, best_call, members, overhead
+from .measure import Measure, Output, best_call, less_overhead, members
 
 RESTORED_AT_ONCE = 1 << 19
 
@@ -42,7 +42,7 @@ def measure(case: Case, seconds: float) -> Measure:
     with Device() as device:
         repeat = as_work(case, values).bind(device)
         restore = restoring(device, changed)
-        best = best_call(lambda: repeat(1), restore, seconds) - overhead(lambda: repeat(0))
+        best = less_overhead(best_call(lambda: repeat(1), restore, seconds), lambda: repeat(0))
         shapes = {}
         if case.row.headers:  # data may decide a shape, which only this way of calling reports
             restore()

@@ -19,19 +19,25 @@ class Result:
     theirs: float | None = None
     refusal: str | None = None  # why PyTorch sits the case out
     fault: str | None = None
+    retimed: float | None = None  # the speed-up in more rounds, if the first showed a loss
 
     @property
     def speedup(self) -> float:
         """0 unless both sides were timed and agree."""
         return self.theirs / self.ours if self.ours and self.theirs and not self.fault else 0
 
+    @property
+    def is_loss(self) -> bool:
+        return 0 < (self.retimed or self.speedup) < WORST_TARGET
+
 
 def table(results: list[Result]) -> Iterator[str]:
     width = max(len(result.case.name) for result in results)
-    yield f"{'case':{width}} {'toprope':>9} {'PyTorch':>9} {'speed-up':>9}  arguments"
+    yield f"{'case':{width}} {'toprope':>9} {'PyTorch':>9} {'speed-up':>9} retimed  arguments"
     for each in results:
         times = f"{time_text(each.ours):>9} {time_text(each.theirs):>9} {each.speedup:8.2f}x"
-        yield f"{each.case.name:{width}} {times}  {each.case.text[:LONGEST_TEXT]}"
+        retimed = f"{each.retimed:.2f}x" if each.retimed else "-"
+        yield f"{each.case.name:{width}} {times} {retimed:>7}  {each.case.text[:LONGEST_TEXT]}"
 
 
 def mean(results: list[Result]) -> float:
@@ -47,14 +53,17 @@ def means(results: list[Result], group: Callable[[Case], str]) -> str:
 
 
 def summary(timed: list[Result]) -> Iterator[str]:
-    losses = [result for result in timed if result.speedup < WORST_TARGET]
+    at_first = sum(result.speedup < WORST_TARGET for result in timed)
+    losses = sum(result.is_loss for result in timed)
+    worst = min(result.retimed or result.speedup for result in timed)
     operators = len({result.case.operator for result in timed})
     yield f"By family: {means(timed, lambda case: case.row.family)}"
     for part, title in enumerate(["size", "layout", "dtype"], 1):
         yield f"By {title}: {means(timed, lambda case, at=part: case.name.split('/')[at])}"  # type: ignore[misc]
     overall = beside(mean(timed), MEAN_TARGET)
     yield f"Geometric mean of {len(timed)} cases of {operators} operators: {overall}"
-    yield f"Worst: {beside(timed[0].speedup, WORST_TARGET)}; {len(losses)} cases are under that"
+    yield f"Worst: {beside(worst, WORST_TARGET)}"
+    yield f"Under {WORST_TARGET}x: {at_first} cases at first, {losses} when those were retimed"
 
 
 def names(title: str, results: list[Result]) -> Iterator[str]:
@@ -64,7 +73,7 @@ def names(title: str, results: list[Result]) -> Iterator[str]:
 
 def report(results: list[Result], whole_table: bool) -> Iterator[str]:
     timed = sorted((each for each in results if each.speedup), key=lambda each: each.speedup)
-    shown = [each for each in timed if whole_table or each.speedup < WORST_TARGET]
+    shown = [each for each in timed if whole_table or each.is_loss]
     sizes = ", ".join(f"{name} {count:,}" for name, count in SIZES.items())
     yield f"Times are in microseconds. Sizes are in elements, roughly: {sizes}."
     yield from table(shown) if shown else ()

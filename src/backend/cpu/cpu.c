@@ -127,7 +127,7 @@ void tr_work_init(tr_work *work, const tr_job *job)
     int64_t bytes = footprint(job, &is_in_place);
     // Streaming saves reading the old output before overwriting it, but leaves the result out of
     // the cache for the next operator. It pays once the step would flush the cache anyway.
-    work->streams = !is_in_place && bytes > cache_bytes / 4 * 3;
+    work->streams = !is_in_place && bytes > cache_bytes;
     work->outgrows_core = bytes / work->tiling.threads > CORE_CACHE_BYTES;
 }
 

@@ -24,7 +24,8 @@ from .ours import as_work
 FACTOR = 10
 NOISE = 2  # how far one ratio of times can move between runs
 NOISE_BYTES = 4 << 20  # two huge pages
-SECONDS = 0.004
+ROUNDS, SECONDS = 2, 0.004
+M_MMAP_THRESHOLD = -3
 COPY = "aclnnInplaceCopy"
 
 
@@ -55,18 +56,19 @@ def operand_bytes(case: Case) -> int:
 
 
 def extra_bytes(case: Case) -> int:
-    """In a new thread, which has kept no scratch from earlier calls."""
+    """Memory left from earlier calls would hide it. So large blocks go straight back to the system,
+    which needs a process that does no timing, and the call has a new thread with no scratch."""
+    ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 1 << 16)
     with Device() as device, ThreadPoolExecutor(1) as thread:
         repeat = as_work(case, case.values()).bind(device)
-        ctypes.CDLL(None).malloc_trim(0)
         return thread.submit(extra_memory, repeat).result()
 
 
 def time_ratio(contest: Contest, side: str, module: str, pair: list[Case]) -> float | Failure:
-    smaller, larger = (contest.ask(side, x.name, take_turn, module, x, SECONDS) for x in pair)
-    if failure := next((each for each in (smaller, larger) if isinstance(each, Failure)), None):
+    turns = [contest.ask(side, x.name, take_turn, module, x, SECONDS) for x in pair * ROUNDS]
+    if failure := next((each for each in turns if isinstance(each, Failure)), None):
         return failure
-    return float(larger.seconds / smaller.seconds)
+    return float(min(x.seconds for x in turns[1::2]) / min(x.seconds for x in turns[::2]))
 
 
 def grow(contest: Contest, pair: list[Case]) -> Growth:
@@ -74,7 +76,7 @@ def grow(contest: Contest, pair: list[Case]) -> Growth:
     ours = time_ratio(contest, "toprope", "ours", pair)
     if isinstance(ours, Failure):
         raise SystemExit(f"{larger.operator}: {ours.message}")
-    before, after = (contest.ask("toprope", x.name, extra_bytes, x) for x in pair)
+    before, after = (contest.ask("memory", x.name, extra_bytes, x) for x in pair)
     operands = operand_bytes(larger) / operand_bytes(smaller)
     asks_peer = larger.equivalent and ours > NOISE * operands
     theirs = time_ratio(contest, "eager", "eager", pair) if asks_peer else None

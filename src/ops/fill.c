@@ -30,14 +30,6 @@ tr_status tr_flag_equal(tr_plan *p, const tr_view *integers, int64_t value, tr_v
     return tr_map(p, TR_FN_eq, TR_I64, flags, TR_INPUTS(integers, &wanted));
 }
 
-tr_status tr_check_one_element(tr_plan *p, const tr_view *view)
-{
-    if (tr_count(view) == 1)
-        return TR_OK;
-    return tr_refuse(p, "%s has shape %s; it must hold one element", tr_name(p, view),
-                     tr_shape_text(view).text);
-}
-
 tr_status tr_check_mask(tr_plan *p, const tr_view *self, const tr_view *mask)
 {
     if (mask->rank <= self->rank && tr_expands_to(mask, self))

@@ -16,7 +16,6 @@ tr_status tr_plan_eye(tr_plan *p, int64_t rows, int64_t cols, tr_view *out);
 tr_status tr_plan_one_hot(tr_plan *p, const tr_view *self, int64_t classes, const tr_view *on,
                           const tr_view *off, int64_t dim, tr_view *out);
 
-tr_status tr_check_one_element(tr_plan *p, const tr_view *view);
 // Refuses a mask that does not broadcast to self.
 tr_status tr_check_mask(tr_plan *p, const tr_view *self, const tr_view *mask);
 

@@ -1,21 +1,5 @@
 #include "ops/gradient.h"
 
-tr_status tr_check_shape(tr_plan *p, const tr_view *view, const tr_view *shape)
-{
-    if (tr_same_shape(view, shape))
-        return TR_OK;
-    return tr_refuse(p, "%s has shape %s; it must be %s", tr_name(p, view),
-                     tr_shape_text(view).text, tr_shape_text(shape).text);
-}
-
-tr_status tr_check_expands(tr_plan *p, const tr_view *view, const tr_view *shape)
-{
-    if (tr_expands_to(view, shape))
-        return TR_OK;
-    return tr_refuse(p, "%s has shape %s, which does not broadcast to %s", tr_name(p, view),
-                     tr_shape_text(view).text, tr_shape_text(shape).text);
-}
-
 // Returns the axes along which `out` expands to `in`, and gives it in's rank as `sums`.
 static unsigned summed_axes(const tr_view *out, const tr_view *in, tr_view *sums)
 {

@@ -1,8 +1,6 @@
 #include "ops/quantise.h"
 
 #include "ops/elementwise.h"
-#include "ops/fill.h"
-#include "ops/gradient.h"
 
 #include <inttypes.h>
 

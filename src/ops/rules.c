@@ -94,6 +94,40 @@ tr_status tr_check_same_dtype(tr_plan *p, const tr_view *a, const tr_view *b)
                      tr_dtype_name(b->dtype), tr_dtype_name(a->dtype), tr_name(p, a));
 }
 
+tr_status tr_check_shape(tr_plan *p, const tr_view *view, const tr_view *shape)
+{
+    if (tr_same_shape(view, shape))
+        return TR_OK;
+    return tr_refuse(p, "%s has shape %s; it must be %s", tr_name(p, view),
+                     tr_shape_text(view).text, tr_shape_text(shape).text);
+}
+
+tr_status tr_check_expands(tr_plan *p, const tr_view *view, const tr_view *shape)
+{
+    if (tr_expands_to(view, shape))
+        return TR_OK;
+    return tr_refuse(p, "%s has shape %s, which does not broadcast to %s", tr_name(p, view),
+                     tr_shape_text(view).text, tr_shape_text(shape).text);
+}
+
+tr_status tr_check_one_element(tr_plan *p, const tr_view *view)
+{
+    if (tr_count(view) == 1)
+        return TR_OK;
+    return tr_refuse(p, "%s has shape %s; it must hold one element", tr_name(p, view),
+                     tr_shape_text(view).text);
+}
+
+tr_status tr_check_rank(tr_plan *p, const tr_view *view, int least, int most)
+{
+    if (view->rank >= least && view->rank <= most)
+        return TR_OK;
+    if (least == most)
+        return tr_refuse(p, "%s has rank %d; it must be %d", tr_name(p, view), view->rank, least);
+    return tr_refuse(p, "%s has rank %d; allowed: %d to %d", tr_name(p, view), view->rank, least,
+                     most);
+}
+
 tr_status tr_check_same_shape(tr_plan *p, const tr_view *a, const tr_view *b)
 {
     if (tr_same_shape(a, b))

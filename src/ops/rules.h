@@ -22,6 +22,12 @@ tr_status tr_output(tr_plan *p, tr_view *out, const tr_view *result, unsigned ru
 tr_status tr_check_writable(tr_plan *p, const tr_view *view);
 tr_status tr_check_same_dtype(tr_plan *p, const tr_view *a, const tr_view *b);
 tr_status tr_check_same_shape(tr_plan *p, const tr_view *a, const tr_view *b);
+tr_status tr_check_one_element(tr_plan *p, const tr_view *view);
+// Refuses a rank outside [least, most].
+tr_status tr_check_rank(tr_plan *p, const tr_view *view, int least, int most);
+// These refuse an input that lacks the shape, or does not broadcast to it.
+tr_status tr_check_shape(tr_plan *p, const tr_view *view, const tr_view *shape);
+tr_status tr_check_expands(tr_plan *p, const tr_view *view, const tr_view *shape);
 // Refuses an output whose dtype is not the one that an attribute names. An inferred one gets it.
 tr_status tr_check_dtype_attribute(tr_plan *p, tr_dtype dtype, tr_view *out);
 

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/pool.h"
 #include "case/json.h"
+#include "plan/fuse.h"
 #include "plan/kinds.h"
 #include "plan/steps/map.h"
 #include "plan/summary.h"
@@ -34,7 +35,7 @@ static int64_t temporary_bytes(const tr_plan *p)
 {
     int64_t bytes = 0;
     for (int i = 0; i < p->slots; i++)
-        if (p->slot[i]->kind == TR_SLOT_TEMPORARY)
+        if (p->slot[i]->kind == TR_SLOT_TEMPORARY && tr_is_used(p->slot[i]))
             bytes += tr_min64(p->slot[i]->span.end, INT64_MAX - bytes);
     return bytes;
 }
@@ -133,6 +134,16 @@ static void print_json(tr_case *c, const tr_plan *p, tr_status status, int cores
     cJSON_Delete(json);
 }
 
+// The plan as a call runs it. There is one to release only if this succeeds.
+static tr_status plan_as_run(tr_case *c, tr_plan *p)
+{
+    TR_TRY(tr_case_plan(c, p));
+    tr_status status = tr_fuse_call(p);
+    if (status != TR_OK)
+        tr_plan_release(p);
+    return status;
+}
+
 static int explain(int argc, char **argv)
 {
     static const struct option options[] = {
@@ -152,7 +163,7 @@ static int explain(int argc, char **argv)
         return tr_complain_of_cause();
 
     tr_plan plan;
-    tr_status status = tr_case_plan(&c, &plan);
+    tr_status status = plan_as_run(&c, &plan);
     if (wants_json)
         print_json(&c, &plan, status, cores);
     else if (status == TR_OK)

@@ -1,6 +1,7 @@
 #include "graph/single.h"
 
 #include "core/recycler.h"
+#include "plan/fuse.h"
 #include "runtime/fetch.h"
 #include "runtime/launch.h"
 #include "runtime/regions.h"
@@ -100,7 +101,7 @@ static tr_status check_inferred(const aclTensor *output, const aclTensor *given,
 }
 
 static tr_status launch(const tr_single *s, const tr_call *call, const aclDataBuffer *out,
-                        const tr_plan *p)
+                        tr_plan *p)
 {
     for (int i = 0; i < call->outputs; i++) {
         const aclTensor *tensor = &call->output[i];
@@ -111,6 +112,7 @@ static tr_status launch(const tr_single *s, const tr_call *call, const aclDataBu
             TR_TRY(check_inferred(tensor, &s->out.desc[i]->tensor, p->name, name));
         TR_TRY(tr_check_buffer(&tensor->view, out[i].data, out[i].size, p->name, "output", name));
     }
+    TR_TRY(tr_fuse_call(p));
     return tr_launch(p, NULL, s->stream);
 }
 

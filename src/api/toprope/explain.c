@@ -4,6 +4,7 @@
 #include "backend/cpu/pool.h"
 #include "ops/call.h"
 #include "ops/form.h"
+#include "plan/fuse.h"
 #include "plan/summary.h"
 
 static tr_status bind_input(tr_call *call, int i, const toprope_tensor *form)
@@ -87,9 +88,10 @@ aclError toprope_tile(const toprope_call *call, int cores, toprope_step *steps, 
                        TR_MAX_THREADS);
     tr_plan p;
     TR_TRY(plan(&p, call, __func__));
-    for (const tr_step *step = p.first; step; step = step->next, ++*count)
+    tr_status status = tr_fuse_call(&p);
+    for (const tr_step *step = p.first; status == TR_OK && step; step = step->next, ++*count)
         if (*count < capacity)
             steps[*count] = tr_summarise(step, cores ? cores : tr_pool_threads());
     tr_plan_release(&p);
-    return TR_OK;
+    return status;
 }

@@ -7,6 +7,7 @@
 #include "plan/kinds.h"
 #include "plan/steps/map.h"
 #include "plan/summary.h"
+#include "runtime/launch.h"
 
 #include <inttypes.h>
 #include <stdio.h>

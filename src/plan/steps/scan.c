@@ -8,13 +8,16 @@ enum {
     MANY_ROWS = 16,
     TINY_PANEL = 64, // elements: setting the loops up would cost more than running them
     READ_STRIP_BYTES = 256,
-    COLUMN_STRIP_BYTES = 512, // threads that write beside each other still beat a second pass
-    SPLIT_STEPS = 256,        // the fewest in a block, and a multiple of every vector's length
+    SPLIT_STEPS = 256, // the fewest in a block, and a multiple of every vector's length
     FEW_STRIPS = 4,
-    SPLIT_ELEMENTS = 1 << 16, // a smaller scan is not worth a second pass
-    SPLIT_BYTES = 32 << 10,   // in one block of a split scan
+    SPLIT_ELEMENTS = 1 << 16,     // a smaller scan is not worth a second pass
+    SPLIT_BYTES = 32 << 10,       // in one block of a split scan
+    LONG_SPLIT_BYTES = 128 << 10, // where there are many, for longer streams from memory
+    MANY_SPLITS = 64,
     BLOCK_BYTES = 64 << 10,
     TINY_BLOCK_BYTES = 4 << 10, // and so its sums fit in their buffer
+    IN_ORDER_BYTES = 8 << 20,   // reading so much again costs little, since it is in the cache
+    IN_ORDER_STEPS = 16,
     COST_PER_ELEMENT = 16,
 };
 
@@ -57,13 +60,17 @@ static int64_t strip_width(const tr_tiling *tiling, int64_t size)
     int along = nest->rank - 1;
     if (tiling->variant == TR_SCAN_ROW_FOURS)
         return 4;
-    if (tiling->variant == TR_SCAN_COLUMNS)
-        return tr_min64(nest->shape[along - 1], COLUMN_STRIP_BYTES / size);
     for (int i = 0; i < nest->operands; i++)
         if (tr_abs64(nest->stride[i][along - 1]) < tr_abs64(nest->stride[i][along]))
             return tr_min64(nest->shape[along - 1],
                             (i == 0 ? TR_WRITTEN_STRIP_BYTES : READ_STRIP_BYTES) / size);
     return 1;
+}
+
+bool tr_scan_is_in_order(const tr_tiling *tiling, tr_dtype out)
+{
+    return tiling->variant == TR_SCAN_COLUMNS &&
+           tr_nest_count(&tiling->nest) <= IN_ORDER_BYTES / tr_dtype_size(out);
 }
 
 static void tile_lines(tr_tiling *tiling, tr_dtype out)
@@ -74,9 +81,12 @@ static void tile_lines(tr_tiling *tiling, tr_dtype out)
     int64_t lines = tr_nest_count(nest) / length;
     int64_t size = tr_dtype_size(out);
     int64_t strip = strip_width(tiling, size);
-    int64_t chunk = tr_max64((SPLIT_BYTES / size / strip) & -SPLIT_STEPS, SPLIT_STEPS);
-    bool splits =
-        lines / strip < FEW_STRIPS && length / 2 >= chunk && lines * length >= SPLIT_ELEMENTS;
+    int64_t split_bytes =
+        lines * length / MANY_SPLITS >= LONG_SPLIT_BYTES / size ? LONG_SPLIT_BYTES : SPLIT_BYTES;
+    int64_t chunk = tr_max64((split_bytes / size / strip) & -SPLIT_STEPS, SPLIT_STEPS);
+    bool is_large = lines * length >= SPLIT_ELEMENTS;
+    bool is_in_order = tr_scan_is_in_order(tiling, out);
+    bool splits = !is_in_order && lines / strip < FEW_STRIPS && length / 2 >= chunk && is_large;
     int64_t width = tr_block_points(tiling, BLOCK_BYTES / size) / length;
     // Wide strips of columns are long runs of memory; make only as many as there are threads.
     if (tiling->variant == TR_SCAN_COLUMNS)
@@ -85,6 +95,8 @@ static void tile_lines(tr_tiling *tiling, tr_dtype out)
     width = splits ? nest->shape[along - 1] : tr_round_up(tr_max64(width, 1), strip);
     tiling->tile[along - 1] = tr_min64(width, nest->shape[along - 1]);
     tiling->tile[along] = splits ? chunk : length;
+    if (is_in_order && is_large && tiling->tile[along - 1] == lines && tiling->threads > 1)
+        tiling->tile[along] = tr_min64(IN_ORDER_STEPS, length);
 }
 
 void tr_tile_scan(const tr_step *step, int cores, tr_tiling *tiling)

@@ -21,13 +21,17 @@ static inline tr_dtype tr_scan_dtype(tr_dtype out)
 
 // The innermost loop of the nest is the scanned axis, and the next counts lines, each a scan of its
 // own. A block may also cover the third. If the tile splits the scanned axis, it does so by the
-// shape alone.
+// shape alone, unless the scan is in order.
 typedef enum {
     TR_SCAN_ROWS,    // each line of out is dense
     TR_SCAN_COLUMNS, // neighbouring lines of out are neighbours in memory
     TR_SCAN_STRIDED,
     TR_SCAN_ROW_FOURS, // many dense rows of f32, in and out
 } tr_scan_variant;
+
+// Whether each line is added up from its start, so that no split changes a bit. If such a scan is
+// split it is one strip, and each thread first adds up the blocks before its own.
+bool tr_scan_is_in_order(const tr_tiling *tiling, tr_dtype out);
 
 // The scratch is three buffers of this size: the lines' sums, the packed and the converted input.
 enum { TR_SCAN_BUFFER_BYTES = 32 << 10 };

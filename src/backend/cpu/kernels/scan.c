@@ -4,11 +4,13 @@
 #include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/move.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
     PIECE_BYTES = 8 << 10, // of packed input at a time
     PREFETCH_STEPS = 256,
+    MOST_SHARES = 4,         // of one strip; further threads would save next to nothing
     PIECE_STEPS = 64,        // a multiple of every vector's length, so pieces change no rounding
     ROUND_BYTES = 128 << 10, // for each thread: they stay in its cache between the two passes
 };
@@ -122,11 +124,14 @@ static void scan_block(const tr_work *work, const tr_block *block, void *sums, b
                       .steps = tr_block_extent(tiling, block, 0),
                       .lines = tr_block_extent(tiling, block, 1),
                       .ahead = ahead * tr_loop_stride(tiling, 1, 0),
+                      .spreads = ahead > PREFETCH_STEPS,
                       .sums = sums,
                       .dtype = job->step->operand[0].dtype,
                       .variant = (tr_scan_variant)tiling->variant,
                       .is_exclusive = scan->is_exclusive,
                       .streams = work->streams};
+    if (panel.steps == 0)
+        return;
     if (tiling->packed)
         scan_in_pieces(panel, job->step->operand[1].dtype, scratch);
     else
@@ -158,6 +163,46 @@ static void scan_whole_lines(const void *context, int64_t begin, int64_t end, vo
             tr_block_shift(&work->tiling, &panel, 2);
         }
     }
+}
+
+typedef struct {
+    const tr_work *work;
+    int threads;
+} shared_strip;
+
+// A later thread has more to add up first, and so gets less to scan.
+static int64_t start_of_share(const shared_strip *strip, int64_t thread)
+{
+    const double ratio = 0.55; // of the time saved by only adding up
+    const tr_tiling *tiling = &strip->work->tiling;
+    int along = tiling->nest.rank - 1;
+    double part = (1 - pow(ratio, (double)thread)) / (1 - pow(ratio, strip->threads));
+    return tr_min64(llround(part * (double)tiling->blocks) * tiling->tile[along],
+                    tiling->nest.shape[along]);
+}
+
+static void scan_shares(const void *context, int64_t begin, int64_t end, void *scratch)
+{
+    const shared_strip *strip = context;
+    const tr_tiling *tiling = &strip->work->tiling;
+    int along = tiling->nest.rank - 1;
+    int64_t first = start_of_share(strip, begin);
+    tr_block block;
+    tr_block_at(tiling, 0, &block);
+    block.extent[along] = first;
+    scan_block(strip->work, &block, memset(scratch, 0, sums_bytes(strip->work)), false, 0, scratch);
+    for (int i = 0; i < tiling->nest.operands; i++)
+        block.offset[i] += first * tiling->nest.stride[i][along];
+    block.extent[along] = start_of_share(strip, end) - first;
+    scan_block(strip->work, &block, scratch, true, 0, scratch);
+}
+
+static tr_status scan_shared_strip(const tr_work *work)
+{
+    bool is_in_place = work->job->data[0] == work->job->data[1];
+    shared_strip strip = {work, is_in_place ? 1 : (int)tr_min64(work->tiling.threads, MOST_SHARES)};
+    return tr_parallel(strip.threads, strip.threads, (size_t)work->tiling.scratch, scan_shares,
+                       &strip);
 }
 
 // Some consecutive blocks of a split scan. The first pass adds each block up; the second scans it
@@ -244,6 +289,7 @@ TR_CPU_STEP(scan)(const tr_job *job)
     const tr_tiling *tiling = &work.tiling;
     int along = tiling->nest.rank - 1;
     if (tiling->tile[along] < tiling->nest.shape[along])
-        return scan_split_lines(&work);
+        return tr_scan_is_in_order(tiling, job->step->operand[0].dtype) ? scan_shared_strip(&work)
+                                                                        : scan_split_lines(&work);
     return tr_run_work(&work, scan_whole_lines, &work);
 }

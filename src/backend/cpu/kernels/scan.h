@@ -12,6 +12,7 @@ typedef struct {
     int64_t out_line, in_line; // between lines
     int64_t steps, lines;
     int64_t ahead; // from an element of a row to the input that is worth prefetching
+    bool spreads;  // that is a whole row, best fetched from its four quarters by turns
     void *sums;    // of what came before, for each line; updated
     tr_dtype dtype;
     tr_scan_variant variant;

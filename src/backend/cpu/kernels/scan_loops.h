@@ -114,10 +114,14 @@ TR_INLINE void scan_row(const tr_panel *p, tr_dtype dtype, int64_t line, int64_t
                       .is_exclusive = !is_plain && p->is_exclusive};
     row.streams = p->streams && lane_is_aligned(dtype, row.out);
     int64_t out_ahead = is_reversed ? -PREFETCH_DISTANCE : PREFETCH_DISTANCE;
+    const int shift = p->spreads ? 2 : 0;
+    const int64_t quarter = p->spreads ? vectors / 4 : 0;
     int64_t v = 0;
     for (; VEC_IS_CURRENT && v + ROW_GROUP <= vectors; v += ROW_GROUP) {
+        const int64_t group = (int64_t)((uint64_t)v / ROW_GROUP);
+        const int64_t fetched = (group & 3) * quarter + (group >> shift) * ROW_GROUP;
         for (int64_t at = 0; at < ROW_GROUP * LANES * stored_size(dtype); at += CACHE_LINE) {
-            vec_prefetch(row.in, v * row.stride + at + p->ahead);
+            vec_prefetch(row.in, fetched * row.stride + at + p->ahead);
             if (!row.streams)
                 vec_prefetch(row.out, v * row.stride + at + out_ahead);
         }

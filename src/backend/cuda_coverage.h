@@ -16,7 +16,7 @@
     X(DROPOUT, dropout, 3, 8)                  \
     X(GATHER, gather, 3, 24)                   \
     X(JOIN, join, TR_MAX_OPERANDS, 4)          \
-    X(LOCATE, locate, 3, 24)                   \
+    X(LOCATE, locate, 9, 200)                  \
     X(MAP, map, 7, 8)                          \
     X(MATMUL, matmul, 5, 16)                   \
     X(PAD, pad, 2, 88)                         \

@@ -89,19 +89,14 @@ static tr_status turn_into_factors(tr_plan *p, const tr_view *norms, double limi
     return tr_map(p, TR_FN_masked_fill, dtype, norms, TR_INPUTS(&constant[ONE], &is_over, norms));
 }
 
-tr_status tr_limit_norms(tr_plan *p, const tr_view *self, int axis, double order, double limit,
-                         const tr_view *out)
+tr_status tr_find_limiting_factors(tr_plan *p, const tr_view *self, int axis, double order,
+                                   double limit, tr_view *factors)
 {
-    if (tr_count(self) == 0)
-        return TR_OK;
     unsigned axes = ((1U << self->rank) - 1) & ~(1U << axis);
-    tr_view factors = tr_line_heads(self, axes);
-    factors.dtype = tr_compute_dtype(self->dtype);
-    TR_TRY(tr_temporary(p, &factors));
-    TR_TRY(tr_reduce(p, &factors, self,
-                     (tr_reduce_params){TR_REDUCE_NORM, axes, factors.dtype, {order}}));
-    TR_TRY(turn_into_factors(p, &factors, limit));
-    return tr_map(p, TR_FN_mul, self->dtype, out, TR_INPUTS(self, &factors));
+    TR_TRY(tr_temporary_like(p, tr_line_heads(self, axes), tr_compute_dtype(self->dtype), factors));
+    TR_TRY(tr_reduce(p, factors, self,
+                     (tr_reduce_params){TR_REDUCE_NORM, axes, factors->dtype, {order}}));
+    return turn_into_factors(p, factors, limit);
 }
 
 tr_status tr_plan_renorm(tr_plan *p, const tr_view *self, double order, int64_t dim, double limit,
@@ -113,5 +108,9 @@ tr_status tr_plan_renorm(tr_plan *p, const tr_view *self, double order, int64_t 
     TR_TRY(tr_check_rank(p, self, 2, TR_MAX_RANK));
     TR_TRY(tr_axis_of(p, self, dim, &axis));
     TR_TRY(tr_output(p, out, self, TR_OUT_EXACT));
-    return tr_limit_norms(p, self, axis, order, limit, out);
+    if (tr_count(self) == 0)
+        return TR_OK;
+    tr_view factors;
+    TR_TRY(tr_find_limiting_factors(p, self, axis, order, limit, &factors));
+    return tr_map(p, TR_FN_mul, self->dtype, out, TR_INPUTS(self, &factors));
 }

@@ -86,7 +86,8 @@ static tr_status add_rows(tr_plan *p, tr_view terms, const tr_view *picks, tr_ba
 {
     enum { WIDE_ROW = 16, WIDE_UNUSED_ROW = 128 };
     const bool are_few = picks->shape[0] < out->shape[0] / 2;
-    if (out->shape[1] >= (are_few ? WIDE_UNUSED_ROW : WIDE_ROW) && picks->shape[0] <= TR_LONGEST_SORT)
+    if (out->shape[1] >= (are_few ? WIDE_UNUSED_ROW : WIDE_ROW) &&
+        picks->shape[0] <= TR_LONGEST_SORT)
         return add_sorted_rows(p, &terms, picks, mode, out);
     if (mode == TR_BAG_MEAN)
         TR_TRY(divide_by_frequency(p, picks, out->shape[0], &terms));
@@ -115,18 +116,35 @@ tr_status tr_plan_embedding_backward(tr_plan *p, const tr_view *grad, const tr_v
     return tr_fill(p, &unused, tr_integer(0));
 }
 
+// In place, with a factor of 1 for the rows that are not picked.
+static tr_status renorm_whole_table(tr_plan *p, const tr_view *weight, const tr_view *picks,
+                                    double most, double order)
+{
+    tr_view factors;
+    tr_view picked;
+    TR_TRY(tr_find_limiting_factors(p, weight, 0, order, most, &factors));
+    TR_TRY(tr_picked_entries(p, &factors, 0, picks, &picked));
+    TR_TRY(tr_fill(p, &factors, tr_integer(1)));
+    TR_TRY(tr_scatter_entries(p, &factors, 0, picks, &picked, TR_SCATTER_REPLACE));
+    return tr_map(p, TR_FN_mul, weight->dtype, weight, TR_INPUTS(weight, &factors));
+}
+
 tr_status tr_plan_embedding_renorm(tr_plan *p, const tr_view *weight, const tr_view *indices,
                                    double most, double order)
 {
     TR_TRY(tr_check_rank(p, weight, 2, 2));
-    if (weight->shape[1] == 0)
+    if (weight->shape[1] == 0 || tr_count(indices) == 0)
         return TR_OK;
     tr_view picks;
     tr_view rows;
+    tr_view factors;
     TR_TRY(tr_flat_input(p, indices, &picks));
     TR_TRY(tr_check_indices(p, &picks, weight->shape[0], true, &picks));
+    if (weight->shape[0] > 0 && picks.shape[0] >= weight->shape[0] / 2)
+        return renorm_whole_table(p, weight, &picks, most, order);
     TR_TRY(tr_picked_entries(p, weight, 0, &picks, &rows));
-    TR_TRY(tr_limit_norms(p, &rows, 0, order, most, &rows));
+    TR_TRY(tr_find_limiting_factors(p, &rows, 0, order, most, &factors));
+    TR_TRY(tr_map(p, TR_FN_mul, rows.dtype, &rows, TR_INPUTS(&rows, &factors)));
     return tr_scatter_entries(p, weight, 0, &picks, &rows, TR_SCATTER_REPLACE);
 }
 

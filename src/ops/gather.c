@@ -120,8 +120,6 @@ tr_status tr_check_indices(tr_plan *p, const tr_view *index, int64_t limit, bool
                            tr_view *checked)
 {
     const tr_view given = *index;
-    tr_view zeros;
-    TR_TRY(tr_spread_number(p, &given, TR_I64, tr_integer(0), &zeros));
     TR_TRY(tr_temporary_like(p, given, TR_I64, checked));
-    return tr_locate(p, checked, &zeros, &given, (tr_gather_params){1, limit, wraps});
+    return tr_locate(p, checked, &given, 1, &(tr_locate_params){.axis = {{1, limit, wraps}}});
 }

@@ -4,6 +4,8 @@
 #include "ops/axes.h"
 #include "ops/compaction.h"
 #include "ops/fill.h"
+#include "ops/gradient.h"
+#include "ops/layout.h"
 #include "ops/scatter.h"
 #include "plan/steps/locate.h"
 #include "plan/steps/map.h"
@@ -88,17 +90,27 @@ static tr_status join(tr_plan *p, const tr_view *self, const picks *chosen, cons
                       joint *j)
 {
     *j = measure_joint(self, chosen);
-    tr_view base;
-    TR_TRY(tr_spread_number(p, &l->shape, TR_I64, tr_integer(-j->offset / j->axis.stride), &base));
-    TR_TRY(tr_temporary_like(p, l->shape, TR_I64, &j->index));
+    tr_locate_params locate = {.base = -j->offset / j->axis.stride};
+    tr_view index[TR_MAX_RANK];
     for (int k = 0; k < chosen->count; k++) {
         int axis = chosen->axis[k];
-        tr_view index = tr_expand(&chosen->index[k], &l->shape);
-        tr_gather_params along = {self->stride[axis] / j->axis.stride, self->shape[axis],
-                                  chosen->wraps};
-        TR_TRY(tr_locate(p, &j->index, k ? &j->index : &base, &index, along));
+        index[k] = tr_expand(&chosen->index[k], &l->shape);
+        locate.axis[k] = (tr_gather_params){self->stride[axis] / j->axis.stride, self->shape[axis],
+                                            chosen->wraps};
     }
-    return TR_OK;
+    TR_TRY(tr_temporary_like(p, l->shape, TR_I64, &j->index));
+    return tr_locate(p, &j->index, index, chosen->count, &locate);
+}
+
+// Whether self is better copied first: most of it is picked, in rows that are not dense, from
+// places too far apart for the gather to turn them.
+static bool is_worth_copying(const tr_view *self, const picks *chosen, const tr_view *out)
+{
+    enum { LONG_ROW = 16 };
+    const int last = self->rank - 1;
+    return chosen->count > 1 && chosen->axis[chosen->count - 1] < last &&
+           self->shape[last] >= LONG_ROW && tr_abs64(self->stride[last]) >= LONG_ROW &&
+           tr_count(out) >= tr_count(self) / 2;
 }
 
 static tr_status read_picked(tr_plan *p, const tr_view *self, const picks *chosen, tr_view *out)
@@ -108,6 +120,12 @@ static tr_status read_picked(tr_plan *p, const tr_view *self, const picks *chose
     TR_TRY(tr_output(p, out, &l.result, TR_OUT_EXACT));
     if (tr_count(out) == 0)
         return TR_OK;
+    tr_view dense;
+    if (is_worth_copying(self, chosen, out)) {
+        TR_TRY(tr_dense_input(p, self, &dense));
+        self = &dense;
+        TR_TRY(lay_out(p, self, chosen, &l));
+    }
     int axis = chosen->axis[0];
     joint j = {chosen->index[0], {self->stride[axis], self->shape[axis], chosen->wraps}, 0};
     if (chosen->count > 1)
@@ -117,21 +135,13 @@ static tr_status read_picked(tr_plan *p, const tr_view *self, const picks *chose
     return tr_gather(p, out, &l.result, &index, j.axis);
 }
 
-static tr_status check_values(tr_plan *p, const tr_view *values, const tr_view *entries)
-{
-    if (tr_expands_to(values, entries))
-        return TR_OK;
-    return tr_refuse(p, "%s of shape %s does not broadcast to the indexed entries, of shape %s",
-                     tr_name(p, values), tr_shape_text(values).text, tr_shape_text(entries).text);
-}
-
 // Any two indices may be equal, so the scatter gets them all along one axis.
 static tr_status write_picked(tr_plan *p, const tr_view *self, const picks *chosen,
                               const tr_view *values, bool accumulates)
 {
     layout l;
     TR_TRY(lay_out(p, self, chosen, &l));
-    TR_TRY(check_values(p, values, &l.result));
+    TR_TRY(tr_check_expands(p, values, &l.result));
     if (tr_count(&l.result) == 0)
         return TR_OK;
     joint j;
@@ -261,7 +271,7 @@ tr_status tr_plan_index(tr_plan *p, const tr_view *self, tr_views indices, tr_vi
 static tr_status write_under_mask(tr_plan *p, const tr_view *self, int first, const tr_view *mask,
                                   const tr_view *values, const tr_view *entries, bool accumulates)
 {
-    TR_TRY(check_values(p, values, entries));
+    TR_TRY(tr_check_expands(p, values, entries));
     tr_view given;
     TR_TRY(tr_as_dtype(p, values, self->dtype, &given));
     given = tr_expand(&given, entries);

@@ -68,13 +68,15 @@ tr_status tr_plan_inverse(tr_plan *p, const tr_view *a, tr_view *out)
 {
     TR_TRY(check_factorable(p, a));
     TR_TRY(tr_output(p, out, a, TR_OUT_CASTS));
+    if (a->shape[a->rank - 1] <= TR_LU_MOST_INVERTED)
+        return tr_lu(p, (const tr_view *[]){NULL, NULL, NULL, NULL, out, a});
     const tr_dtype compute = tr_compute_dtype(tr_promote(a->dtype, out->dtype));
     tr_view factors = *a;
     factors.dtype = compute;
     tr_view sides = factors;
     TR_TRY(tr_temporary(p, &factors));
     TR_TRY(tr_temporary(p, &sides));
-    TR_TRY(tr_lu(p, (const tr_view *[]){&factors, &sides, NULL, NULL, a}));
+    TR_TRY(tr_lu(p, (const tr_view *[]){&factors, &sides, NULL, NULL, NULL, a}));
     TR_TRY(tr_solve(p, &(tr_solve_params){.compute = compute, .has_unit_diagonal = true}, &sides,
                     &factors, &sides));
     return tr_solve(p, &(tr_solve_params){.compute = compute, .is_upper = true}, out, &factors,
@@ -94,7 +96,7 @@ tr_status tr_plan_log_determinant(tr_plan *p, const tr_view *a, tr_view *sign, t
         wide[i] = tr_insert_axis(&wide[i], leading.rank, 1);
     }
     if (tr_count(a) > 0)
-        return tr_lu(p, (const tr_view *[]){NULL, NULL, &wide[0], &wide[1], a});
+        return tr_lu(p, (const tr_view *[]){NULL, NULL, &wide[0], &wide[1], NULL, a});
     TR_TRY(tr_fill(p, sign, tr_integer(1)));
     return tr_fill(p, logarithm, tr_integer(0));
 }

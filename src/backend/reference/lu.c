@@ -32,6 +32,21 @@ static double eliminate(double *m, int64_t n, int64_t k)
     return best == k ? pivot : -pivot;
 }
 
+// Turns one column of P into that of the inverse.
+static void substitute(double *m, int64_t n, int64_t col)
+{
+    const int64_t width = 2 * n;
+    double *x = m + n + col;
+    for (int64_t row = 0; row < n; row++)
+        for (int64_t k = 0; k < row; k++)
+            x[row * width] -= m[row * width + k] * x[k * width];
+    for (int64_t row = n - 1; row >= 0; row--) {
+        for (int64_t k = row + 1; k < n; k++)
+            x[row * width] -= m[row * width + k] * x[k * width];
+        x[row * width] /= m[row * width + row];
+    }
+}
+
 static void factor(const tr_job *job, tr_index index, double *m)
 {
     const tr_view *a = &job->step->operand[TR_LU_A];
@@ -55,6 +70,11 @@ static void factor(const tr_job *job, tr_index index, double *m)
         put(job, TR_LU_FACTORS, &index, m[at[0] * 2 * n + at[1]]);
         put(job, TR_LU_PERMUTATION, &index, m[at[0] * 2 * n + n + at[1]]);
     } while (tr_next_index(a, leading, &index));
+    for (int64_t col = 0; col < n && n <= TR_LU_MOST_INVERTED; col++)
+        substitute(m, n, col);
+    do
+        put(job, TR_LU_INVERSE, &index, m[at[0] * 2 * n + n + at[1]]);
+    while (tr_next_index(a, leading, &index));
 }
 
 tr_status tr_reference_lu(const tr_job *job)

@@ -6,6 +6,7 @@
 //   permutation  [..., n, n]   P
 //   sign         [..., 1, 1]   of the determinant
 //   logarithm    [..., 1, 1]   of its absolute value
+//   inverse      [..., n, n]   only if n is at most TR_LU_MOST_INVERTED
 //   a            [..., n, n]
 //
 // The pivot is a column's first largest element. If that is 0, the column is left as it is. Any
@@ -15,10 +16,20 @@
 #include "plan/plan.h"
 #include "plan/tiling.h"
 
-enum { TR_LU_FACTORS, TR_LU_PERMUTATION, TR_LU_SIGN, TR_LU_LOGARITHM, TR_LU_A, TR_LU_VIEWS };
+enum {
+    TR_LU_FACTORS,
+    TR_LU_PERMUTATION,
+    TR_LU_SIGN,
+    TR_LU_LOGARITHM,
+    TR_LU_INVERSE,
+    TR_LU_A,
+    TR_LU_VIEWS
+};
 
 // Of n: a matrix must fit in a thread's scratch, where this many rows take 8 GiB.
 enum { TR_LU_MAX_ORDER = 1 << 15 };
+// Past this, the solve step is the faster way from the factors to the inverse.
+enum { TR_LU_MOST_INVERTED = 8 };
 
 // n is at least 1.
 tr_status tr_lu(tr_plan *p, const tr_view *const view[TR_LU_VIEWS]);

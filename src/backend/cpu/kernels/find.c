@@ -54,14 +54,6 @@ static int64_t find_in_rows(const table *t, int64_t row, int64_t end)
     return row;
 }
 
-static bool any_is_set(vi32 mask)
-{
-    int64_t bits = 0;
-    for (int i = 0; i < VEC_BYTES / 8; i++)
-        bits |= ((vi64)mask)[i];
-    return bits != 0;
-}
-
 // Marks the matches among `vectors` vectors of rows. False as soon as none can match.
 static bool sift_strip(const table *t, int64_t row, int64_t vectors, vi32 *matches)
 {

@@ -29,7 +29,7 @@ static tr_matrix part_from(const tr_rows *rows, int64_t row, int64_t col)
                           col);
 }
 
-static void subtract_multiple(double *to, const double *from, double factor, int64_t count)
+TR_INLINE void subtract_multiple(double *to, const double *from, double factor, int64_t count)
 {
     int64_t i = 0;
     for (; i + DOUBLES <= count; i += DOUBLES)
@@ -102,6 +102,22 @@ static void update_rest(const elimination *e, int64_t first)
     }
 }
 
+// Copies a band to or from its columns. A small one is not worth a call.
+static void move_band(const elimination *e, int64_t first, int64_t width, bool stores)
+{
+    const tr_matrix band = tr_transposed(part_from(&e->matrix, first, first));
+    if (e->n > TR_LU_MOST_INVERTED && stores) {
+        tr_store_matrix(&band, &e->columns, width, e->n - first);
+    } else if (e->n > TR_LU_MOST_INVERTED) {
+        tr_fetch_matrix(&e->columns, &band, width, e->n - first);
+    } else {
+        const tr_rows *side[] = {&e->columns, &e->matrix};
+        for (int64_t row = 0; row < e->n; row++)
+            for (int64_t col = 0; col < e->n; col++)
+                row_of(side[stores], row)[col] = row_of(side[!stores], col)[row];
+    }
+}
+
 static void factor(elimination *e)
 {
     e->sign = 1;
@@ -109,11 +125,10 @@ static void factor(elimination *e)
         e->order[row] = row;
     for (int64_t first = 0; first < e->n; first += TR_LU_BAND) {
         const int64_t width = tr_min64(TR_LU_BAND, e->n - first);
-        const tr_matrix band = tr_transposed(part_from(&e->matrix, first, first));
-        tr_fetch_matrix(&e->columns, &band, width, e->n - first);
+        move_band(e, first, width, false);
         for (int64_t k = 0; k < width; k++)
             eliminate(e, first, width, k);
-        tr_store_matrix(&band, &e->columns, width, e->n - first);
+        move_band(e, first, width, true);
         if (first + width < e->n)
             update_rest(e, first);
     }
@@ -139,6 +154,27 @@ static void store_determinant(const elimination *e, const tr_matrix of[])
     store(&of[TR_LU_LOGARITHM], &(tr_rows){(char *)&logarithm, 0, TR_F64, false}, 1);
 }
 
+// Solves L U x = P. A row is a few whole vectors, whatever n is.
+static void store_inverse(const elimination *e, const tr_matrix *to)
+{
+    enum { WIDTH = TR_LU_MOST_INVERTED };
+    static const double identity[2 * WIDTH] = {[WIDTH] = 1};
+    double x[WIDTH][WIDTH];
+    for (int64_t row = 0; row < e->n; row++) {
+        memcpy(x[row], identity + WIDTH - e->order[row], sizeof *x);
+        for (int64_t k = 0; k < row; k++)
+            subtract_multiple(x[row], x[k], row_of(&e->matrix, row)[k], WIDTH);
+    }
+    for (int64_t row = e->n - 1; row >= 0; row--) {
+        const double *upper = row_of(&e->matrix, row);
+        for (int64_t k = row + 1; k < e->n; k++)
+            subtract_multiple(x[row], x[k], upper[k], WIDTH);
+        for (int64_t col = 0; col < WIDTH; col++)
+            x[row][col] /= upper[row];
+    }
+    store(to, &(tr_rows){(char *)x, sizeof *x, TR_F64, false}, e->n);
+}
+
 static void factor_matrix(elimination *e, const tr_job *job, const tr_block *block)
 {
     const int last = job->step->operand[TR_LU_A].rank - 1;
@@ -150,6 +186,8 @@ static void factor_matrix(elimination *e, const tr_job *job, const tr_block *blo
     store(&of[TR_LU_FACTORS], &e->matrix, e->n);
     if (of[TR_LU_SIGN].data || of[TR_LU_LOGARITHM].data)
         store_determinant(e, of);
+    if (of[TR_LU_INVERSE].data)
+        store_inverse(e, &of[TR_LU_INVERSE]);
     for (int64_t row = 0; of[TR_LU_PERMUTATION].data && row < e->n; row++) {
         memset(row_of(&e->matrix, row), 0, (size_t)e->n * sizeof(double));
         row_of(&e->matrix, row)[e->order[row]] = 1;

@@ -48,9 +48,12 @@ TR_INLINE bool goes_left(tr_dtype dtype, bool is_right, const elements *x, const
     }
 }
 
-// The ranges that are left, and the middle of each. That of an empty one is 0.
+// The ranges that are left, and the middle of each. That of an empty one is 0. They count from
+// `base`, so that a vector holds many.
 typedef struct {
-    uint64_t low[TURNS], size[TURNS], middle[TURNS];
+    uint32_t low[TURNS], size[TURNS], middle[TURNS];
+    int64_t base[TURNS];
+    const char *line[TURNS]; // its element at the base
 } ranges;
 
 // The compiler makes vectors of this. An empty range stays as it is.
@@ -58,11 +61,11 @@ TR_INLINE void halve(ranges *restrict left, int count, tr_dtype dtype, bool is_r
                      const elements *probe, const elements *value)
 {
     for (int k = 0; k < count; k++) {
-        uint64_t size = left->size[k];
-        uint64_t moves = (uint64_t)!goes_left(dtype, is_right, probe, value, k) & -size >> 63;
+        uint32_t size = left->size[k];
+        uint32_t moves = (uint32_t)!goes_left(dtype, is_right, probe, value, k) & (size != 0);
         left->low[k] += (size / 2 + 1) & -moves;
         left->size[k] = size = (size - moves) / 2;
-        left->middle[k] = (left->low[k] + size / 2) & -(-size >> 63);
+        left->middle[k] = (left->low[k] + size / 2) & -(uint32_t)(size != 0);
     }
 }
 
@@ -81,6 +84,34 @@ static void fetch_values(const run *r, int64_t first, int64_t count, tr_dtype dt
         tr_convert_rows(&(tr_rows){.data = (char *)to, .dtype = dtype}, &from, 1, count, false);
 }
 
+// Bisects one vast range until it is short enough for `left`.
+static void narrow(const run *r, tr_dtype dtype, const elements *value, int k, ranges *left)
+{
+    int64_t size = r->length;
+    for (elements probe; size > INT32_MAX;) {
+        put(&probe, k, dtype, left->line[k] + size / 2 * r->step);
+        int64_t passed = goes_left(dtype, r->is_right, &probe, value, k) ? 0 : size / 2 + 1;
+        left->base[k] += passed;
+        left->line[k] += passed * r->step;
+        size = passed ? size - passed : size / 2;
+    }
+    left->size[k] = (uint32_t)size;
+    left->middle[k] = (uint32_t)size / 2;
+}
+
+static void store_places(const run *r, int64_t first, int64_t count, const ranges *left)
+{
+    const int64_t stride = r->stride[TR_SEARCH_OUT];
+    elements found;
+    if (r->out_size == sizeof(int64_t))
+        for (int64_t k = 0; k < count; k++)
+            found.i64[k] = left->base[k] + left->low[k];
+    else
+        memcpy(found.i32, left->low, sizeof found.i32);
+    tr_move_box(&(tr_box){1, &count, r->out_size}, r->data[TR_SEARCH_OUT] + first * stride, &stride,
+                (const char *)&found, NULL, false);
+}
+
 TR_INLINE void bisect_group(const run *r, tr_dtype dtype, int64_t first)
 {
     const int count = (int)tr_min64(TURNS, r->count - first);
@@ -91,26 +122,23 @@ TR_INLINE void bisect_group(const run *r, tr_dtype dtype, int64_t first)
     fetch_values(r, first, count, dtype, &value);
     for (int k = 0; k < count; k++) {
         left.low[k] = 0;
-        left.size[k] = r->length;
-        left.middle[k] = r->length / 2;
+        left.size[k] = (uint32_t)r->length;
+        left.middle[k] = (uint32_t)r->length / 2;
+        left.base[k] = 0;
+        left.line[k] = lines + k * r->stride[TR_SEARCH_SEQUENCE];
     }
-    for (int64_t most = r->length; most > 0; most /= 2) {
+    for (int k = 0; r->length > INT32_MAX && k < count; k++)
+        narrow(r, dtype, &value, k, &left);
+    for (int64_t most = tr_min64(r->length, INT32_MAX); most > 0; most /= 2) {
 #pragma GCC unroll 4
         for (int k = 0; k < count; k++)
-            put(&probe, k, dtype,
-                lines + k * r->stride[TR_SEARCH_SEQUENCE] + (int64_t)left.middle[k] * r->step);
+            put(&probe, k, dtype, left.line[k] + left.middle[k] * r->step);
         if (r->is_right)
             halve(&left, count, dtype, true, &probe, &value);
         else
             halve(&left, count, dtype, false, &probe, &value);
     }
-    for (int k = 0; k < count; k++) {
-        char *out = r->data[TR_SEARCH_OUT] + (first + k) * r->stride[TR_SEARCH_OUT];
-        if (r->out_size == sizeof(int64_t))
-            memcpy(out, &left.low[k], sizeof(int64_t));
-        else
-            memcpy(out, &(int32_t){(int32_t)left.low[k]}, sizeof(int32_t));
-    }
+    store_places(r, first, count, &left);
 }
 
 TR_INLINE void search_as(run r, tr_dtype dtype)

@@ -23,10 +23,10 @@ cudaError_t tr_cuda_launch_sequence(tr_cuda_grid grid, const tr_cuda_sequence_ar
 TR_KERNEL void locate_entries(TR_ARGUMENTS(tr_cuda_locate_args) a)
 {
     for (uint32_t point = first_point(); point < a.nest.points; point += grid_points()) {
-        char *data[3];
+        char *data[2];
         address_point(data, a.nest, point);
-        int64_t base = peek<int64_t>(data[1]);
-        int64_t given = peek_index(data[2], a.has_wide_indices);
+        int64_t base = a.is_first ? a.base : peek<int64_t>(data[0]);
+        int64_t given = peek_index(data[1], a.has_wide_indices);
         int64_t entry = a.wraps && given < 0 ? given + a.limit : given;
         bool is_inside = uint64_t(entry) < uint64_t(a.limit);
         if (!is_inside)

@@ -15,11 +15,11 @@ typedef struct {
 TR_CUDA_EXTERN cudaError_t tr_cuda_launch_sequence(tr_cuda_grid grid,
                                                    const tr_cuda_sequence_args *a);
 
-// Operands: out, base and index.
+// Operands: out and one index. All but the first index add to what out holds.
 typedef struct {
     tr_cuda_nest nest;
-    int64_t stride, limit, nowhere;
-    bool wraps, has_wide_indices;
+    int64_t base, stride, limit, nowhere;
+    bool is_first, wraps, has_wide_indices;
     tr_cuda_alarm alarm;
 } tr_cuda_locate_args;
 TR_CUDA_EXTERN cudaError_t tr_cuda_launch_locate(tr_cuda_grid grid, const tr_cuda_locate_args *a);

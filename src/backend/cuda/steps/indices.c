@@ -30,17 +30,22 @@ tr_status tr_cuda_step_sequence(tr_cuda_call *call, const void *params, tr_cuda_
 
 tr_status tr_cuda_step_locate(tr_cuda_call *call, const void *params, tr_cuda_tensor t[])
 {
-    const tr_gather_params *axis = params;
-    tr_cuda_locate_args a = {.stride = axis->stride,
-                             .limit = axis->limit,
-                             .nowhere = TR_NOWHERE,
-                             .wraps = axis->wraps,
-                             .has_wide_indices = t[2].view.dtype == TR_I64};
-    tr_cuda_set_alarm(call, &a.alarm);
-    tr_nest nest;
-    tr_cuda_nest_of(&nest, t, 3, 0, 0);
-    TR_TRY(tr_cuda_finish_nest(call, &a.nest, &nest));
-    return TR_CUDA_LAUNCH(call, tr_cuda_launch_locate, blocks_for(a.nest.points), &a);
+    const tr_locate_params *locate = params;
+    for (int k = 0; k < TR_MAX_RANK && tr_cuda_has(&t[k + 1]); k++) {
+        tr_cuda_locate_args a = {.base = locate->base,
+                                 .stride = locate->axis[k].stride,
+                                 .limit = locate->axis[k].limit,
+                                 .nowhere = TR_NOWHERE,
+                                 .is_first = k == 0,
+                                 .wraps = locate->axis[k].wraps,
+                                 .has_wide_indices = t[k + 1].view.dtype == TR_I64};
+        tr_cuda_set_alarm(call, &a.alarm);
+        tr_nest nest;
+        tr_cuda_nest_of(&nest, (tr_cuda_tensor[]){t[0], t[k + 1]}, 2, 0, 0);
+        TR_TRY(tr_cuda_finish_nest(call, &a.nest, &nest));
+        TR_TRY(TR_CUDA_LAUNCH(call, tr_cuda_launch_locate, blocks_for(a.nest.points), &a));
+    }
+    return TR_OK;
 }
 
 tr_status tr_cuda_step_compact(tr_cuda_call *call, const void *params, tr_cuda_tensor t[])

@@ -3,6 +3,7 @@
 #include "plan/steps/find.h"
 #include "backend/cpu/kernels/move.h"
 #include "backend/cpu/kernels/unaligned.h"
+#include "backend/cpu/kernels/vec_words.h"
 
 enum {
     SIZE = sizeof(int32_t),
@@ -67,7 +68,7 @@ static bool sift_strip(const table *t, int64_t row, int64_t vectors, vi32 *match
             matches[v] = column ? matches[v] & equal : equal;
             any |= matches[v];
         }
-        if (!any_is_set(any))
+        if (!vec_bits_of_words(any))
             return false;
     }
     return true;

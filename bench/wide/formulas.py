@@ -163,7 +163,7 @@ def cross_entropy_with_logits(features: Any, labels: Any) -> Any:
 
 
 def cross_entropy_backward(grad: Any, logs: Any, target: Any, weight: Any, reduction: str) -> Any:
-    how, total_weight = REDUCTIONS.index(reduction), weight[target].sum()
+    how, total_weight = REDUCTIONS.index(reduction), weight[target].mul_(target >= 0).sum()
     grad = aten.nll_loss_backward(grad, logs, target, weight, how, -1, total_weight)
     return torch._log_softmax_backward_data(grad, logs, 1, logs.dtype)
 

@@ -97,6 +97,27 @@ TR_INLINE void copy_rows(char *to, int64_t to_stride, const char *from, int64_t 
         move_run(to + row * to_stride, from + row * from_stride, bytes, false);
 }
 
+static void compute_columns(const mapping *m, tr_pairs *job, int64_t first, int64_t end,
+                            bool streams)
+{
+    job->streams = streams;
+    if (first < end)
+        m->loop(job, first, end);
+    job->out.data += (end - first) * job->out.size;
+}
+
+// A cache line that is streamed only in part costs more than a whole one.
+static void stream_whole_lines(const mapping *m, tr_pairs *job, int64_t first, int64_t end)
+{
+    const uintptr_t start = (uintptr_t)job->out.data, size = (uintptr_t)job->out.size;
+    const int64_t before = start % CACHE_LINE ? m->pair_points : 0;
+    const int64_t after =
+        (start + (uintptr_t)(end - first) * size) % CACHE_LINE ? m->pair_points : 0;
+    compute_columns(m, job, first, first + before, false);
+    compute_columns(m, job, first + before, end - after, true);
+    compute_columns(m, job, end - after, end, false);
+}
+
 // A ragged start or end is a whole pair that overlaps the body. It is computed before anything is
 // stored, in case the output is an input.
 static void map_ragged(const mapping *m, tr_pairs *job, int64_t first, int64_t cols)
@@ -115,16 +136,19 @@ static void map_ragged(const mapping *m, tr_pairs *job, int64_t first, int64_t c
         compute_aside(m, job, last, tail);
     job->out = out;
     job->out.data += first * out.size;
-    job->streams = streams;
-    m->loop(job, first, cols - ragged);
+    if (streams)
+        stream_whole_lines(m, job, first, cols - ragged);
+    else
+        m->loop(job, first, cols - ragged);
     if (first)
         copy_rows(out.data, out.stride, (char *)head, PAIR_BYTES, job->rows, first * out.size);
     job->out.data = out.data + last * out.size;
+    const int64_t kept = (m->pair_points - ragged) * out.size;
     if (ragged && is_apart)
         m->loop(job, last, cols);
     else if (ragged)
-        copy_rows(job->out.data, out.stride, (char *)tail, PAIR_BYTES, job->rows,
-                  m->pair_points * out.size);
+        copy_rows(job->out.data + kept, out.stride, (char *)tail + kept, PAIR_BYTES, job->rows,
+                  ragged * out.size);
 }
 
 // From the cache, processors run ahead of loads by themselves, but poorly ahead of stores. A
@@ -148,20 +172,22 @@ static void map_directly(const mapping *m, const tr_rows *operand, int64_t rows,
     const bool aligns = streams || (may_align && bytes >= ALIGNED_ROW_BYTES);
     // Rows with one address add up, so each must be finished before the next.
     const bool is_alone =
-        out->stride == 0 || (aligns && (out->stride % VEC_BYTES || bytes >= ALIGNED_ROW_BYTES));
+        out->stride == 0 || (aligns && (out->stride % CACHE_LINE || bytes >= ALIGNED_ROW_BYTES));
+    const uintptr_t alignment = streams ? (uintptr_t)(m->pair_points * size) : VEC_BYTES;
     pair copies[TR_MAX_INPUTS][BATCH];
     tr_pairs job;
-    job.streams = streams;
     job.ahead[0] = tr_bytes_ahead(out, rows, cols);
     job.ahead[1] = operand[1].repeats ? 0 : tr_bytes_ahead(&operand[1], rows, cols);
     for (int64_t row = 0; row < rows; row += job.rows) {
         job.rows = is_alone ? 1 : tr_min64(BATCH, rows - row);
+        job.streams = streams;
         job.out = dense_rows(out, row);
         for (int i = 0; i < m->inputs; i++)
             job.in[i] = input_rows(m, operand, i, row, job.rows, copies[i]);
         if (streams)
             job.ahead[0] = ahead_of_stream(m, &job);
-        const int64_t unaligned = aligns ? (int64_t)(-(uintptr_t)job.out.data % VEC_BYTES) : 0;
+        const int64_t unaligned =
+            aligns ? (int64_t)(-(uintptr_t)job.out.data & (alignment - 1)) : 0;
         if (unaligned || cols & (m->pair_points - 1))
             map_ragged(m, &job, unaligned >> __builtin_ctzll(size), cols);
         else

@@ -4,7 +4,7 @@
 #include "backend/cpu/kernels/map_table.h"
 #include "backend/cpu/kernels/move.h"
 
-enum { MOST_RUNS = 3, SHORTEST_ROW = 64 };
+enum { MOST_RUNS = 3, SHORTEST_ROW = 64, STREAMED_RUN_BYTES = 2048 };
 enum { OUT, KEPT, MASK, FILLER };
 
 // The end of the run of equal flags that starts at `first`, in a row of at least a vector.
@@ -30,9 +30,13 @@ TR_INLINE void fill_run(char *to, vu8 pattern, int64_t bytes, int64_t ahead, boo
     }
     vec_store(to, pattern, false);
     int64_t at = VEC_BYTES - (int64_t)((uintptr_t)to % VEC_BYTES);
-    if (streams && suits_streaming(to, bytes))
-        for (; at + VEC_BYTES <= bytes; at += VEC_BYTES)
-            vec_store(to + at, pattern, true);
+    if (streams && bytes >= STREAMED_RUN_BYTES) {
+        for (; (uintptr_t)(to + at) % CACHE_LINE; at += VEC_BYTES)
+            vec_store(to + at, pattern, false);
+        for (; at + CACHE_LINE <= bytes; at += CACHE_LINE)
+            for (int v = 0; v < CACHE_LINE; v += VEC_BYTES)
+                vec_store(to + at + v, pattern, true);
+    }
     for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
         vec_prefetch(to, at + ahead);
         for (int v = 0; v < CACHE_LINE; v += VEC_BYTES)
@@ -83,7 +87,9 @@ static bool suits_runs(const tr_rows *operand, int64_t cols)
 
 int64_t tr_fill_by_runs(const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
 {
-    if (!suits_runs(operand, cols))
+    // Runs cut cache lines, which only whole rows of this size could stream.
+    if (!suits_runs(operand, cols) ||
+        (streams && cols * tr_dtype_size(operand->dtype) < 4 * STREAMED_RUN_BYTES))
         return 0;
     for (int64_t row = 0; row < rows; row++) {
         const char *mask = operand[MASK].data + row * operand[MASK].stride;

@@ -1,6 +1,7 @@
 #include "runtime/executor.h"
 
 #include "core/recycler.h"
+#include "plan/fuse.h"
 #include "runtime/launch.h"
 #include "runtime/watch.h"
 
@@ -63,6 +64,16 @@ static void report_counted(const aclOpExecutor *executor)
     }
 }
 
+// There is a plan to release only if this succeeds.
+static tr_status plan_and_fuse(tr_plan *p, const tr_op *op, const tr_value *value)
+{
+    TR_TRY(tr_plan_op(p, op, value));
+    tr_status status = tr_fuse_call(p);
+    if (status != TR_OK)
+        tr_plan_release(p);
+    return status;
+}
+
 tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace_size,
                      aclOpExecutor **executor)
 {
@@ -75,7 +86,7 @@ tr_status tr_prepare(const tr_op *op, const tr_value *value, uint64_t *workspace
     aclOpExecutor *made = tr_new_handle(TR_HANDLE_EXECUTOR, sizeof *made, op->name);
     if (!made)
         return TR_NO_MEMORY;
-    tr_status status = tr_plan_op(&made->plan, op, value);
+    tr_status status = plan_and_fuse(&made->plan, op, value);
     if (status != TR_OK) {
         tr_free_handle(TR_HANDLE_EXECUTOR, made);
         return status;

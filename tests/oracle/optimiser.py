@@ -22,6 +22,7 @@ def moments(m, v, grad, beta1, beta2):
 
 
 def adam(var, m, v, grad, useNesterov, useLocking, out, **factors):
+    """useLocking has no effect; it is named to keep it out of the factors."""
     f = {name: number(x) for name, x in factors.items()}
     m, v = moments(m, v, widen(grad), f["beta1"], f["beta2"])
     ahead = f["beta1"] * m.value + (1 - f["beta1"]) * widen(grad) if useNesterov else m.value

@@ -1,24 +1,30 @@
-// Fills, and masked fills whose mask is a few runs in each row, as triangular and padding masks
-// are. A run is a plain copy or fill, which reads only what it keeps and writes only what it
+// Fills, and masked fills whose mask is up to three runs in each row, as triangular and padding
+// masks are. A run is a plain copy or fill, which reads only what it keeps and writes only what it
 // changes.
 #include "backend/cpu/kernels/map_table.h"
 #include "backend/cpu/kernels/move.h"
 
-enum { MOST_RUNS = 3, SHORTEST_ROW = 64, STREAMED_RUN_BYTES = 2048 };
+enum { SHORTEST_ROW = 64, STREAMED_RUN_BYTES = 2048 };
 enum { OUT, KEPT, MASK, FILLER };
+
+TR_INLINE uint32_t flags_unlike(const char *flags, vu8 zeros_wanted)
+{
+    return vec_bits_of_bytes((vu8)(vec_load(flags) == 0) ^ zeros_wanted);
+}
 
 // The end of the run of equal flags that starts at `first`, in a row of at least a vector.
 TR_INLINE int64_t end_of_run(const char *mask, int64_t first, int64_t cols)
 {
     const vu8 zeros_wanted = (vu8){0} - (uint8_t)(mask[first] == 0);
-    for (int64_t next = first; next < cols; next += VEC_BYTES) {
-        const int64_t at = tr_min64(next, cols - VEC_BYTES);
-        uint32_t differs =
-            vec_bits_of_bytes((vu8)(vec_load(mask + at) == 0) ^ zeros_wanted) >> (next - at);
+    int64_t next = first;
+    for (; next + VEC_BYTES <= cols; next += VEC_BYTES) {
+        const uint32_t differs = flags_unlike(mask + next, zeros_wanted);
         if (differs)
             return next + __builtin_ctz(differs);
     }
-    return cols;
+    const uint64_t differs = flags_unlike(mask + cols - VEC_BYTES, zeros_wanted);
+    return next +
+           __builtin_ctzll((differs | (uint64_t)1 << VEC_BYTES) >> (next + VEC_BYTES - cols));
 }
 
 // `to` and `bytes` are multiples of the pattern's period.
@@ -65,16 +71,14 @@ bool tr_fill_rows(const tr_rows *out, const tr_rows *in, int64_t rows, int64_t c
     return true;
 }
 
-TR_INLINE void write_run(const tr_rows *out, const tr_rows *in, int64_t row, int64_t first,
-                         int64_t end, bool streams)
+// The bytes [first, end) of a row.
+TR_INLINE void write_run(tr_rows out, tr_rows in, int64_t size, int64_t first, int64_t end,
+                         bool streams)
 {
-    const int64_t size = tr_dtype_size(out->dtype);
-    char *to = out->data + row * out->stride + first * size;
-    const char *from = in->data + row * in->stride;
-    if (in->repeats)
-        fill_run(to, vec_repeat(from, size), (end - first) * size, out->stride, streams);
-    else if (from + first * size != to)
-        move_run(to, from + first * size, (end - first) * size, streams);
+    if (in.repeats)
+        fill_run(out.data + first, vec_repeat(in.data, size), end - first, out.stride, streams);
+    else if (in.data != out.data)
+        move_run(out.data + first, in.data + first, end - first, streams);
 }
 
 static bool suits_runs(const tr_rows *operand, int64_t cols)
@@ -91,18 +95,25 @@ int64_t tr_fill_by_runs(const tr_rows *operand, int64_t rows, int64_t cols, bool
     if (!suits_runs(operand, cols) ||
         (streams && cols * tr_dtype_size(operand->dtype) < 4 * STREAMED_RUN_BYTES))
         return 0;
+    tr_rows out = operand[OUT], kept = operand[KEPT], mask = operand[MASK],
+            filler = operand[FILLER];
+    const int64_t size = tr_dtype_size(out.dtype);
     for (int64_t row = 0; row < rows; row++) {
-        const char *mask = operand[MASK].data + row * operand[MASK].stride;
-        int64_t edge[1 + MOST_RUNS] = {0};
-        int runs = 0;
-        for (; edge[runs] < cols; runs++) {
-            if (runs == MOST_RUNS)
-                return row;
-            edge[runs + 1] = operand[MASK].repeats ? cols : end_of_run(mask, edge[runs], cols);
-        }
-        bool fills = *mask != 0;
-        for (int k = 0; k < runs; k++, fills = !fills)
-            write_run(operand, &operand[fills ? FILLER : KEPT], row, edge[k], edge[k + 1], streams);
+        const int64_t first_end = mask.repeats ? cols : end_of_run(mask.data, 0, cols);
+        const int64_t second_end = first_end < cols ? end_of_run(mask.data, first_end, cols) : cols;
+        if (second_end < cols && end_of_run(mask.data, second_end, cols) < cols)
+            return row;
+        const bool starts_filled = *mask.data != 0;
+        const tr_rows outer = starts_filled ? filler : kept, inner = starts_filled ? kept : filler;
+        write_run(out, outer, size, 0, first_end * size, streams);
+        if (first_end < cols)
+            write_run(out, inner, size, first_end * size, second_end * size, streams);
+        if (second_end < cols)
+            write_run(out, outer, size, second_end * size, cols * size, streams);
+        out.data += out.stride;
+        kept.data += kept.stride;
+        mask.data += mask.stride;
+        filler.data += filler.stride;
     }
     return rows;
 }

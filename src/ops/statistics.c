@@ -117,34 +117,65 @@ static tr_status range_of_data(tr_plan *p, const tr_view *x, range *r)
     return tr_map(p, TR_FN_add, x->dtype, &r->high, TR_INPUTS(&r->high, &margin));
 }
 
+// A piece of the data, and temporaries with an element for each of its own.
+typedef struct {
+    tr_view x, spare, bin, inside;
+} piece;
+
 // (x - low) * bins / (high - low), rounded as PyTorch does, and then kept within the bins.
-static tr_status find_bins(tr_plan *p, const tr_view *x, const range *r, int64_t bins, tr_view *bin)
+static tr_status find_bins(tr_plan *p, const piece *part, const range *r, int64_t bins)
 {
-    tr_dtype dtype = x->dtype;
+    const tr_view *bin = &part->bin;
+    tr_dtype dtype = part->x.dtype;
     tr_view width;
     tr_view count;
     tr_view ends[2];
-    tr_view place;
     TR_TRY(tr_temporary_like(p, r->low, dtype, &width));
     TR_TRY(tr_map(p, TR_FN_sub, dtype, &width, TR_INPUTS(&r->high, &r->low)));
     TR_TRY(tr_scalar(p, dtype, tr_integer(bins), &count));
-    TR_TRY(tr_temporary_like(p, *x, dtype, &place));
-    TR_TRY(tr_map(p, TR_FN_sub_mul, dtype, &place, TR_INPUTS(x, &r->low, &count)));
-    TR_TRY(tr_temporary_like(p, *x, bins <= INT32_MAX / 2 ? TR_I32 : TR_I64, bin));
-    TR_TRY(tr_map(p, TR_FN_div, dtype, bin, TR_INPUTS(&place, &width)));
+    TR_TRY(tr_map(p, TR_FN_sub_mul, dtype, &part->spare, TR_INPUTS(&part->x, &r->low, &count)));
+    TR_TRY(tr_map(p, TR_FN_div, dtype, bin, TR_INPUTS(&part->spare, &width)));
     TR_TRY(tr_scalar(p, bin->dtype, tr_integer(0), &ends[0]));
     TR_TRY(tr_scalar(p, bin->dtype, tr_integer(bins - 1), &ends[1]));
     return tr_map(p, TR_FN_clamp, bin->dtype, bin, TR_INPUTS(bin, &ends[0], &ends[1]));
 }
 
-// 1 for each element in the range, and 0 for the others and for NaN.
-static tr_status find_inside(tr_plan *p, const tr_view *x, const range *r, tr_view *inside)
+// An element weighs 1 if it is in the range, and 0 if not or if it is NaN.
+static tr_status count_piece(tr_plan *p, const piece *part, const range *r, const tr_view *out)
 {
-    tr_view clamped;
-    TR_TRY(tr_temporary_like(p, *x, x->dtype, &clamped));
-    TR_TRY(tr_map(p, TR_FN_clamp, x->dtype, &clamped, TR_INPUTS(x, &r->low, &r->high)));
-    TR_TRY(tr_temporary_like(p, *x, TR_I64, inside));
-    return tr_map(p, TR_FN_eq, x->dtype, inside, TR_INPUTS(x, &clamped));
+    const tr_view *x = &part->x;
+    TR_TRY(find_bins(p, part, r, out->shape[0]));
+    TR_TRY(tr_map(p, TR_FN_clamp, x->dtype, &part->spare, TR_INPUTS(x, &r->low, &r->high)));
+    TR_TRY(tr_map(p, TR_FN_eq, x->dtype, &part->inside, TR_INPUTS(x, &part->spare)));
+    return add_to_bins(p, out, part->bin, part->inside, TR_I64);
+}
+
+// Long data is taken in pieces, which share their temporaries.
+static tr_status count_pieces(tr_plan *p, const tr_view *x, const range *r, const tr_view *out)
+{
+    enum { MOST_PIECES = 16, LEAST_PIECE = 64 << 10, ELEMENTS_PER_BIN = 16 };
+    const int64_t length = x->shape[0];
+    const int64_t bins = out->shape[0];
+    const int64_t most = tr_min64(length / LEAST_PIECE, length / ELEMENTS_PER_BIN / bins);
+    const int64_t pieces = tr_max64(tr_min64(most, MOST_PIECES), 1);
+    const int64_t each = tr_ceil_div(length, pieces);
+    piece part = {.x = tr_slice(x, 0, 0, each, 1)};
+    TR_TRY(tr_temporary_like(p, part.x, x->dtype, &part.spare));
+    TR_TRY(tr_temporary_like(p, part.x, bins <= INT32_MAX / 2 ? TR_I32 : TR_I64, &part.bin));
+    TR_TRY(tr_temporary_like(p, part.x, TR_I64, &part.inside));
+    if (pieces == 1)
+        return count_piece(p, &part, r, out);
+    tr_view counts = {.rank = 2, .shape = {pieces, bins}, .dtype = TR_I64};
+    TR_TRY(tr_temporary(p, &counts));
+    for (int64_t k = 0; k < pieces; k++) {
+        const int64_t count = tr_min64(each, length - k * each);
+        const tr_view row = tr_entry(&counts, 0, k);
+        part.x = tr_slice(x, 0, k * each, count, 1);
+        part.spare.shape[0] = part.bin.shape[0] = part.inside.shape[0] = count;
+        TR_TRY(count_piece(p, &part, r, &row));
+    }
+    const tr_view sums = tr_insert_axis(out, 0, 1);
+    return tr_reduce(p, &sums, &counts, (tr_reduce_params){TR_REDUCE_SUM, 1U << 0, TR_I64, {0}});
 }
 
 tr_status tr_plan_histogram(tr_plan *p, const tr_view *self, int64_t bins, double low, double high,
@@ -168,9 +199,5 @@ tr_status tr_plan_histogram(tr_plan *p, const tr_view *self, int64_t bins, doubl
         TR_TRY(tr_scalar(p, x.dtype, tr_real(low), &r.low));
         TR_TRY(tr_scalar(p, x.dtype, tr_real(high), &r.high));
     }
-    tr_view bin;
-    tr_view inside;
-    TR_TRY(find_bins(p, &x, &r, bins, &bin));
-    TR_TRY(find_inside(p, &x, &r, &inside));
-    return add_to_bins(p, out, bin, inside, TR_I64);
+    return count_pieces(p, &x, &r, out);
 }

@@ -72,7 +72,7 @@ static tr_status draw(const fuzzer *f, int64_t index, tr_case *c, tr_recipe *rec
     recipe->size = f->size;
     recipe->dtype = f->dtype;
     if (f->harness.route != TR_ANY_ROUTE)
-        recipe->route = (tr_route)f->harness.route;
+        recipe->route = (tr_case_route)f->harness.route;
     else if (at->op->header)
         recipe->route = TR_ROUTE_ACLNN;
     else
@@ -180,8 +180,8 @@ static tr_status print_cases(const fuzzer *f)
 
 static bool has_cell(const fuzzer *f, const tr_op *op, tr_scenario scenario)
 {
-    tr_route route =
-        f->harness.route == TR_ANY_ROUTE ? tr_usual_route(op) : (tr_route)f->harness.route;
+    tr_case_route route =
+        f->harness.route == TR_ANY_ROUTE ? tr_usual_route(op) : (tr_case_route)f->harness.route;
     if (!tr_is_on_route(op, route, f->harness.settings.is_foreign))
         return false;
     for (int i = 0; i < f->cells; i++)

@@ -9,7 +9,7 @@ enum { TR_ANY_ROUTE = -1 };
 
 typedef struct {
     tr_settings settings;
-    int route;            // a tr_route, or TR_ANY_ROUTE
+    int route;            // a tr_case_route, or TR_ANY_ROUTE
     const char *findings; // a folder, or NULL
     FILE *junit, *json;
     tr_report report;

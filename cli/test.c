@@ -89,7 +89,7 @@ static bool make(void *context, int64_t index, tr_case *c, tr_result *result)
     if (tr_row_to_case(test->sheet, test->row, tr_tolerance_of, c) != TR_OK)
         return tr_conclude(result, TR_BAD_CASE, "", "%s", tr_last_cause());
     if (t->harness.route != TR_ANY_ROUTE)
-        c->route = (tr_route)t->harness.route;
+        c->route = (tr_case_route)t->harness.route;
     // Whether a refusal is right is for the library to show.
     tr_case_infer(c);
     return true;

@@ -86,9 +86,9 @@ typedef struct {
 
 enum { TR_ANY_REFUSAL = -1, TR_MAX_CALLERS = 64 };
 
-typedef enum { TR_ROUTE_ACLNN, TR_ROUTE_DIRECT, TR_ROUTE_GRAPH } tr_route;
+typedef enum { TR_ROUTE_ACLNN, TR_ROUTE_DIRECT, TR_ROUTE_GRAPH } tr_case_route;
 
-static inline tr_route tr_usual_route(const tr_op *op)
+static inline tr_case_route tr_usual_route(const tr_op *op)
 {
     return op->header ? TR_ROUTE_ACLNN : TR_ROUTE_DIRECT;
 }
@@ -102,7 +102,7 @@ typedef struct {
     uint64_t seed;      // of random data
     tr_status status;   // expected: TR_OK, a code, or TR_ANY_REFUSAL
     tr_tolerance tolerance;
-    tr_route route;
+    tr_case_route route;
     int threads;        // how many threads make the call at once
     const char *defect; // why a drawn call is illegal, or NULL
     bool is_extension;  // another toolkit need not agree with toprope about this drawn call

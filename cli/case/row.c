@@ -53,7 +53,7 @@ static tr_status scan_setting(tr_scanner *s, tr_column column)
         return TR_OK;
     case TR_COLUMN_ROUTE:
         TR_TRY(scan_choice(s, tr_route_names, &choice));
-        c->route = (tr_route)choice;
+        c->route = (tr_case_route)choice;
         return TR_OK;
     case TR_COLUMN_TERMS:
         TR_TRY(scan_choice(s, tr_terms_names, &choice));

@@ -22,7 +22,7 @@ enum { TR_TAPE_LENGTH = 512 };
 typedef struct {
     const tr_op *op;
     tr_scenario scenario;
-    tr_route route;
+    tr_case_route route;
     int64_t size;   // if not 0, the call is a typical one, of about so many elements
     tr_dtype dtype; // of a typical call, as far as its row allows
     uint64_t seed;  // of the data

@@ -18,7 +18,7 @@ static bool has_list(const tr_op *op)
     return false;
 }
 
-bool tr_is_on_route(const tr_op *op, tr_route route, bool is_foreign)
+bool tr_is_on_route(const tr_op *op, tr_case_route route, bool is_foreign)
 {
     if (route == TR_ROUTE_ACLNN)
         return op->header != NULL;

@@ -4,7 +4,7 @@
 #include "case/case.h"
 
 // Only toprope takes aclnn names on the direct route, and only it has the graph route.
-bool tr_is_on_route(const tr_op *op, tr_route route, bool is_foreign);
+bool tr_is_on_route(const tr_op *op, tr_case_route route, bool is_foreign);
 // Why the case's route has no form for its arguments, or NULL.
 const char *tr_route_obstacle(tr_case *c);
 // Makes the arguments what the route hands over, so that the reference sees what the library does.

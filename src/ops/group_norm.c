@@ -1,6 +1,7 @@
 #include "ops/group_norm.h"
 
 #include "ops/axes.h"
+#include "ops/gradient.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"
 
@@ -90,13 +91,20 @@ static tr_status measure_groups(tr_plan *p, const tr_view *in, double epsilon, t
     return tr_map(p, TR_FN_rsqrt, TR_F64, rstd, TR_INPUTS(rstd));
 }
 
+// Any of the views may be NULL.
+static tr_dtype compute_for(const tr_view *const *views, size_t count)
+{
+    tr_dtype compute = TR_F32;
+    for (size_t i = 0; i < count; i++)
+        compute = views[i] ? tr_promote(compute, views[i]->dtype) : compute;
+    return compute;
+}
+
 // Two passes in the order of memory, with the statistics spread over the channels for the second.
 static tr_status plan_channels_last(tr_plan *p, tr_row_operands of, tr_affine affine)
 {
     const tr_view *all[] = {of.in, of.out, of.center, of.scale, affine.weight, affine.bias};
-    tr_dtype compute = TR_F32;
-    for (size_t i = 0; i < TR_COUNT_OF(all); i++)
-        compute = all[i] ? tr_promote(compute, all[i]->dtype) : compute;
+    const tr_dtype compute = compute_for(all, TR_COUNT_OF(all));
     tr_view mean;
     tr_view rstd;
     tr_view center;
@@ -142,4 +150,72 @@ tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr
     tr_row_operands of = {.out = &to, .center = statistic[0], .scale = statistic[1], .in = &in};
     return has_channels_last(&in) ? plan_channels_last(p, of, affine)
                                   : tr_add_centered_row(p, of, affine, tr_group_axes(&in));
+}
+
+bool tr_suits_plane_sums(const tr_view *split)
+{
+    enum { LEAST_PLANE = 16, FEWEST_ELEMENTS = 2048 };
+    return tr_line_length(split, ~7U) >= LEAST_PLANE && tr_count(split) >= FEWEST_ELEMENTS;
+}
+
+// For each group, the mean of its elements' terms times their weights, from the planes' `sums`;
+// then times its scale, and spread over the channels.
+static tr_status weighted_mean(tr_plan *p, tr_row_grad_inputs of, const tr_view *sums,
+                               tr_view *mean)
+{
+    const unsigned channels = 1U << 2;
+    tr_view total;
+    tr_view share;
+    TR_TRY(temporary_heads(p, sums, channels, sums->dtype, &total));
+    TR_TRY(temporary_heads(p, sums, 0, sums->dtype, mean));
+    TR_TRY(tr_scalar(p, sums->dtype,
+                     tr_real(1 / (double)tr_line_length(of.in, tr_group_axes(of.in))), &share));
+    TR_TRY(of.weight ? tr_reduce_dot(p, &total, NULL, (tr_dot_terms){sums, of.weight, NULL, NULL},
+                                     channels)
+                     : tr_sum_to_shape(p, &total, sums));
+    return tr_map(p, TR_FN_mul_mul, sums->dtype, mean, TR_INPUTS(&total, &share, of.scale));
+}
+
+static tr_status add_input_gradient(tr_plan *p, tr_row_grad_inputs of, const tr_view *products,
+                                    const tr_view *sums, const tr_view *out)
+{
+    const tr_dtype compute = sums->dtype;
+    tr_view scale = *of.scale;
+    tr_view slope;
+    tr_view shift;
+    TR_TRY(weighted_mean(p, of, sums, &shift));
+    TR_TRY(weighted_mean(p, of, products, &slope));
+    TR_TRY(tr_map(p, TR_FN_mul, compute, &slope, TR_INPUTS(&slope, of.scale)));
+    if (of.weight) {
+        TR_TRY(tr_temporary(p, &scale));
+        TR_TRY(tr_map(p, TR_FN_mul, compute, &scale, TR_INPUTS(of.scale, of.weight)));
+    }
+    return tr_map(p, TR_FN_group_gradient, compute, out,
+                  TR_INPUTS(of.grad, of.in, of.center, &slope, &shift, &scale));
+}
+
+tr_status tr_add_group_gradients(tr_plan *p, tr_row_grad_inputs of, tr_view *gradient[3])
+{
+    const unsigned plane = tr_group_axes(of.in) & ~(1U << 2);
+    const tr_view *all[] = {of.grad,   of.in,       of.center,   of.scale,
+                            of.weight, gradient[0], gradient[1], gradient[2]};
+    const tr_dtype compute = compute_for(all, TR_COUNT_OF(all));
+    tr_view products;
+    tr_view sums;
+    tr_view spread[2]; // so that the groups and their channels make one loop
+    const tr_view **statistic[] = {&of.center, &of.scale};
+    for (int i = 0; i < 2; i++) {
+        TR_TRY(temporary_heads(p, of.in, plane, compute, &spread[i]));
+        TR_TRY(tr_assign(p, &spread[i], *statistic[i]));
+        *statistic[i] = &spread[i];
+    }
+    TR_TRY(temporary_heads(p, of.in, plane, compute, &products));
+    TR_TRY(temporary_heads(p, of.in, plane, compute, &sums));
+    TR_TRY(tr_reduce_dot(p, &products, &sums, (tr_dot_terms){of.grad, of.in, of.center, of.scale},
+                         plane));
+    if (gradient[0])
+        TR_TRY(add_input_gradient(p, of, &products, &sums, gradient[0]));
+    if (gradient[1])
+        TR_TRY(tr_sum_to_shape(p, gradient[1], &products));
+    return gradient[2] ? tr_sum_to_shape(p, gradient[2], &sums) : TR_OK;
 }

@@ -166,7 +166,7 @@ tr_status tr_plan_group_norm_grad(tr_plan *p, tr_row_grad_inputs of, int64_t gro
                                  : tr_group_factor(gradient[i], &in);
         gradient[i] = &split[i];
     }
-    return add_gradients(
-        p, (tr_row_grad_inputs){&grad, &in, &center, &scale, of.weight ? &weight : NULL},
-        tr_group_axes(&in), gradient);
+    of = (tr_row_grad_inputs){&grad, &in, &center, &scale, of.weight ? &weight : NULL};
+    return tr_suits_plane_sums(&in) ? tr_add_group_gradients(p, of, gradient)
+                                    : add_gradients(p, of, tr_group_axes(&in), gradient);
 }

@@ -9,7 +9,7 @@ enum {
     FEW_TAPS = 16,
 
     PACKED_BYTES = 24 << 10, // of out, and of x
-    UNPACKED_BYTES = 128 << 10,
+    UNPACKED_BYTES = 256 << 10,
     MOST_PLACES = 512,
     MOST_SPAN = 1024,
     DENSE_LINES = 1024,
@@ -105,12 +105,30 @@ static bool packs_x(const tr_tiling *tiling)
     return tiling->packed >> TR_RESAMPLE_X;
 }
 
-// Only packed rows and the lists of terms limit it.
+// Whether one span always serves: only packed rows and the lists of terms limit it.
+static bool sees_all(const tr_resample_params *r, const tr_tiling *tiling)
+{
+    return !packs_x(tiling) && r->kind != TR_RESAMPLE_SPREAD && tr_most_taps(r) <= FEW_TAPS;
+}
+
 static int64_t longest_span(const tr_resample_params *r, const tr_tiling *tiling, int64_t row_bytes)
 {
-    if (packs_x(tiling))
-        return tr_min64(2 * (int64_t)PACKED_BYTES / row_bytes, MOST_SPAN);
-    return r->kind == TR_RESAMPLE_SPREAD || tr_most_taps(r) > FEW_TAPS ? MOST_SPAN : INT64_MAX;
+    if (sees_all(r, tiling))
+        return INT64_MAX;
+    if (tiling->variant == TR_RESAMPLE_ALONG)
+        return tr_min64(MOST_PICKS / tr_most_taps(r), MOST_SPAN);
+    return packs_x(tiling) ? tr_min64(2 * (int64_t)PACKED_BYTES / row_bytes, MOST_SPAN) : MOST_SPAN;
+}
+
+// Values and indices are kept in whole vectors. Those across a run of lines come in pairs.
+static int64_t count_partial_results(const tr_resample_params *r, const tr_tiling *tiling,
+                                     int64_t pitch)
+{
+    const int64_t places = tiling->tile[0], lines = tiling->tile[tiling->nest.rank - 1];
+    if (tiling->variant == TR_RESAMPLE_ALONG)
+        return tr_round_up(places, VECTOR) * (sees_all(r, tiling) ? VECTOR : pitch);
+    const int64_t runs = lines < VECTOR ? 1 : pitch / lines;
+    return sees_all(r, tiling) ? 0 : places * (pitch + 2 * runs * VECTOR);
 }
 
 void tr_resample_lay_out(const tr_step *step, const tr_tiling *tiling, tr_resample_layout *layout)
@@ -137,9 +155,8 @@ void tr_resample_lay_out(const tr_step *step, const tr_tiling *tiling, tr_resamp
     const int64_t vectors = tr_ceil_div(places * size, NARROWEST_VECTOR_BYTES);
     const int64_t picks = spreads ? vectors + 2 * terms : vectors * taps;
     layout->picks = tr_take_lines(&layout->bytes, is_along ? picks * TR_RESAMPLE_PICK_BYTES : 0);
-    // Values and indices, in vectors that may overlap: at most twice as many as fit.
-    const int64_t results = (is_along ? tr_round_up(places, VECTOR) : 2 * places) * layout->pitch;
-    layout->partial = tr_take_lines(&layout->bytes, 2 * results * size);
+    layout->partial =
+        tr_take_lines(&layout->bytes, 2 * count_partial_results(r, tiling, layout->pitch) * size);
 }
 
 // Each range of blocks lists its terms afresh, so a small step gives each thread just one.
@@ -164,9 +181,8 @@ static void tile_along(const tr_resample_params *r, tr_tiling *tiling)
     const int64_t extent = tiling->nest.shape[0];
     int64_t places = MOST_PICKS / terms_per_place(r);
     if (r->kind == TR_RESAMPLE_SPREAD)
-        places = tr_min64(places, MOST_SPAN / tr_ceil_div(r->results, r->samples) - FEW_TAPS);
-    // Listing takes as long as some hundreds of lines do, so with fewer the threads share the
-    // places.
+        places = tr_min64(places / 2, MOST_SPAN / tr_ceil_div(r->results, r->samples) - FEW_TAPS);
+    // Listing costs as much as hundreds of lines, so with fewer the threads share the places.
     if (tr_nest_count(&tiling->nest) / extent < MANY_LINES)
         places =
             tr_min64(places, tr_max64(tr_ceil_div(extent, tiling->threads), LEAST_SHARED_PLACES));
@@ -175,8 +191,7 @@ static void tile_along(const tr_resample_params *r, tr_tiling *tiling)
     grow_lines(tiling, tr_round_up(tr_ceil_div(points, tiling->tile[0]), VECTOR));
 }
 
-// Threads share the outermost loop in memory, so that each finds the last step's results in its
-// cache.
+// Threads share the outermost loop in memory, so each has the last step's results in its cache.
 static int64_t shared_places(const tr_tiling *tiling)
 {
     const tr_nest *nest = &tiling->nest;
@@ -196,9 +211,10 @@ static void tile_across(const tr_step *step, tr_tiling *tiling)
     const int64_t most_lines = tiling->packed ? PACKED_LINES : DENSE_LINES;
     const int64_t elements =
         (tiling->packed ? PACKED_BYTES : UNPACKED_BYTES) / tr_dtype_size(r->compute);
-    const bool sees_all = longest_span(r, tiling, 1) == INT64_MAX;
     const int64_t shrink =
-        sees_all ? 1 : tr_ceil_div(step->operand[TR_RESAMPLE_X].shape[r->axis], nest->shape[0]);
+        sees_all(r, tiling)
+            ? 1
+            : tr_ceil_div(step->operand[TR_RESAMPLE_X].shape[r->axis], nest->shape[0]);
     // An operand that is dense along the axis is transposed, which takes some of its length.
     const bool is_crossed =
         tr_abs64(nest->stride[TR_RESAMPLE_OUT][0]) < nest->stride[TR_RESAMPLE_OUT][last] ||
@@ -207,8 +223,9 @@ static void tile_across(const tr_step *step, tr_tiling *tiling)
     // So is one that is dense along the axis together with a short loop, which is then taken whole.
     const int64_t runs =
         is_crossed && last > 1 && nest->shape[last - 1] < VECTOR ? nest->shape[last - 1] : 1;
+    const bool uses_scratch = tiling->packed || !sees_all(r, tiling);
     const int64_t places =
-        (tiling->packed ? tr_min64(elements / least / runs, MOST_PLACES) : MOST_PLACES) / shrink;
+        tr_min64(uses_scratch ? elements / least / runs : INT64_MAX, MOST_PLACES) / shrink;
     tiling->tile[0] = tr_even_extent(nest->shape[0], tr_min64(places, shared_places(tiling)));
     const int64_t points = block_points(tiling, elements / (packs_x(tiling) ? shrink : 1));
     const int64_t lines = tr_min64(points / tiling->tile[0] / runs & -CROSSED_LINES, most_lines);

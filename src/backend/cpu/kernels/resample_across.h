@@ -66,7 +66,7 @@ TR_INLINE void add_terms(tr_dtype dtype, bool is_max, bool gathers, int count,
                           r->out_index + line[v] * of[TR_RESAMPLE_OUT_INDEX].line_stride,
                           sum[v].index);
     }
-    r->partial += count;
+    r->partial += s->is_first && s->is_last ? 0 : count;
 }
 
 TR_INLINE char *row_of(const tr_resample_lines *lines, int64_t run, int64_t place)

@@ -21,7 +21,9 @@ tr_status tr_declare_reduced(tr_plan *p, const tr_view *self, tr_ints dims, bool
                              tr_dtype dtype, tr_view *out, tr_reduced *r)
 {
     TR_TRY(axes_of(p, self, dims, &r->axes));
-    tr_view result = {.dtype = dtype};
+    tr_view result = *self;
+    result.dtype = dtype;
+    result.rank = 0;
     for (int axis = 0; axis < self->rank; axis++)
         if (keeps_dims || !(r->axes >> axis & 1))
             result.shape[result.rank++] = r->axes >> axis & 1 ? 1 : self->shape[axis];

@@ -64,11 +64,10 @@ TR_INLINE void fold_columns(fold_form form, const fold_piece *p)
                          ? (p->cols - (p->cols % strip ? strip : 0)) & -unit
                          : 0;
     int64_t col = 0;
-    // A last strip that overlaps the one before takes no longer than one vector, but for
-    // exponentials.
-    int64_t end = form.chains == 1 || p->cols < strip ? 0
-                  : form.term == TERM_EXP             ? p->cols & -strip
-                                                      : p->cols;
+    // A last strip that overlaps the one before takes less time than two lone vectors, which wait
+    // for each addition; but not for exponentials.
+    bool overlaps = form.term != TERM_EXP && p->cols > strip && p->cols % strip > LANES;
+    int64_t end = form.chains == 1 ? 0 : overlaps ? p->cols : p->cols & -strip;
     for (; col < end; col += strip)
         fold_strip(form, p, col < banded ? p->rows % STREAMS : p->rows,
                    tr_min64(col, p->cols - strip), form.chains);

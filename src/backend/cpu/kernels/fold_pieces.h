@@ -46,14 +46,18 @@ static inline tr_dtype loadable(tr_dtype dtype)
 // The cursor's piece, where `x` is that of `operand`.
 static inline fold_piece piece_at(const tr_cursor *cursor, int operand, tr_rows x)
 {
-    int64_t next = tr_next_piece_bytes(cursor, operand, x);
-    return (fold_piece){.x = x,
-                        .rows = cursor->rows,
-                        .cols = cursor->cols,
-                        .is_across = cursor->lines->is_across,
-                        .is_in_fours = tr_goes_in_fours(cursor->lines),
-                        .ahead = {tr_bytes_ahead(cursor, x, next)},
-                        .next = next};
+    fold_piece p; // set member by member, since clearing it takes as long as a short row
+    p.x = p.other = x;
+    p.rows = cursor->rows;
+    p.cols = cursor->cols;
+    p.is_across = cursor->lines->is_across;
+    p.is_in_fours = tr_goes_in_fours(cursor->lines);
+    p.a = p.b = p.result = NULL;
+    p.order = p.flip = 0;
+    p.next = tr_next_piece_bytes(cursor, operand, x);
+    p.ahead[0] = tr_bytes_ahead(cursor, x, p.next);
+    p.ahead[1] = 0;
+    return p;
 }
 
 // If it pays, cuts the rows down to a few elements that have the same extremes.

@@ -48,4 +48,4 @@ typedef enum {
 
 // Any other block runs as one row. The scratch is a piece of this size for each buffer, then one
 // for each operand.
-enum { TR_CHAIN_PIECE_BYTES = 4 << 10 };
+enum { TR_CHAIN_PIECE_BYTES = 8 << 10 };

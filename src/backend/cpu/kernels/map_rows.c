@@ -24,9 +24,10 @@ typedef struct {
     int inputs;
     int64_t pair_points;
     tr_pair_loop *const *loops; // by tr_storage
-    tr_pair_loop *loop;         // the one that takes the operands as they are, if there is one
-    unsigned narrow;            // bit i: it wants repeated input i in out's 16-bit dtype
-    bool joins;                 // it ends in vf32_join_bf16
+    tr_pair_loop *loop;
+    bool widens;     // it takes 16-bit floats only by way of buffers
+    unsigned narrow; // bit i: it wants repeated input i in out's 16-bit dtype
+    bool joins;      // it ends in vf32_join_bf16
 } mapping;
 
 static tr_rows from_row(tr_rows rows, int64_t row)
@@ -159,6 +160,9 @@ TR_INLINE int64_t ahead_of_stream(const mapping *m, const tr_pairs *job)
     return (int64_t)((uintptr_t)other->data - (uintptr_t)job->out.data) + PREFETCH_DISTANCE;
 }
 
+// The analyser cannot see that every function has an input.
+// NOLINTBEGIN(clang-analyzer-core.*)
+
 // For rows of at least a pair.
 static void map_directly(const mapping *m, const tr_rows *operand, int64_t rows, int64_t cols,
                          bool streams)
@@ -228,19 +232,19 @@ static void map_widened_piece(const mapping *m, const tr_rows *piece, int64_t ro
         cast_rows(piece[0], wide[0], rows, cols, streams);
 }
 
-static void map_widened(mapping m, const tr_rows *operand, int64_t rows, int64_t cols, bool streams)
+static void map_widened(const mapping *m, const tr_rows *operand, int64_t rows, int64_t cols,
+                        bool streams)
 {
-    m.loop = m.loops[TR_OWN_DTYPE];
     const int64_t batch = operand->stride ? tr_max64(WIDENED_POINTS / cols, 1) : 1;
     for (int64_t row = 0; row < rows; row += batch) {
         for (int64_t col = 0, count; col < cols; col += count) {
-            count = cols - col < WIDENED_POINTS + m.pair_points ? cols - col : WIDENED_POINTS;
+            count = cols - col < WIDENED_POINTS + m->pair_points ? cols - col : WIDENED_POINTS;
             tr_rows piece[MAX_OPERANDS];
-            for (int i = 0; i <= m.inputs; i++) {
+            for (int i = 0; i <= m->inputs; i++) {
                 piece[i] = from_row(operand[i], row);
                 piece[i].data += piece[i].repeats ? 0 : col * tr_dtype_size(piece[i].dtype);
             }
-            map_widened_piece(&m, piece, tr_min64(batch, rows - row), count, streams);
+            map_widened_piece(m, piece, tr_min64(batch, rows - row), count, streams);
         }
     }
 }
@@ -248,10 +252,7 @@ static void map_widened(mapping m, const tr_rows *operand, int64_t rows, int64_t
 static void map_long_rows(const mapping *m, const tr_rows *operand, int64_t rows, int64_t cols,
                           bool streams)
 {
-    if (m->loop)
-        map_directly(m, operand, rows, cols, streams);
-    else
-        map_widened(*m, operand, rows, cols, streams);
+    (m->widens ? map_widened : map_directly)(m, operand, rows, cols, streams);
 }
 
 // Rows shorter than a pair run on padded copies.
@@ -278,6 +279,8 @@ static void map_short_rows(const mapping *m, const tr_rows *operand, int64_t row
                   count, cols * tr_dtype_size(operand->dtype));
     }
 }
+
+// NOLINTEND(clang-analyzer-core.*)
 
 // Whether a repeated input is the same in a 16-bit dtype.
 static bool fits(const tr_rows *in, tr_dtype dtype)
@@ -316,15 +319,17 @@ static void choose_float_loop(mapping *m, const tr_rows *operand)
     }
     const tr_dtype_set dtypes = read | TR_SET(operand->dtype);
     const bool is_uniform = read == TR_SET(operand->dtype);
-    m->loop = is_uniform ? choose_uniform_loop(m, operand, repeats) : NULL;
-    if (m->loop)
+    tr_pair_loop *uniform = is_uniform ? choose_uniform_loop(m, operand, repeats) : NULL;
+    if (uniform) {
+        m->loop = uniform;
         m->joins = operand->dtype == TR_BF16;
-    else if (!(dtypes & TR_HALVES))
-        m->loop = m->loops[TR_OWN_DTYPE];
-    else if (m->fn == TR_FN_copy && read && (dtypes & TR_SET(TR_F32)))
-        m->loop = cast_loop(operand[0].dtype, operand[1].dtype);
-    else
-        m->loop = m->loops[TR_ANY_FLOAT];
+    } else if (dtypes & TR_HALVES) {
+        const bool casts = m->fn == TR_FN_copy && read && (dtypes & TR_SET(TR_F32));
+        tr_pair_loop *mixed =
+            casts ? cast_loop(operand[0].dtype, operand[1].dtype) : m->loops[TR_ANY_FLOAT];
+        m->widens = !mixed;
+        m->loop = mixed ? mixed : m->loop;
+    }
 }
 
 static mapping choose_mapping(tr_fn fn, tr_dtype compute, const tr_rows *operand)
@@ -335,34 +340,28 @@ static mapping choose_mapping(tr_fn fn, tr_dtype compute, const tr_rows *operand
     const bool has_bool =
         loops->with_bool[TR_OWN_DTYPE] &&
         operand[tr_map_bool_operand(&(tr_map_params){fn, compute})].dtype == TR_BOOL;
-    mapping m = {fn,
-                 tr_fns[fn].inputs,
-                 PAIR_BYTES >> __builtin_ctzll(tr_dtype_size(compute)),
-                 has_bool ? loops->with_bool : loops->plain,
-                 NULL,
-                 0,
-                 false};
+    mapping m = {.fn = fn,
+                 .inputs = tr_fns[fn].inputs,
+                 .pair_points = PAIR_BYTES >> __builtin_ctzll(tr_dtype_size(compute)),
+                 .loops = has_bool ? loops->with_bool : loops->plain};
+    m.loop = m.loops[TR_OWN_DTYPE];
     if (compute == TR_F32)
         choose_float_loop(&m, operand);
-    else
-        m.loop = m.loops[TR_OWN_DTYPE];
     return m;
 }
 
 void tr_map_rows(tr_fn fn, tr_dtype compute, const tr_rows *operand, int64_t rows, int64_t cols,
                  bool streams)
 {
-    tr_rows rest[MAX_OPERANDS];
-    if (fn == TR_FN_masked_fill) {
-        const int64_t done = tr_fill_by_runs(operand, rows, cols, streams);
-        for (int i = 0; i <= tr_fns[fn].inputs; i++)
-            rest[i] = from_row(operand[i], done);
-        operand = rest;
-        rows -= done;
-    }
     const mapping m = choose_mapping(fn, compute, operand);
+    const int64_t done =
+        fn == TR_FN_masked_fill ? tr_fill_by_runs(operand, rows, cols, streams) : 0;
+    tr_rows rest[MAX_OPERANDS];
+    for (int i = 0; done && i <= m.inputs; i++)
+        rest[i] = from_row(operand[i], done);
+    operand = done ? rest : operand;
     if (cols >= m.pair_points)
-        map_long_rows(&m, operand, rows, cols, streams);
+        map_long_rows(&m, operand, rows - done, cols, streams);
     else if (cols > 0)
-        map_short_rows(&m, operand, rows, cols);
+        map_short_rows(&m, operand, rows - done, cols);
 }

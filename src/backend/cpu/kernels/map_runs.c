@@ -4,7 +4,7 @@
 #include "backend/cpu/kernels/map_table.h"
 #include "backend/cpu/kernels/move.h"
 
-enum { SHORTEST_ROW = 64, STREAMED_RUN_BYTES = 2048 };
+enum { SHORTEST_ROW = 64, STREAMED_RUN_BYTES = 2048, STREAMED_ROW_BYTES = 8192 };
 enum { OUT, KEPT, MASK, FILLER };
 
 TR_INLINE uint32_t flags_unlike(const char *flags, vu8 zeros_wanted)
@@ -93,7 +93,7 @@ int64_t tr_fill_by_runs(const tr_rows *operand, int64_t rows, int64_t cols, bool
 {
     // Runs cut cache lines, which only whole rows of this size could stream.
     if (!suits_runs(operand, cols) ||
-        (streams && cols * tr_dtype_size(operand->dtype) < 4 * STREAMED_RUN_BYTES))
+        (streams && cols * tr_dtype_size(operand->dtype) < STREAMED_ROW_BYTES))
         return 0;
     tr_rows out = operand[OUT], kept = operand[KEPT], mask = operand[MASK],
             filler = operand[FILLER];

@@ -89,8 +89,9 @@ static double one_plus_decay(double x)
 static void check_power(float x, float y)
 {
     float got = lane_pow(lane_of(x), lane_of(y))[LANES - 1];
-    if (error_in_ulps(&(claim){0}, got, pow(x, y)) > 0.55)
-        fail_msg("pow(%.9g, %.9g) is %.9g, not %.9g", x, y, got, pow(x, y));
+    double exact = pow((double)x, (double)y);
+    if (error_in_ulps(&(claim){0}, got, exact) > 0.55)
+        fail_msg("pow(%.9g, %.9g) is %.9g, not %.9g", x, y, got, exact);
 }
 
 static void powers_are_nearly_exact(void **state)
@@ -106,8 +107,8 @@ static void powers_are_nearly_exact(void **state)
     for (uint32_t bits = 1; bits < 0x7f800000; bits += spacing) {
         float x = tr_f32_from_bits(bits), near_one = 1 + (float)(bits % 4001 - 2000.0) / 4099;
         double reach = bits % 283 - 152.5;
-        check_power(x, (float)(reach / log2(x)));
-        check_power(near_one, (float)(reach / log2(near_one)));
+        check_power(x, (float)(reach / log2((double)x)));
+        check_power(near_one, (float)(reach / log2((double)near_one)));
         check_power(-near_one, (float)(bits % 41 - 20.0));
     }
 }

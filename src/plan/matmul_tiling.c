@@ -257,7 +257,7 @@ void tr_tile_matmul(const tr_step *step, int cores, tr_tiling *tiling)
         tr_max64(tr_capped_mul(lanes, e.depth / PRODUCTS_PER_BYTE + e.size),
                  tr_capped_mul(weights, tr_dtype_size(step->operand[TR_MATMUL_B].dtype))));
     const tr_matmul_variant variant = choose_variant(step, e);
-    tiling->variant = is_small(step, e, matrices, variant) ? TR_MATMUL_SMALL : variant;
+    tiling->variant = is_small(step, e, matrices, variant) ? TR_MATMUL_SMALL : (int)variant;
     tiling->kernel = names[tiling->variant];
     tiling->packed = tiling->variant == TR_MATMUL_PANELS ? 1U << TR_MATMUL_B : 0;
     if (tiling->variant == TR_MATMUL_SMALL) {

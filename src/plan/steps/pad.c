@@ -54,7 +54,7 @@ typedef struct {
 // The patch is settled along the axes before this one.
 static tr_status walk_from(patch_walk *w, int axis, bool is_border)
 {
-    if (axis == w->rank || (is_border && w->is_constant)) {
+    if (axis >= w->rank || (is_border && w->is_constant)) {
         for (; axis < w->rank; axis++)
             w->patch.along[axis] = w->whole[axis];
         w->patch.is_border = is_border;
@@ -139,7 +139,7 @@ void tr_tile_patches(const tr_step *step, int cores, int64_t most, tr_tiling *ti
     const tr_view *in = &step->operand[1];
     const int64_t size = tr_dtype_size(out->dtype);
     const int inner = out->rank - 1;
-    int axis[TR_MAX_RANK];
+    int axis[TR_MAX_RANK] = {0};
     tr_pad_axes(step, axis);
     tr_nest *nest = &tiling->nest;
     nest->rank = out->rank;

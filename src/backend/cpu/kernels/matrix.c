@@ -63,8 +63,9 @@ static void transfer(const tr_matrix *m, const tr_rows *dense, int64_t rows, int
         return;
     }
     int64_t width = tr_min64(cols, PIECE_COLUMNS);
-    int64_t size =
-        tr_max64(tr_dtype_size(m->dtype), cols < SHORT_ROW ? tr_dtype_size(dense->dtype) : 0);
+    int64_t size = tr_dtype_size(m->dtype);
+    if (cols < SHORT_ROW && tr_dtype_size(dense->dtype) > size)
+        size = tr_dtype_size(dense->dtype);
     int64_t height = PIECE_BYTES / (width * size);
     for (int64_t row = 0; row < rows; row += height) {
         for (int64_t col = 0; col < cols; col += width) {

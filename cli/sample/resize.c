@@ -44,13 +44,14 @@ static void sample_scaled(tr_sample *s)
     const resizing r = sample_resizing(s, 2);
     for (int i = 0, axis = r.to.rank - 1;
          axis >= 0 && i < (int)TR_COUNT_OF(from_last) && tr_chance(s, 2); i++, axis--) {
-        // Programs double by exactly 2. With a larger scale, PyTorch's result depends on the
-        // layout.
-        const bool doubles = tr_is_typical(s) && r.to.extent[axis] == 2 * r.from.extent[axis];
-        const double spare = tr_draw_real(s, 0, 0.9) * !doubles;
-        const double exact = ((double)r.to.extent[axis] + spare) / (double)r.from.extent[axis];
+        // Programs keep or double an extent by exactly 1 or 2. With another scale for those,
+        // PyTorch's result depends on the layout.
+        const int64_t from = r.from.extent[axis], to = r.to.extent[axis];
+        const bool is_whole = tr_is_typical(s) && (to == from || to == 2 * from);
+        const double spare = tr_draw_real(s, 0, 0.9) * !is_whole;
+        const double exact = ((double)to + spare) / (double)from;
         tr_set_real(s, from_last[i],
-                    (float)(tr_chance(s, 6) && !doubles ? tr_draw_real(s, -1, 4) : exact));
+                    (float)(tr_chance(s, 6) && !is_whole ? tr_draw_real(s, -1, 4) : exact));
     }
 }
 

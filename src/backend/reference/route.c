@@ -17,8 +17,10 @@ static void route_line(const tr_job *job, tr_index at, double *sums)
         else
             sums[entry] += tr_load(job, TR_ROUTE_VALUES, &at).re;
     }
-    for (*place = 0; *place < limit; sums[(*place)++] = 0)
+    for (*place = 0; *place < limit; ++*place) {
         tr_store(job, TR_ROUTE_OUT, &at, tr_real(sums[*place]));
+        sums[*place] = 0;
+    }
 }
 
 tr_status tr_reference_route(const tr_job *job)

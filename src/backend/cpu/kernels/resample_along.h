@@ -5,7 +5,11 @@
 #include "backend/cpu/kernels/resample_lanes.h"
 #include "plan/window_axes.h"
 
-enum { MOST_SHUFFLES = 2, LINES_AT_ONCE = MOST_VECTORS };
+enum {
+    MOST_SHUFFLES = 2,
+    LINES_AT_ONCE = MOST_VECTORS,
+    FEWEST_SHUFFLED_LINES = 16, // fewer do not repay working the shuffles out
+};
 
 // The next term of each of a vector's places. Where x is dense and the terms lie close, each part
 // of the vector is shuffled out of a few windows of x. Otherwise it is gathered.
@@ -77,7 +81,7 @@ static int count_shuffles(const tr_resample_span *s, const pick *end)
 {
     const tr_resample_lines *x = &s->of[TR_RESAMPLE_X];
     const int64_t size = tr_dtype_size(x->dtype);
-    if (!IS_TUNED || x->place_stride != size || (s->x_before + s->x_places) * size < PART_BYTES ||
+    if (x->place_stride != size || (s->x_before + s->x_places) * size < PART_BYTES ||
         s->x_places > INT32_MAX / size)
         return 0;
     int64_t widest = 0;
@@ -121,7 +125,8 @@ static void list_picks(tr_resample_span *s)
     pick *end = (pick *)s->picks;
     for (int64_t next = 0; next < s->places; next += LANES)
         end = list_terms_of_vector(s, first_place(s, next), end);
-    s->shuffles = count_shuffles(s, end);
+    s->shuffles =
+        IS_TUNED && s->runs * s->lines >= FEWEST_SHUFFLED_LINES ? count_shuffles(s, end) : 0;
     for (pick *p = (pick *)s->picks; p != end; p++) {
         if (IS_TUNED && s->shuffles && x->dtype == TR_U8)
             turn_to_shuffles(TR_U8, s, p);

@@ -2,8 +2,6 @@
 
 #include "plan/kinds.h"
 
-#include <string.h>
-
 enum {
     COST_PER_ROW = 48,
     BLOCKS_PER_THREAD = 4,
@@ -17,7 +15,8 @@ tr_status tr_bag(tr_plan *p, const tr_view *const view[TR_BAG_OPERANDS], tr_bag_
                          .operands = TR_BAG_OPERANDS,
                          .params = &bag,
                          .params_size = sizeof bag};
-    memcpy(spec.operand, view, TR_BAG_OPERANDS * sizeof *spec.operand);
+    for (int i = 0; i < TR_BAG_OPERANDS; i++)
+        spec.operand[i] = view[i];
     return tr_add_step(p, &spec);
 }
 

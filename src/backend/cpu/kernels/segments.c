@@ -67,14 +67,16 @@ static bool add_up_groups(const cutting *c)
 // A segment's element in every place.
 TR_INLINE vu8 filler_of(const cutting *c, int64_t segment, int64_t size)
 {
-    const char *from = c->source.data ? c->source.data + segment * c->source.stride : NULL;
+    // A number is the low bytes of `segment`, which come first.
+    const char *from =
+        c->source.data ? c->source.data + segment * c->source.stride : (const char *)&segment;
     if (size == 1)
         return (vu8){0} + READ(uint8_t, from);
     if (size == 2)
         return (vu8)((vu16){0} + READ(uint16_t, from));
     if (size == 4)
-        return (vu8)((vu32){0} + (from ? READ(uint32_t, from) : (uint32_t)segment));
-    return (vu8)((vi64){0} + (from ? READ(int64_t, from) : segment));
+        return (vu8)((vu32){0} + READ(uint32_t, from));
+    return (vu8)((vi64){0} + READ(int64_t, from));
 }
 
 // Fills the places [at, end), the first of which is in `segment`, which starts at `first`.

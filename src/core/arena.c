@@ -2,11 +2,15 @@
 
 #include <stdlib.h>
 
-enum { SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 4 << 20 };
+enum { SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 16 << 20 };
+
+// glibc gives the heap's top back to the kernel once it is twice the largest block. Chunks that
+// only doubled would add up to that, and each long plan would fault its pages in again.
+enum { GROWTH = 4 };
 
 typedef struct chunk {
     struct chunk *older;
-    int64_t least_next; // chunks double, so a long plan is a few allocations
+    int64_t least_next; // chunks grow, so a long plan is a few allocations
     _Alignas(TR_ARENA_ALIGNMENT) char bytes[];
 } chunk;
 
@@ -37,7 +41,7 @@ void *tr_arena_grow(tr_arena *arena, size_t bytes)
     if (!fresh)
         return NULL;
     fresh->older = arena->chunks;
-    fresh->least_next = tr_min64(2 * least, LARGEST_CHUNK);
+    fresh->least_next = tr_min64(GROWTH * least, LARGEST_CHUNK);
     arena->chunks = fresh;
     arena->next = fresh->bytes + used;
     arena->end = fresh->bytes + capacity;

@@ -78,8 +78,22 @@ static void move_paired(const part *p, char *own, char *held, int64_t size, bool
     } while (tr_next_part(&whole, plane, &at));
 }
 
+// Channels or groups that lie side by side move as runs or as transposed tiles, but only if the
+// axis that is dense in the scratch comes last.
+static int choose_innermost(const part *p)
+{
+    bool has_channels_last = false;
+    for (int axis = 0; axis <= IMAGE && axis < p->rank; axis++)
+        has_channels_last |= p->own_stride[axis] == 1 && p->extent[axis] > 1;
+    for (int axis = 0; axis < p->rank && has_channels_last; axis++)
+        if (p->held_stride[axis] == 1 && p->extent[axis] > 1)
+            return axis;
+    return p->rank - 1;
+}
+
 static void move_part(const tr_window_cursor *c, int operand, const part *p, char *scratch)
 {
+    const int innermost = choose_innermost(p);
     int64_t extent[TR_MAX_RANK];
     const tr_box box = {p->rank, extent, tr_dtype_size(c->view[operand].dtype)};
     int64_t own_stride[TR_MAX_RANK];
@@ -87,9 +101,7 @@ static void move_part(const tr_window_cursor *c, int operand, const part *p, cha
     for (int axis = 0; axis < p->rank; axis++) {
         if (p->extent[axis] <= 0)
             return;
-        // Groups that lie side by side in both places become the innermost loop, and move as runs.
-        const bool has_runs = p->own_stride[GROUP] == 1 && p->held_stride[GROUP] == 1;
-        const int loop = !has_runs ? axis : axis ? axis - 1 : p->rank - 1;
+        const int loop = axis == innermost ? p->rank - 1 : axis - (axis > innermost);
         extent[loop] = p->extent[axis];
         own_stride[loop] = p->own_stride[axis] * box.size;
         held_stride[loop] = p->held_stride[axis] * box.size;

@@ -128,8 +128,6 @@ TR_INLINE void dot_one(tr_dtype stored, char *to, run_pairs r, int64_t depth)
     r.a_apart = r.b_apart = LANES * size;
     int64_t k = 0;
     for (; k + DOT_CHAINS * LANES <= depth; k += DOT_CHAINS * LANES) {
-        vec_prefetch_run(r.a, k * size + PREFETCH_DISTANCE, DOT_CHAINS * LANES * size);
-        vec_prefetch_run(r.b, k * size + PREFETCH_DISTANCE, DOT_CHAINS * LANES * size);
         add_run_products(stored, DOT_CHAINS, sum, r, k, ~(lane_mask){0});
     }
     dot_runs(stored, 1, sum, r, k, depth);

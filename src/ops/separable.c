@@ -3,6 +3,7 @@
 #include "ops/axes.h"
 #include "ops/gradient.h"
 #include "plan/steps/map.h"
+#include "plan/steps/sequence.h"
 
 #include <inttypes.h>
 
@@ -122,14 +123,34 @@ tr_status tr_separable_spread(tr_plan *p, const tr_separable *s, const tr_view *
     return add_sums(p, TR_RESAMPLE_SPREAD, s, out, gradient);
 }
 
-// The last axis comes first, so that ties are settled in row-major order.
+// The row-major places along the last axes of x, in a view of its shape.
+static tr_status number_places(tr_plan *p, const tr_view *x, int axes, tr_view *index)
+{
+    tr_view places = {.rank = axes, .dtype = TR_I32};
+    tr_view line;
+    for (int i = 0; i < axes; i++)
+        places.shape[i] = x->shape[x->rank - axes + i];
+    TR_TRY(tr_temporary(p, &places));
+    tr_join_last_axes(&places, axes, &line);
+    *index = tr_expand(&places, x);
+    return tr_sequence(p, &line, tr_integer(0), tr_integer(1));
+}
+
+// The last axis comes first, so that ties are settled in row-major order. Last axes that stay as
+// they are need no step.
 static tr_status add_maxima(tr_plan *p, const tr_separable *s, const tr_view *out,
                             const tr_view *indices, tr_view x)
 {
     tr_resample_params step = {
         .kind = TR_RESAMPLE_MAX, .compute = compute_of(&x), .axis = x.rank - 1, .index_stride = 1};
     tr_view index = {.slot = TR_NO_SLOT};
-    for (int i = s->axes - 1; i >= 0; i--, step.axis--) {
+    int i = s->axes - 1;
+    for (; i > 0 && out->shape[step.axis] == x.shape[step.axis] && tr_changes_nothing(&s->axis[i]);
+         i--)
+        step.index_stride *= x.shape[step.axis--];
+    if (step.index_stride > 1)
+        TR_TRY(number_places(p, &x, s->axes - 1 - i, &index));
+    for (; i >= 0; i--, step.axis--) {
         tr_view next = *out;
         tr_view next_index = *indices;
         if (i > 0) {

@@ -11,6 +11,7 @@ import signal
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 from unittest import mock
 
@@ -22,6 +23,10 @@ ROUNDS = 3
 THREAD_VARIABLES = ("TOPROPE_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # Peers' temporaries come from a heap on huge pages that is never handed back to the system.
 PEER_MALLOC = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={2**36}:glibc.malloc.hugetlb=1"
+
+
+class CrashError(RuntimeError):
+    """A side's process died."""
 
 
 class Contest(contextlib.ExitStack):
@@ -60,6 +65,9 @@ class Contest(contextlib.ExitStack):
         send(pid, signal.SIGCONT)
         try:
             answer = process.submit(function, *args).result()
+        except BrokenProcessPool as error:
+            del self._processes[side]  # the next question starts another
+            raise CrashError(f"{side} crashed on {name}") from error
         except Exception as error:
             raise RuntimeError(f"{side} failed on {name}") from error
         send(pid, signal.SIGSTOP)

@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench.contest import Contest
+from bench.contest import Contest, CrashError
 from bench.results import processor
 from tools.binding.sdk import BUILD
 
@@ -55,7 +55,11 @@ def compete(contest: Contest, case: Case, seconds: float) -> Result:
         return Result(case, fault=ours.message)
     if not case.equivalent:
         return Result(case, ours.seconds)
-    theirs = contest.ask("eager", case.name, take_turn, "eager", case, seconds)
+    try:
+        theirs = contest.ask("eager", case.name, take_turn, "eager", case, seconds)
+    except CrashError as crash:
+        print(crash, file=sys.stderr)
+        theirs = Failure(str(crash), is_refusal=True)
     if isinstance(theirs, Failure):
         refusal, fault = (theirs.message, None) if theirs.is_refusal else (None, theirs.message)
         return Result(case, ours.seconds, None, refusal, fault)

@@ -168,12 +168,18 @@ static bool try_to_join(fusion *f, tr_step *step)
     return true;
 }
 
-// Whether the step could run before the group instead of after it.
-static bool is_independent(const group *g, const tr_step *step)
+// Whether the step could run before the group instead of after it. Only a map is known to stay
+// within its operands: a gather's source and a scatter's target see one entry of many.
+static bool is_independent(const fusion *f, const tr_step *step)
 {
-    for (int i = 0; i < step->operands; i++)
-        if (conflicts(g, &step->operand[i], i < step->outputs, -1))
+    for (int i = 0; i < step->operands; i++) {
+        const tr_view *view = &step->operand[i];
+        if (view->slot == TR_NO_SLOT)
+            continue;
+        const tr_view *reached = step->kind == TR_STEP_MAP ? view : &f->p->slot[view->slot]->view;
+        if (conflicts(&f->open, reached, i < step->outputs, -1))
             return false;
+    }
     return true;
 }
 
@@ -285,7 +291,7 @@ static tr_status take_step(fusion *f, tr_step *step)
     // Work on the side, such as a gather or the scaling of a bias, need not cut a chain in two.
     bool starts_chain =
         is_link && f->open.links && tr_count(step->operand) >= tr_count(f->open.step[0]->operand);
-    if (starts_chain || !is_independent(&f->open, step)) {
+    if (starts_chain || !is_independent(f, step)) {
         TR_TRY(close_group(f));
         if (is_link && try_to_join(f, step))
             return TR_OK;

@@ -43,3 +43,13 @@ def test_map_index(width, transpose):
             for extra, expected in (((), found), ((labels,), labels[found])):
                 got = call("MapIndex", key, flat, *extra, transpose=transpose)
                 assert got.tolist() == (expected.tolist() or [-1])
+
+
+def test_a_gather_waits_for_every_part_of_its_source():
+    """Its operand sees only the first row, which the last cast does not write."""
+    first, second = np.full((2, 4), 1, np.float32), np.full((3, 4), 2, np.float16)
+    with Device() as device:
+        graph = Graph(device)
+        joined = graph.node("aclnnCat", graph.input(first), graph.input(second), dim=0)
+        graph.output(graph.node("aclnnIndexSelect", joined, graph.input(np.array([4, 0])), dim=0))
+        assert graph.run_on_host().tolist() == [[2] * 4, [1] * 4]

@@ -110,7 +110,7 @@ static bool takes_complex(const tr_step *step)
         return ((const tr_scatter_params *)step->params)->mode == TR_SCATTER_REPLACE;
     return step->kind == TR_STEP_MAP || step->kind == TR_STEP_CHAIN || step->kind == TR_STEP_PAD ||
            step->kind == TR_STEP_JOIN || step->kind == TR_STEP_GATHER ||
-           step->kind == TR_STEP_COMPACT;
+           step->kind == TR_STEP_COMPACT || step->kind == TR_STEP_SEGMENTS;
 }
 
 const char *tr_cuda_obstacle(const tr_step *step)

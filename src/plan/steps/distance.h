@@ -3,8 +3,9 @@
 // Operands, all of one float dtype, of which one of the two outputs is absent:
 //
 //   out    [..., P, R]
-//   pairs  [P (P - 1) / 2]   what out would have above its diagonal, row by row; a and b are
-//   matrices a      [..., P, M]       M is not 0 b      [..., R, M]
+//   pairs  [P (P - 1) / 2]   for matrices: what out would have above its diagonal, row by row
+//   a      [..., P, M]       M is not 0
+//   b      [..., R, M]
 //
 // The powers are added in f64, or in a way that is about as good for the dtype: none overflows or
 // vanishes unless it would in f64.

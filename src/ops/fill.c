@@ -94,7 +94,6 @@ static tr_view cleared_corner(const tr_view *matrices, tr_triangle kept, int64_t
     const bool keeps_lower = kept == TR_KEEP_LOWER;
     const int near = matrices->rank - 1 - keeps_lower, far = matrices->rank - 2 + keeps_lower;
     const int64_t near_extent = matrices->shape[near], far_extent = matrices->shape[far];
-    diagonal = tr_max64(diagonal, -INT64_MAX);
     const int64_t reach =
         tr_min64(tr_max64(keeps_lower ? diagonal : -diagonal, -near_extent), far_extent - 1) + 1;
     const int64_t first = tr_max64(reach, 0);
@@ -103,7 +102,7 @@ static tr_view cleared_corner(const tr_view *matrices, tr_triangle kept, int64_t
                     reach > far_extent - near_extent ? far_extent - reach : near_extent, 1);
 }
 
-static tr_status keep_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
+static tr_status mask_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
                                const tr_view *out)
 {
     tr_view mask;
@@ -114,6 +113,24 @@ static tr_status keep_triangle(tr_plan *p, const tr_view *self, tr_triangle kept
     mask = cleared_corner(&mask, kept, diagonal);
     const tr_view corner = cleared_corner(out, kept, diagonal);
     return tr_fill_under(p, &corner, &corner, &mask, tr_integer(0));
+}
+
+// Rows that lie wholly outside the triangle need no mask.
+static tr_status keep_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,
+                               const tr_view *out)
+{
+    const int axis = out->rank - 2;
+    const int64_t rows = out->shape[axis], cols = out->shape[axis + 1];
+    diagonal = tr_min64(tr_max64(diagonal, -rows), cols);
+    const bool keeps_lower = kept == TR_KEEP_LOWER;
+    const int64_t cleared = tr_max64(0, keeps_lower ? -diagonal : diagonal + (rows - cols));
+    const int64_t first = keeps_lower ? cleared : 0, masked = rows - cleared;
+    const tr_view from = tr_slice(self, axis, first, masked, 1);
+    const tr_view to = tr_slice(out, axis, first, masked, 1);
+    if (masked)
+        TR_TRY(mask_triangle(p, &from, kept, diagonal + first, &to));
+    const tr_view zeros = tr_slice(out, axis, keeps_lower ? 0 : masked, cleared, 1);
+    return cleared ? tr_fill(p, &zeros, tr_integer(0)) : TR_OK;
 }
 
 tr_status tr_plan_triangle(tr_plan *p, const tr_view *self, tr_triangle kept, int64_t diagonal,

@@ -8,13 +8,13 @@ import numpy as np
 
 from bench.by_name import Direct
 from bench.calls import Calls, Work, aclnn
-from tools.binding.arrays import Array, storage_of
+from tools.binding.arrays import Array
 from tools.binding.device import Device, plain_value
 
 from .draw import Case
 from .measure import Measure, Output, best_call, less_overhead, members
 
-RESTORED_AT_ONCE = 1 << 19
+RESTORED_BYTES = 2 << 20  # by one copy
 
 
 def as_work(case: Case, values: dict[str, Any]) -> Work:
@@ -26,13 +26,12 @@ def as_work(case: Case, values: dict[str, Any]) -> Work:
 
 
 def restoring(device: Device, views: list[Array]) -> Callable[[], object]:
-    """Leaves the data in the threads' caches, as PyTorch's copy does. One large copy would not."""
+    """Leaves the caches as PyTorch's copy does: it writes only the views, and never streams."""
     copies = []
-    for storage in map(storage_of, views):
-        original = storage.copy()
-        for at in range(0, storage.size, RESTORED_AT_ONCE):
-            part = slice(at, at + RESTORED_AT_ONCE)
-            copies.append(aclnn("InplaceCopy", storage[part], original[part]).bind(device))
+    for view in map(np.atleast_1d, views):
+        axis, count = int(np.argmax(view.strides)), 1 + view.nbytes // RESTORED_BYTES
+        parts = (np.array_split(each, count, axis) for each in (view, view.copy("K")))
+        copies += [aclnn("InplaceCopy", *pair).bind(device) for pair in zip(*parts, strict=True)]
     return lambda: [copy(1) for copy in copies]
 
 

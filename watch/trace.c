@@ -1,6 +1,8 @@
 #include "trace.h"
 
 #include "core/host.h"
+#include "plan/kinds.h"
+#include "plan/steps/bag.h"
 #include "runtime/launch.h"
 
 #include <errno.h>
@@ -161,6 +163,13 @@ static int64_t bytes_of(const tr_view *view)
     return view->dtype == TR_I4 ? count / 2 : tr_capped_mul(count, tr_dtype_size(view->dtype));
 }
 
+static int64_t visited_elements(const tr_step *step, int i)
+{
+    if (step->kind == TR_STEP_BAG && i == TR_BAG_TABLE)
+        return tr_capped_mul(step->operand[TR_BAG_INDEX].shape[0], step->operand[i].shape[1]);
+    return tr_count(&step->operand[i]);
+}
+
 // Each argument counts once if it is read and once if it is written, and no more of it than the
 // steps visit: a lookup reads only some rows of its table.
 static int64_t moved_bytes(const tr_plan *p)
@@ -173,7 +182,8 @@ static int64_t moved_bytes(const tr_plan *p)
                 continue;
             int64_t *sum = &visited[view->slot][i < step->outputs];
             int64_t room = bytes_of(&p->slot[view->slot]->view) - *sum;
-            *sum += tr_min64(room, tr_capped_mul(tr_count(view), tr_dtype_size(view->dtype)));
+            *sum += tr_min64(room,
+                             tr_capped_mul(visited_elements(step, i), tr_dtype_size(view->dtype)));
         }
     int64_t total = 0;
     for (int i = 0; i < p->slots; i++)

@@ -60,6 +60,10 @@ def test_programs_that_strain_the_checker_run_clean(toprope, name, output):
     assert (done.stdout, done.stderr) == (output, CLEAN)
 
 
+def test_a_lookup_needs_only_what_it_picks_to_be_written(toprope):
+    assert toprope("run", "--check", program("lookups")).stderr == CLEAN
+
+
 def test_a_process_with_no_mappings_left_still_gets_its_report(toprope):
     done = toprope("run", "--check", program("pinned_hoard"), code=1)
     assert "error [leak] aclrtMallocHost: 16 bytes" in done.stderr

@@ -43,6 +43,11 @@ def traced_work(toprope, name, options, **how):
     return [e for e in events if e.get("cat") == "work" and e["name"] != "aclrtMemcpy"]
 
 
+def test_a_bag_moves_only_the_rows_that_it_picks(toprope):
+    (bag,) = (e for e in traced_work(toprope, "lookups", []) if e["name"] == "aclnnEmbeddingBag")
+    assert bag["args"]["bytes"] == 6 * 4  # a row, its index and four outputs
+
+
 @CHECKED
 def test_a_killed_process_loses_no_event(toprope, check):
     assert len(traced_work(toprope, "killed", check, code=128 + signal.SIGKILL)) == 500

@@ -4,6 +4,9 @@
 #include "check/shadow.h"
 #include "check/uses.h"
 #include "plan/kinds.h"
+#include "plan/steps/bag.h"
+#include "plan/steps/compact.h"
+#include "plan/steps/segments.h"
 #include "runtime/launch.h"
 #include "runtime/regions.h"
 
@@ -50,18 +53,29 @@ static void report_unwritten(const tr_use *use, const char *name, const tr_view 
         "is read, but byte %td of its allocation was never written", byte - block->begin);
 }
 
-// These read only what their indices, masks or triangles pick, which planning cannot know.
-static bool reads_selectively(const tr_step *step)
+// Whether indices, counts, masks or triangles pick what is read of the operand, which planning
+// cannot know.
+static bool reads_selectively(const tr_step *step, int64_t operand)
 {
-    return step->kind == TR_STEP_GATHER || step->kind == TR_STEP_ATTENTION ||
-           step->kind == TR_STEP_SOLVE;
+    switch (step->kind) {
+    case TR_STEP_BAG:
+        return operand == TR_BAG_TABLE;
+    case TR_STEP_COMPACT:
+        return operand == TR_COMPACT_SOURCE && step->operands > TR_COMPACT_KEPT;
+    case TR_STEP_SEGMENTS:
+        return operand == TR_SEGMENTS_SOURCE;
+    default:
+        return step->kind == TR_STEP_GATHER || step->kind == TR_STEP_ATTENTION ||
+               step->kind == TR_STEP_SOLVE;
+    }
 }
 
 static void check_input(const tr_use *use, const tr_step *step, const tr_view *operand,
                         const tr_slot *slot, const void *data)
 {
     const char *byte = tr_find_unwritten(operand, data);
-    if (byte && !(reads_selectively(step) && tr_has_written_byte(&slot->view, data)))
+    if (byte && !(reads_selectively(step, operand - step->operand) &&
+                  tr_has_written_byte(&slot->view, data)))
         report_unwritten(use, slot->name, &slot->view, byte);
 }
 

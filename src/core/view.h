@@ -54,3 +54,5 @@ tr_view tr_flip(const tr_view *view, int axis);
 tr_view tr_swap_axes(const tr_view *view, int a, int b);
 tr_view tr_drop_axis(const tr_view *view, int axis);                   // keeps index 0 of it
 tr_view tr_insert_axis(const tr_view *view, int axis, int64_t extent); // stride 0; needs rank < 8
+// `axis` as two, the first of extent `parts`, which divides it. Needs a rank below 8.
+tr_view tr_split_axis(const tr_view *view, int axis, int64_t parts);

@@ -1,7 +1,5 @@
 #include "ops/addmm.h"
 
-#include "ops/axes.h"
-#include "ops/gradient.h"
 #include "ops/matmul.h"
 #include "plan/steps/map.h"
 #include "plan/steps/matmul.h"

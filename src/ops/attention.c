@@ -1,6 +1,5 @@
 #include "ops/attention.h"
 
-#include "ops/axes.h"
 #include "ops/heads.h"
 #include "plan/steps/map.h"
 

@@ -1,6 +1,5 @@
 #include "ops/batch_norm.h"
 
-#include "ops/axes.h"
 #include "ops/gradient.h"
 #include "ops/sliding.h"
 #include "plan/steps/map.h"

@@ -1,7 +1,6 @@
 #include "ops/class_loss.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/fill.h"
 #include "ops/gather.h"
 #include "ops/normalise.h"

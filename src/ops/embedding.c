@@ -1,7 +1,6 @@
 #include "ops/embedding.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/distance.h"
 #include "ops/gather.h"
 #include "ops/layout.h"

@@ -1,7 +1,6 @@
 #include "ops/fill.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "plan/steps/map.h"
 #include "plan/steps/scatter.h"
 

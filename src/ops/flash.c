@@ -1,6 +1,5 @@
 #include "ops/flash.h"
 
-#include "ops/axes.h"
 #include "ops/gradient.h"
 #include "ops/heads.h"
 #include "ops/random.h"

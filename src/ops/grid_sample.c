@@ -1,6 +1,5 @@
 #include "ops/grid_sample.h"
 
-#include "ops/axes.h"
 #include "ops/gradient.h"
 #include "ops/separable.h"
 #include "plan/steps/map.h"

@@ -1,6 +1,5 @@
 #include "ops/group_norm.h"
 
-#include "ops/axes.h"
 #include "ops/gradient.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"

@@ -1,7 +1,5 @@
 #include "ops/heads.h"
 
-#include "ops/axes.h"
-
 #include <inttypes.h>
 #include <string.h>
 

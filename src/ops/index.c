@@ -1,10 +1,8 @@
 #include "ops/index.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/compaction.h"
 #include "ops/fill.h"
-#include "ops/gradient.h"
 #include "ops/layout.h"
 #include "ops/scatter.h"
 #include "plan/steps/locate.h"

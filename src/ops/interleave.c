@@ -1,7 +1,6 @@
 #include "ops/interleave.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/gather.h"
 #include "ops/repeat.h"
 #include "ops/scatter.h"

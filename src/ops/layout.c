@@ -1,7 +1,6 @@
 #include "ops/layout.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "plan/steps/join.h"
 #include "plan/steps/map.h"
 #include "plan/steps/pad.h"

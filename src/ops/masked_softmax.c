@@ -1,7 +1,5 @@
 #include "ops/masked_softmax.h"
 
-#include "ops/axes.h"
-#include "ops/gradient.h"
 #include "ops/normalise.h"
 #include "ops/normalise_grad.h"
 #include "plan/steps/map.h"

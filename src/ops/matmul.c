@@ -1,6 +1,5 @@
 #include "ops/matmul.h"
 
-#include "ops/axes.h"
 #include "plan/steps/map.h"
 #include "plan/steps/matmul.h"
 

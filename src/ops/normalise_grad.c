@@ -1,7 +1,6 @@
 #include "ops/normalise_grad.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/gradient.h"
 #include "ops/group_norm.h"
 #include "plan/steps/map.h"

@@ -1,6 +1,5 @@
 #include "ops/pad.h"
 
-#include "ops/axes.h"
 #include "plan/steps/map.h"
 #include "plan/steps/pad_grad.h"
 

@@ -1,7 +1,6 @@
 #include "ops/reduce.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "plan/steps/map.h"
 
 #include <math.h>

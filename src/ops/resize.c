@@ -1,7 +1,6 @@
 #include "ops/resize.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "plan/steps/gather.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"

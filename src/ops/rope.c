@@ -1,6 +1,5 @@
 #include "ops/rope.h"
 
-#include "ops/axes.h"
 #include "ops/gradient.h"
 #include "plan/steps/map.h"
 #include "plan/steps/rope.h"

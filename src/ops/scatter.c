@@ -1,7 +1,6 @@
 #include "ops/scatter.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/gather.h"
 #include "plan/steps/map.h"
 #include "plan/steps/sequence.h"

@@ -1,7 +1,6 @@
 #include "ops/search.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "plan/lines.h"
 #include "plan/steps/gather.h"
 #include "plan/steps/search.h"

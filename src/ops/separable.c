@@ -1,7 +1,5 @@
 #include "ops/separable.h"
 
-#include "ops/axes.h"
-#include "ops/gradient.h"
 #include "plan/steps/map.h"
 #include "plan/steps/sequence.h"
 

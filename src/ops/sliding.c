@@ -1,7 +1,5 @@
 #include "ops/sliding.h"
 
-#include "ops/axes.h"
-
 #include <inttypes.h>
 
 __extension__ typedef __int128 wide;

@@ -1,7 +1,6 @@
 #include "ops/statistics.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/extremes.h"
 #include "plan/steps/map.h"
 #include "plan/steps/scatter.h"

@@ -1,7 +1,6 @@
 #include "ops/unique.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
 #include "ops/gather.h"
 #include "ops/scatter.h"
 #include "plan/counted.h"

@@ -1,8 +1,6 @@
 #include "ops/window.h"
 
 #include "ops/arrange.h"
-#include "ops/axes.h"
-#include "ops/gradient.h"
 #include "ops/separable.h"
 #include "plan/steps/map.h"
 #include "plan/steps/reduce.h"

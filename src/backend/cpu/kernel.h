@@ -32,6 +32,21 @@ tr_status tr_run_work(const tr_work *work, tr_task *task, const void *context);
 // Both of those, with the tr_work as the task's context.
 tr_status tr_run_blocks(const tr_job *job, tr_task *task);
 
+// A loop in which *block is each of the blocks [begin, end) in turn, and `index` its number.
+#define TR_FOR_BLOCKS(index, block, tiling, begin, end)                                 \
+    for (int64_t index = (tr_block_at(tiling, begin, block), (begin)); (index) < (end); \
+         (index)++, tr_block_next(tiling, block))
+
+// That loop, for a task that keeps nothing from one block to the next.
+TR_INLINE void for_each_block(const tr_work *work, int64_t begin, int64_t end, void *scratch,
+                              void (*run)(const tr_work *work, const tr_block *block,
+                                          void *scratch))
+{
+    tr_block block;
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
+        run(work, &block, scratch);
+}
+
 // A block's extent and an operand's stride in bytes along a loop, counted from the innermost (0).
 // Loops that the nest lacks have extent 1.
 static inline int64_t tr_block_extent(const tr_tiling *tiling, const tr_block *block, int depth)

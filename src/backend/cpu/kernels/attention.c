@@ -321,8 +321,7 @@ static void visit_blocks(const void *context, int64_t begin, int64_t end, void *
     cursor c;
     start_cursor(&c, work, scratch);
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end) {
         start_block(&c, &block);
         work->pass(&c, &block, index);
     }

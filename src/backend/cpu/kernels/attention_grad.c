@@ -306,9 +306,8 @@ static void differentiate_blocks(const void *context, int64_t begin, int64_t end
     cursor c;
     start_cursor(&c, work->job, scratch);
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
     c.offset = block.offset;
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         differentiate_head(&c);
 }
 

@@ -51,8 +51,7 @@ static void bag_blocks(const void *context, int64_t begin, int64_t end, void *sc
     if (tr_capped_mul(b.rows, tr_abs64(table.row_stride)) > NEAR_BYTES)
         b.prefetched = b.index.count;
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end) {
         b.table = tr_matrix_from(table, 0, block.origin[1]);
         b.first = block.origin[0];
         b.bags = block.extent[0];

@@ -163,8 +163,7 @@ static void chain_blocks(const void *context, int64_t first, int64_t end, void *
     tr_machine machine;
     if (in_registers)
         tr_build_machine(&machine, c.chain, c.operand, scratch, c.streamed);
-    tr_block_at(&c.work->tiling, first, &c.block);
-    for (int64_t index = first; index < end; index++, tr_block_next(&c.work->tiling, &c.block)) {
+    TR_FOR_BLOCKS (index, &c.block, &c.work->tiling, first, end) {
         measure_block(&c);
         locate_operands(&c);
         int64_t done = in_registers ? tr_run_machine(&machine, c.cols) : 0;

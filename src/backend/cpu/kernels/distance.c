@@ -79,8 +79,7 @@ static void measure_blocks(const void *context, int64_t begin, int64_t end, void
                     .length = a->shape[a->rank - 1],
                     .scratch = scratch};
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         measure_block(work, &block, &b);
 }
 

@@ -1,6 +1,6 @@
 // The dropout step: a block's bits become factors in a buffer, for the map loops to multiply by.
 #include "plan/steps/dropout.h"
-#include "backend/cpu/kernels/blocks.h"
+#include "backend/cpu/kernel.h"
 #include "backend/cpu/kernels/loops.h"
 #include "backend/cpu/kernels/move.h"
 

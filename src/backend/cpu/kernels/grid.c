@@ -40,8 +40,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
     tr_grid_chunk *run =
         fits_f32_lanes(work->job->step) ? TR_KERNEL(grid_chunk_f32) : TR_KERNEL(grid_chunk_f64);
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         run_block(work->job, &block, run, scratch);
 }
 

@@ -1,7 +1,7 @@
 // The loops of the steps whose operands are an output, a source and an index.
 #pragma once
 
-#include "backend/cpu/kernels/blocks.h"
+#include "backend/cpu/kernel.h"
 #include "backend/cpu/kernels/unaligned.h"
 
 // One loop, with each operand's stride in bytes.

@@ -40,8 +40,7 @@ static void join_blocks(const void *context, int64_t begin, int64_t end, void *s
     (void)scratch;
     const join_work *shared = context;
     tr_block block;
-    tr_block_at(&shared->work.tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&shared->work.tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &shared->work.tiling, begin, end)
         join_block(shared, &block);
     vec_fence(shared->work.streams);
 }

@@ -207,8 +207,7 @@ static void factor_blocks(const void *context, int64_t begin, int64_t end, void 
                      .panels = bytes + layout.panels,
                      .order = (int64_t *)(bytes + layout.order)};
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end) {
         tr_block each = block;
         for (int64_t i = 0; i < tr_block_extent(&work->tiling, &block, 0); i++) {
             factor_matrix(&e, work->job, &each);

@@ -171,8 +171,7 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, void *sc
     c.buffer_bytes = (int)c.work->tiling.scratch / (2 * job->step->operands);
     const tr_map_params *map = job->step->params;
     bool moves_bits = map->fn == TR_FN_copy && dtype_of(&c, 0) == dtype_of(&c, 1);
-    tr_block_at(&c.work->tiling, begin, &c.block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&c.work->tiling, &c.block)) {
+    TR_FOR_BLOCKS (index, &c.block, &c.work->tiling, begin, end) {
         measure_block(&c);
         (moves_bits ? copy_block : map_block)(&c);
     }

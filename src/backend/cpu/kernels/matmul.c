@@ -202,8 +202,7 @@ static void multiply_blocks(const void *context, int64_t begin, int64_t end, voi
     c.a = (strip_of_a){0};
     memcpy(c.of, work->of, sizeof c.of);
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         multiply_block(&c, &block);
 }
 

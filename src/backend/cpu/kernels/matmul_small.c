@@ -102,8 +102,7 @@ static void multiply_blocks(const void *context, int64_t begin, int64_t end, voi
     const tr_tiling *tiling = c.work->tiling;
     for (int i = 0; i < TR_MATMUL_SMALL_BUFFERS; i++)
         c.buffer[i] = (char *)scratch + i * (tiling->scratch / TR_MATMUL_SMALL_BUFFERS);
-    tr_block_at(tiling, begin, &c.block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &c.block))
+    TR_FOR_BLOCKS (index, &c.block, tiling, begin, end)
         multiply_block(&c);
 }
 

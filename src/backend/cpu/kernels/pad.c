@@ -41,8 +41,7 @@ static void pad_blocks(const void *context, int64_t begin, int64_t end, void *sc
     const tr_step *step = shared->work.job->step;
     const tr_tiling *tiling = &shared->work.tiling;
     tr_block block;
-    tr_block_at(tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, tiling, begin, end) {
         int64_t first[TR_MAX_RANK];
         int64_t extent[TR_MAX_RANK];
         for (int loop = 0; loop < tiling->nest.rank; loop++) {

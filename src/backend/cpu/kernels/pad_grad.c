@@ -187,8 +187,7 @@ static void sum_blocks(const void *context, int64_t begin, int64_t end, void *sc
     cursor c = {.shared = context, .sums = scratch};
     const tr_tiling *tiling = &c.shared->work.tiling;
     c.stage = c.sums + tiling->scratch / 2;
-    tr_block_at(tiling, begin, &c.block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &c.block))
+    TR_FOR_BLOCKS (index, &c.block, tiling, begin, end)
         sum_block(&c);
 }
 

@@ -159,8 +159,7 @@ static void random_blocks(const void *context, int64_t begin, int64_t end, void 
     random.seed += load_addend(work->job->data[TR_RANDOM_SEED]);
     random.offset += load_addend(work->job->data[TR_RANDOM_OFFSET]);
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         random_block(work, &random, &block);
     vec_fence(work->streams);
 }

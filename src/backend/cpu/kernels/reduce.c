@@ -80,8 +80,7 @@ static void reduce_blocks(const void *context, int64_t begin, int64_t end, void 
     cursor.staging = scratch + tiling->scratch - tr_piece_bytes(&r->lines);
     int last = tiling->nest.rank - 1;
     tr_block block;
-    tr_block_at(tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, tiling, begin, end) {
         tr_totals totals = r->parts ? totals_at(r, r->parts, index) : totals_at(r, scratch, 0);
         tr_begin_group(&cursor, tiling, &block, r->parts != NULL,
                        r->parts ? block.origin[last] : 0);

@@ -209,8 +209,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
     tr_resample_loop *loop =
         (c.resample->compute == TR_F32 ? TR_KERNEL(resample_loops_f32)
                                        : TR_KERNEL(resample_loops_f64))[work->tiling.variant];
-    tr_block_at(&work->tiling, begin, &c.block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &c.block))
+    TR_FOR_BLOCKS (index, &c.block, &work->tiling, begin, end)
         run_block(&c, loop);
     vec_fence(work->streams);
 }

@@ -117,8 +117,7 @@ static void rope_blocks(const void *context, int64_t begin, int64_t end, void *s
     cursor c = start_cursor(context, scratch);
     const tr_work *work = c.work;
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         rope_block(&c, &block);
     vec_fence(work->streams);
 }

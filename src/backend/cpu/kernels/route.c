@@ -119,8 +119,7 @@ static void route_blocks(const void *context, int64_t begin, int64_t end, void *
 {
     const tr_work *work = context;
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         route_block(work, &block, scratch);
 }
 

@@ -359,8 +359,7 @@ void ROW_GRAD_TASK(const void *context, int64_t begin, int64_t end, void *scratc
                .stored = stored_dtype(work->work.job->step->operand)};
     lay_out_scratch(&g, scratch);
     tr_block block;
-    tr_block_at(tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, tiling, begin, end) {
         tr_begin_group(&g.cursor, tiling, &block, 0, 0);
         differentiate_group(&g);
     }

@@ -128,8 +128,7 @@ void ROW_TASK(const void *context, int64_t begin, int64_t end, void *scratch)
     group g;
     prepare_group(&g, work, scratch);
     tr_block block;
-    tr_block_at(tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, tiling, begin, end) {
         tr_begin_group(&g.cursor, tiling, &block, 0, 0);
         g.x.data = NULL;
         if (tr_row_is_norm(g.row->function))

@@ -208,8 +208,7 @@ static void run_groups(const void *context, int64_t begin, int64_t end, void *sc
     tr_lines_of(&lines, &work->tiling.nest, work->job->step, &spec);
     tr_cursor cursor = {.job = work->job, .lines = &lines};
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end) {
         tr_begin_group(&cursor, &work->tiling, &block, 0, 0);
         run_group(&cursor, scratch);
     }

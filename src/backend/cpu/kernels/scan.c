@@ -154,8 +154,7 @@ static void scan_whole_lines(const void *context, int64_t begin, int64_t end, vo
 {
     const tr_work *work = context;
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end) {
         tr_block panel = block;
         for (int64_t turn = 0; turn < tr_block_extent(&work->tiling, &block, 2); turn++) {
             scan_block(work, &panel, memset(scratch, 0, sums_bytes(work)), true, PREFETCH_STEPS,

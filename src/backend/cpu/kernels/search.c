@@ -173,8 +173,7 @@ static void search_blocks(const void *context, int64_t begin, int64_t end, void 
              .values_dtype = step->operand[TR_SEARCH_VALUES].dtype,
              .is_right = ((const tr_search_params *)step->params)->is_right};
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end) {
         r.count = tr_block_extent(&work->tiling, &block, 0);
         for (int i = 0; i < TR_SEARCH_OPERANDS; i++) {
             r.data[i] = work->job->data[i] + block.offset[i];

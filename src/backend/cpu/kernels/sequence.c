@@ -42,8 +42,7 @@ static void sequence_blocks(const void *context, int64_t begin, int64_t end, voi
     (void)scratch;
     const tr_work *work = context;
     tr_block block;
-    tr_block_at(&work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(&work->tiling, &block))
+    TR_FOR_BLOCKS (index, &block, &work->tiling, begin, end)
         sequence_block(work, &block);
     vec_fence(work->streams);
 }

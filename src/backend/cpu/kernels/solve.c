@@ -176,8 +176,7 @@ static void solve_blocks(const void *context, int64_t begin, int64_t end, void *
                 .transposed = {bytes + layout.transposed, n * size, solve->compute, false},
                 .products = {bytes + layout.products, BAND * size, solve->compute, false}};
     tr_block block;
-    tr_block_at(tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, tiling, begin, end) {
         for (int i = 0; i < TR_SOLVE_VIEWS; i++)
             c.of[i] = tr_operand_matrix(work->job, i, block.offset[i], last - 1, last);
         c.cols = tr_block_extent(tiling, &block, 0);

@@ -1,7 +1,7 @@
 // The sort step. Lines are sorted by the leading 32 bits of their keys that are in use, and then
 // each run of ties by the rest.
 #include "plan/steps/sort.h"
-#include "backend/cpu/kernels/blocks.h"
+#include "backend/cpu/kernel.h"
 #include "backend/cpu/kernels/move.h"
 #include "backend/cpu/kernels/radix.h"
 #include "backend/cpu/kernels/sort_keys.h"

@@ -70,8 +70,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, void *sc
 
     tr_window_block *kernel = choose_kernel(&c);
     tr_block block;
-    tr_block_at(work->tiling, begin, &block);
-    for (int64_t index = begin; index < end; index++, tr_block_next(work->tiling, &block)) {
+    TR_FOR_BLOCKS (index, &block, work->tiling, begin, end) {
         c.block = tr_region_of(work->tiling, &block);
         kernel(&c);
     }

@@ -6,6 +6,13 @@
 
 #include <inttypes.h>
 
+enum { CHANNELS = 1U << 2 }; // the axis of a group's channels, as a set
+
+static unsigned plane_axes(const tr_view *split)
+{
+    return tr_group_axes(split) & ~(unsigned)CHANNELS;
+}
+
 tr_status tr_check_group_norm_sizes(tr_plan *p, const tr_view *self, int64_t batch,
                                     int64_t channels, int64_t plane)
 {
@@ -51,7 +58,8 @@ static bool has_channels_last(const tr_view *in)
     enum { FEWEST_CHANNELS = 8, LEAST_PLANE = 16, LONG_RUN = 256 };
     const int channel_axis = in->shape[2] > 1 ? 2 : 1;
     return in->stride[channel_axis] == 1 && in->shape[1] * in->shape[2] >= FEWEST_CHANNELS &&
-           in->shape[1] > 1 && in->shape[2] < LONG_RUN && tr_line_length(in, ~7U) >= LEAST_PLANE;
+           in->shape[1] > 1 && in->shape[2] < LONG_RUN &&
+           tr_line_length(in, plane_axes(in)) >= LEAST_PLANE;
 }
 
 static tr_status temporary_heads(tr_plan *p, const tr_view *in, unsigned axes, tr_dtype dtype,
@@ -66,21 +74,20 @@ static tr_status temporary_heads(tr_plan *p, const tr_view *in, unsigned axes, t
 static tr_status measure_groups(tr_plan *p, const tr_view *in, double epsilon, tr_view *mean,
                                 tr_view *rstd)
 {
-    const unsigned channels = 1U << 2;
-    const unsigned plane = tr_group_axes(in) & ~channels;
+    const unsigned plane = plane_axes(in);
     tr_view variances;
     tr_view means;
     tr_view between;
     tr_view small;
     TR_TRY(temporary_heads(p, in, plane, TR_F64, &variances));
     TR_TRY(temporary_heads(p, in, plane, TR_F64, &means));
-    TR_TRY(temporary_heads(p, &means, channels, TR_F64, &between));
-    TR_TRY(temporary_heads(p, &means, channels, TR_F64, mean));
-    TR_TRY(temporary_heads(p, &means, channels, TR_F64, rstd));
+    TR_TRY(temporary_heads(p, &means, CHANNELS, TR_F64, &between));
+    TR_TRY(temporary_heads(p, &means, CHANNELS, TR_F64, mean));
+    TR_TRY(temporary_heads(p, &means, CHANNELS, TR_F64, rstd));
     TR_TRY(tr_scalar(p, TR_F64, tr_real(epsilon), &small));
     tr_reduce_params reduce = {.reduction = TR_REDUCE_VARIANCE, .axes = plane, .dtype = in->dtype};
     TR_TRY(tr_reduce_pair(p, &variances, &means, in, reduce));
-    reduce.axes = channels;
+    reduce.axes = CHANNELS;
     reduce.dtype = TR_F64;
     TR_TRY(tr_reduce_pair(p, &between, mean, &means, reduce));
     reduce.reduction = TR_REDUCE_MEAN;
@@ -109,8 +116,8 @@ static tr_status plan_channels_last(tr_plan *p, tr_row_operands of, tr_affine af
     tr_view center;
     tr_view factor;
     TR_TRY(measure_groups(p, of.in, affine.epsilon, &mean, &rstd));
-    TR_TRY(temporary_heads(p, of.in, ~7U, compute, &center));
-    TR_TRY(temporary_heads(p, of.in, ~7U, compute, &factor));
+    TR_TRY(temporary_heads(p, of.in, plane_axes(of.in), compute, &center));
+    TR_TRY(temporary_heads(p, of.in, plane_axes(of.in), compute, &factor));
     TR_TRY(tr_assign(p, &center, &mean));
     TR_TRY(affine.weight ? tr_map(p, TR_FN_mul, TR_F64, &factor, TR_INPUTS(&rstd, affine.weight))
                          : tr_assign(p, &factor, &rstd));
@@ -154,7 +161,8 @@ tr_status tr_plan_group_norm(tr_plan *p, const tr_view *self, int64_t groups, tr
 bool tr_suits_plane_sums(const tr_view *split)
 {
     enum { LEAST_PLANE = 16, FEWEST_ELEMENTS = 2048 };
-    return tr_line_length(split, ~7U) >= LEAST_PLANE && tr_count(split) >= FEWEST_ELEMENTS;
+    return tr_line_length(split, plane_axes(split)) >= LEAST_PLANE &&
+           tr_count(split) >= FEWEST_ELEMENTS;
 }
 
 // For each group, the mean of its elements' terms times their weights, from the planes' `sums`;
@@ -162,15 +170,14 @@ bool tr_suits_plane_sums(const tr_view *split)
 static tr_status weighted_mean(tr_plan *p, tr_row_grad_inputs of, const tr_view *sums,
                                tr_view *mean)
 {
-    const unsigned channels = 1U << 2;
     tr_view total;
     tr_view share;
-    TR_TRY(temporary_heads(p, sums, channels, sums->dtype, &total));
+    TR_TRY(temporary_heads(p, sums, CHANNELS, sums->dtype, &total));
     TR_TRY(temporary_heads(p, sums, 0, sums->dtype, mean));
     TR_TRY(tr_scalar(p, sums->dtype,
                      tr_real(1 / (double)tr_line_length(of.in, tr_group_axes(of.in))), &share));
     TR_TRY(of.weight ? tr_reduce_dot(p, &total, NULL, (tr_dot_terms){sums, of.weight, NULL, NULL},
-                                     channels)
+                                     CHANNELS)
                      : tr_sum_to_shape(p, &total, sums));
     return tr_map(p, TR_FN_mul_mul, sums->dtype, mean, TR_INPUTS(&total, &share, of.scale));
 }
@@ -195,7 +202,7 @@ static tr_status add_input_gradient(tr_plan *p, tr_row_grad_inputs of, const tr_
 
 tr_status tr_add_group_gradients(tr_plan *p, tr_row_grad_inputs of, tr_view *gradient[3])
 {
-    const unsigned plane = tr_group_axes(of.in) & ~(1U << 2);
+    const unsigned plane = plane_axes(of.in);
     const tr_view *all[] = {of.grad,   of.in,       of.center,   of.scale,
                             of.weight, gradient[0], gradient[1], gradient[2]};
     const tr_dtype compute = compute_for(all, TR_COUNT_OF(all));

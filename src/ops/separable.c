@@ -1,5 +1,7 @@
 #include "ops/separable.h"
 
+#include "core/strides.h"
+#include "ops/gradient.h"
 #include "plan/steps/map.h"
 #include "plan/steps/sequence.h"
 
@@ -16,16 +18,10 @@ bool tr_changes_nothing(const tr_resampling *how)
     return !heeds_scale || how->scale == 1 || how->aligns_corners;
 }
 
-// A broadcast axis counts as the furthest apart.
-static int64_t spacing(const tr_view *view, int axis)
-{
-    return view->shape[axis] > 1 && view->stride[axis] ? tr_abs64(view->stride[axis]) : INT64_MAX;
-}
-
 static bool is_innermost(const tr_view *view, int axis)
 {
     for (int other = 0; other < view->rank; other++)
-        if (spacing(view, other) < spacing(view, axis))
+        if (tr_spacing(view, other) < tr_spacing(view, axis))
             return false;
     return view->shape[axis] > 1;
 }

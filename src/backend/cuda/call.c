@@ -52,7 +52,7 @@ bool tr_cuda_is_aligned(const tr_cuda_tensor *t, unsigned skipped, int64_t bytes
     int64_t bits = (int64_t)(uintptr_t)tr_cuda_address(t);
     for (int axis = 0; axis < t->view.rank; axis++)
         if (!(skipped >> axis & 1))
-            bits |= tr_cuda_bytes_along(&t->view, axis);
+            bits |= tr_bytes_along(&t->view, axis);
     return (bits & (bytes - 1)) == 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cuda/queue.h"
+#include "core/strides.h"
 
 typedef struct {
     tr_view view; // its slot only says whether it is absent
@@ -51,12 +52,6 @@ static inline bool tr_cuda_has(const tr_cuda_tensor *t)
 static inline tr_cuda_tensor tr_cuda_seen_as(const tr_cuda_tensor *t, tr_view view)
 {
     return (tr_cuda_tensor){view, t->storage, t->is_on_host};
-}
-
-// 0 where there is no second element, since such a stride may be anything.
-static inline int64_t tr_cuda_bytes_along(const tr_view *view, int axis)
-{
-    return view->shape[axis] > 1 ? view->stride[axis] * tr_dtype_size(view->dtype) : 0;
 }
 
 // Of element [0, 0, ...]. Not for TR_I4.

@@ -1,7 +1,7 @@
 // Join: out is its parts, end to end along an axis.
 //
 // Operands: out, then the parts, of one dtype and of one shape apart from that axis. None is empty.
-// The very bits are moved.
+// The very bits are moved. The nest and the blocks are as the pad step's.
 #pragma once
 
 #include "plan/steps/pad.h"
@@ -23,5 +23,3 @@ void tr_begin_join(tr_joiner *j, const tr_view *out, int axis);
 // The part may have any dtype, and be empty.
 tr_status tr_join_part(tr_plan *p, tr_joiner *j, const tr_view *part);
 tr_status tr_end_join(tr_plan *p, tr_joiner *j);
-
-// The nest is as the pad step's.

@@ -1,5 +1,6 @@
 #include "plan/steps/pad.h"
 
+#include "core/strides.h"
 #include "plan/kinds.h"
 
 enum { BLOCK_BYTES = 128 << 10, TRANSPOSED_RUN_BYTES = 128 };
@@ -104,12 +105,6 @@ tr_view tr_patch_source(const tr_view *in, const tr_patch *patch)
     return source;
 }
 
-// An axis that does not turn lies outermost.
-static int64_t spacing(const tr_view *view, int axis)
-{
-    return view->shape[axis] > 1 && view->stride[axis] ? tr_abs64(view->stride[axis]) : INT64_MAX;
-}
-
 // By out's falling stride, but the axis along which `in` lies closest is one of the last two.
 void tr_pad_axes(const tr_step *step, int axis[TR_MAX_RANK])
 {
@@ -117,14 +112,14 @@ void tr_pad_axes(const tr_step *step, int axis[TR_MAX_RANK])
     const tr_view *in = &step->operand[1];
     for (int next = 0; next < out->rank; next++) {
         int place = next;
-        for (; place > 0 && spacing(out, axis[place - 1]) < spacing(out, next); place--)
+        for (; place > 0 && tr_spacing(out, axis[place - 1]) < tr_spacing(out, next); place--)
             axis[place] = axis[place - 1];
         axis[place] = next;
     }
     const int inner = out->rank - 1;
     int closest = inner;
     for (int loop = 0; loop < inner; loop++)
-        if (spacing(in, axis[loop]) < spacing(in, axis[closest]))
+        if (tr_spacing(in, axis[loop]) < tr_spacing(in, axis[closest]))
             closest = loop;
     for (int loop = closest; loop < inner - 1; loop++) {
         const int moved = axis[loop];
@@ -153,7 +148,8 @@ void tr_tile_patches(const tr_step *step, int cores, int64_t most, tr_tiling *ti
     tiling->kernel = "patches";
     // The order of the gradient's sums follows its blocks, so those must not follow the threads.
     const int64_t points = step->kind == TR_STEP_PAD_GRAD ? most : tr_block_points(tiling, most);
-    const bool transposes = inner > 0 && spacing(in, axis[inner - 1]) < spacing(in, axis[inner]);
+    const bool transposes =
+        inner > 0 && tr_spacing(in, axis[inner - 1]) < tr_spacing(in, axis[inner]);
     const int64_t rows =
         transposes ? tr_min64(nest->shape[inner - 1], TRANSPOSED_RUN_BYTES / size) : 1;
     tr_grow_tile(tiling, inner, inner, points / rows);

@@ -49,9 +49,3 @@ tr_view tr_patch_source(const tr_view *in, const tr_patch *patch);
 void tr_pad_axes(const tr_step *step, int axis[TR_MAX_RANK]);
 // The tiling, with blocks of at most `most` points.
 void tr_tile_patches(const tr_step *step, int cores, int64_t most, tr_tiling *tiling);
-
-// 0 where there is no second element, since such a stride may be anything.
-static inline int64_t tr_bytes_along(const tr_view *view, int axis)
-{
-    return view->shape[axis] > 1 ? view->stride[axis] * tr_dtype_size(view->dtype) : 0;
-}

@@ -21,12 +21,14 @@ static bool fits_f32_lanes(const tr_step *step)
 
 static void run_block(const tr_job *job, const tr_block *block, tr_grid_chunk *run, void *scratch)
 {
-    tr_region whole = {{0, block->origin[1], block->origin[0]}, {1, block->extent[1], 1}};
+    // The nest is [image, channel, depth, height, width]. A region has a group before those.
+    tr_region whole = {.origin = {[CHANNEL] = block->origin[1], [IMAGE] = block->origin[0]},
+                       .extent = {[GROUP] = 1, [CHANNEL] = block->extent[1], [IMAGE] = 1}};
     for (int axis = DEPTH; axis < AXES; axis++) {
         whole.origin[axis] = block->origin[axis - 1];
         whole.extent[axis] = block->extent[axis - 1];
     }
-    int64_t most[AXES] = {1, whole.extent[CHANNEL], 1};
+    int64_t most[AXES] = {[GROUP] = 1, [CHANNEL] = whole.extent[CHANNEL], [IMAGE] = 1};
     tr_grow_box(most, whole.extent, DEPTH, TR_GRID_CHUNK);
     tr_region chunk = tr_first_part(&whole, most);
     do

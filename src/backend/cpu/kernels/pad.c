@@ -2,6 +2,7 @@
 #include "plan/steps/pad.h"
 
 #include "backend/cpu/kernels/move.h"
+#include "core/strides.h"
 
 typedef struct {
     tr_work work;

@@ -4,6 +4,7 @@
 #include "backend/cpu/kernels/matrix.h"
 #include "backend/cpu/kernels/move.h"
 #include "backend/cpu/kernels/unaligned.h"
+#include "core/strides.h"
 
 enum { LONG_ROW = 8 };
 

@@ -19,7 +19,7 @@ static tr_cuda_heads heads_of(const tr_cuda_tensor *t)
         return (tr_cuda_heads){0};
     tr_cuda_heads heads = {.data = tr_cuda_address(t), .dtype = view->dtype};
     for (int axis = 0; axis < view->rank; axis++)
-        heads.stride[axis] = tr_cuda_bytes_along(view, axis);
+        heads.stride[axis] = tr_bytes_along(view, axis);
     heads.has_vectors = view->stride[TR_ATTENTION_LAST_AXIS] == 1 &&
                         tr_cuda_is_aligned(t, 1U << TR_ATTENTION_LAST_AXIS, TR_CUDA_VECTOR_BYTES);
     return heads;

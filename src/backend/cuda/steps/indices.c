@@ -61,17 +61,17 @@ tr_status tr_cuda_step_compact(tr_cuda_call *call, const void *params, tr_cuda_t
     tr_cuda_compact_args a = {.out = tr_cuda_address(&t[TR_COMPACT_OUT]),
                               .count = (int64_t *)tr_cuda_address(&t[TR_COMPACT_COUNT]),
                               .totals = (int32_t *)totals.storage,
-                              .row_bytes = tr_cuda_bytes_along(out, 0),
+                              .row_bytes = tr_bytes_along(out, 0),
                               .flags = (uint32_t)flags->view.shape[0]};
     if (tr_cuda_has(&t[TR_COMPACT_SOURCE])) {
         a.deals = tr_cuda_has(&t[TR_COMPACT_KEPT]);
         a.source_length = t[TR_COMPACT_SOURCE].view.shape[0];
         tr_cuda_set_alarm(call, &a.alarm);
         a.source = tr_cuda_address(&t[TR_COMPACT_SOURCE]);
-        a.source_step = tr_cuda_bytes_along(&t[TR_COMPACT_SOURCE].view, 0);
+        a.source_step = tr_bytes_along(&t[TR_COMPACT_SOURCE].view, 0);
     } else {
         a.columns = (int)out->shape[1];
-        a.column_bytes = tr_cuda_bytes_along(out, 1);
+        a.column_bytes = tr_bytes_along(out, 1);
         for (int column = 0; column < a.columns; column++)
             a.axis[column] = tr_cuda_loop_of(compact->shape[column]);
     }

@@ -43,7 +43,7 @@ static tr_status multiply_rows(tr_cuda_call *call, const tr_cuda_tensor t[], int
         tr_view *view = &own[with_rows[k]].view;
         if (view->slot == TR_NO_SLOT)
             continue;
-        a.row_bytes[with_rows[k]] = tr_cuda_bytes_along(view, m);
+        a.row_bytes[with_rows[k]] = tr_bytes_along(view, m);
         *view = tr_slice(view, m, first, 1, 1);
     }
     own[A].view = tr_swap_axes(&own[A].view, m, m + 1);

@@ -50,7 +50,7 @@ tr_status tr_cuda_step_scatter(tr_cuda_call *call, const void *params, tr_cuda_t
     if (is_sorted)
         TR_TRY(add_order(call, t, axis));
     for (int i = SOURCE; i <= ORDER; i++)
-        a.step[i] = tr_cuda_bytes_along(&t[i].view, axis);
+        a.step[i] = tr_bytes_along(&t[i].view, axis);
 
     tr_nest nest;
     tr_cuda_nest_of(&nest, t, OPERANDS, SOURCE, is_sorted ? 0 : 1U << axis);

@@ -11,7 +11,7 @@ static tr_cuda_list list_of(const tr_cuda_tensor *t)
 {
     if (!tr_cuda_has(t))
         return (tr_cuda_list){0};
-    return (tr_cuda_list){tr_cuda_address(t), tr_cuda_bytes_along(&t->view, 0), t->view.shape[0],
+    return (tr_cuda_list){tr_cuda_address(t), tr_bytes_along(&t->view, 0), t->view.shape[0],
                           t->view.dtype};
 }
 
@@ -24,7 +24,7 @@ tr_status tr_cuda_step_bag(tr_cuda_call *call, const void *params, tr_cuda_tenso
     tr_cuda_bag_args a = {.index = list_of(&t[TR_BAG_INDEX]),
                           .ends = list_of(&t[TR_BAG_ENDS]),
                           .factors = list_of(&t[TR_BAG_FACTORS]),
-                          .row_bytes = tr_cuda_bytes_along(table, 0),
+                          .row_bytes = tr_bytes_along(table, 0),
                           .rows = table->shape[0],
                           .padding = bag->padding,
                           .dtype = out->dtype,
@@ -75,7 +75,7 @@ tr_status tr_cuda_step_distance(tr_cuda_call *call, const void *params, tr_cuda_
         .pairs = list_of(&t[TR_DISTANCE_PAIRS]),
         .rows = rows->shape[0],
         .length = rows->shape[last],
-        .step = {tr_cuda_bytes_along(rows, last), tr_cuda_bytes_along(&given[TR_DISTANCE_B], last)},
+        .step = {tr_bytes_along(rows, last), tr_bytes_along(&given[TR_DISTANCE_B], last)},
         .order = ((const tr_distance_params *)params)->order,
         .dtype = rows->dtype};
     const tr_cuda_tensor moved[] = {tr_cuda_seen_as(&t[TR_DISTANCE_OUT], spread[TR_DISTANCE_OUT]),

@@ -18,9 +18,9 @@ static tr_cuda_window_axis axis_of(const tr_window_params *window, const tr_cuda
                                  .before = own->before,
                                  .after = own->after,
                                  .extent = x->shape[axis],
-                                 .x_bytes = tr_cuda_bytes_along(x, axis),
+                                 .x_bytes = tr_bytes_along(x, axis),
                                  .weight_bytes =
-                                     tr_cuda_bytes_along(&t[TR_WINDOW_WEIGHTS].view, axis + 1)};
+                                     tr_bytes_along(&t[TR_WINDOW_WEIGHTS].view, axis + 1)};
 }
 
 static tr_status nest_outputs(tr_cuda_call *call, tr_cuda_nest *finished, tr_cuda_tensor t[])

@@ -1,7 +1,6 @@
 #include "ops/separable.h"
 
 #include "core/strides.h"
-#include "ops/gradient.h"
 #include "plan/steps/map.h"
 #include "plan/steps/sequence.h"
 

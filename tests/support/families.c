@@ -233,7 +233,12 @@ static void vision_calls(int64_t n, tr_dtype type, bool channels_last, visitor *
           {3, 1, 1, false, true, 8});
     VISIT("aclnnIm2colBackward", {DENSE(type, 1, channels * 9, half.shape[2] * half.shape[3]), x},
           {side, 3, 1, 1, 2});
-    VISIT("aclnnAdaptiveMaxPool2dBackward", {half, x, places, x});
+    // An index names a place in a row-major plane, so one that lies by columns is staged.
+    VISIT("aclnnAdaptiveMaxPool2dBackward", {half, x, places, x}, .stages = channels_last);
+    if (channels_last)
+        VISIT("aclnnAdaptiveMaxPool2dBackward",
+              {tr_swap_axes(&half, 2, 3), tr_swap_axes(&x, 2, 3), tr_swap_axes(&places, 2, 3),
+               tr_swap_axes(&x, 2, 3)});
     VISIT("aclnnGridSampler2D", {half, DENSE(type, 1, side, side, 2), x}, {0, 2});
     VISIT("aclnnGridSampler2DBackward",
           {x, half, DENSE(type, 1, side, side, 2), half, DENSE(type, 1, side, side, 2)}, {0, 2});

@@ -6,7 +6,7 @@
 enum {
     COST_PER_VALUE = 16,
     SUMS_BYTES = 16 << 10,
-    MOST_SUMS_BYTES = 256 << 10,
+    MOST_SUMS_BYTES = 1 << 20,
     CROSSED_LINES = 16,
     MOST_LINES = 64,
 };
@@ -33,8 +33,7 @@ tr_status tr_route(tr_plan *p, const tr_view *out, const tr_view *values, const 
 {
     tr_view sums = *out;
     const bool is_across = lies_side_by_side(out);
-    if (!holds_own_sums(out) &&
-        line_bytes(out) > MOST_SUMS_BYTES / (is_across ? CROSSED_LINES : 1)) {
+    if (!holds_own_sums(out) && line_bytes(out) > MOST_SUMS_BYTES) {
         sums = is_across ? tr_swap_axes(out, out->rank - 1, out->rank - 2) : sums;
         sums.dtype = tr_compute_dtype(out->dtype);
         TR_TRY(tr_temporary(p, &sums));

@@ -19,7 +19,8 @@ TR_INLINE lane tr_level(const lane *x)
 
 TR_INLINE lane tr_has_level(const lane *x)
 {
-    return TR_ONE_IF((tr_level(x) >= x[3]) & (tr_level(x) <= x[4]));
+    lane level = tr_level(x);
+    return TR_ONE_IF((level >= x[3]) & (level <= x[4]));
 }
 
 // NaN gets the least level, as in PyTorch.

@@ -117,7 +117,7 @@ TR_INLINE void fold_small(term t, const fold_piece *p, int chains)
     static void fold_##name(const fold_piece *p) \
     {                                            \
         if (is_needed)                           \
-            call;                                \
+            (call);                              \
     }
 
 FOLD(value, true, fold_fast(TERM_VALUE, p))

@@ -33,16 +33,16 @@ TR_INLINE void fold_strip(fold_form form, const fold_piece *p, int64_t rows, int
 // Takes the four rows from `row` on, as streams, into the results of the first columns.
 TR_INLINE void fold_band(fold_form form, const fold_piece *p, int64_t row, int64_t cols)
 {
-    const int64_t size = term_size(form.dtype);
+    const int64_t size = term_size(form.dtype), per_line = CACHE_LINE / size;
     const row_lead lead =
         lead_of_row(cols * size, next_row(row, STREAMS, p->rows, p->x.stride, p->next));
     const fold_place nowhere = {0};
-    for (int64_t col = 0; col < cols; col += CACHE_LINE / size) {
+    for (int64_t col = 0; col < cols; col += per_line) {
         for (int k = 0; k < STREAMS; k++)
             vec_prefetch(p->x.data + (row + k) * p->x.stride + col * size,
                          lead_at(lead, col * size));
 #pragma GCC unroll 8
-        for (int64_t v = 0; v < CACHE_LINE / size; v += LANES) {
+        for (int64_t v = 0; v < per_line; v += LANES) {
             lane total = (lane)vec_load(p->result + col + v);
 #pragma GCC unroll 4
             for (int k = 0; k < STREAMS; k++)

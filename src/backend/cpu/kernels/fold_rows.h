@@ -96,7 +96,7 @@ TR_INLINE scalar fold_row(fold_form form, const fold_piece *p, int64_t row)
 TR_INLINE int64_t fold_streams(fold_form form, const fold_piece *p, int64_t next,
                                lane total[STREAMS])
 {
-    const int64_t size = term_size(form.dtype);
+    const int64_t size = term_size(form.dtype), vectors = CACHE_LINE / size / LANES;
     const int64_t whole = p->cols * size & -CACHE_LINE;
     const row_lead lead = lead_of_row(whole, next);
     const fold_place nowhere = {0};
@@ -109,7 +109,7 @@ TR_INLINE int64_t fold_streams(fold_form form, const fold_piece *p, int64_t next
         for (int k = 0; k < STREAMS; k++) {
             vec_prefetch(p->x.data + k * p->x.stride + col * size, lead_at(lead, col * size));
 #pragma GCC unroll 8
-            for (int64_t v = 0; v < CACHE_LINE / size / LANES; v++)
+            for (int64_t v = 0; v < vectors; v++)
                 chain[v % 2][k] = fold_in(form, p, k, col + v * LANES, nowhere, chain[v % 2][k]);
         }
     }

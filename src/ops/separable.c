@@ -69,11 +69,11 @@ static tr_status partial_result(tr_plan *p, const tr_view *x, const tr_view *out
     partial->shape[axis] = out->shape[axis];
     partial->dtype = dtype;
     TR_TRY(tr_temporary(p, partial));
-    const bool has_channels_last = is_innermost(like, 1) && like->shape[1] >= FEWEST_CHANNELS;
-    for (int64_t run = partial->shape[1], i = x->rank - 1; has_channels_last && i > 0; i--) {
-        partial->stride[i] = i > 1 ? run : 1;
-        run *= partial->shape[i];
-    }
+    if (!is_innermost(like, 1) || like->shape[1] < FEWEST_CHANNELS)
+        return TR_OK;
+    partial->stride[1] = 1;
+    for (int64_t run = partial->shape[1], i = x->rank - 1; i > 1; run *= partial->shape[i--])
+        partial->stride[i] = run;
     return TR_OK;
 }
 
